@@ -80,6 +80,14 @@ class Manual(TeffccTest):
         gone = {name for name in listed if re.fullmatch(r"teff_\w+(?<!_x)", name) and name not in headers}
         self.assertEqual(gone, set())
 
+    def test_the_guarantees_name_tests_that_exist(self):
+        sources = "".join(path.read_text() for kind in ("c", "py") for path in SOURCE.glob(f"tests/**/*.{kind}"))
+        tests = set(re.findall(r"(?:DEFINE_TEST\(|def )(\w+)", sources))
+        rows = re.findall(r"(?m)^\|.*\|([^|]*`[^|]*)\|$", (SOURCE / "docs" / "guarantees.md").read_text())
+        named = {name for last_cell in rows for name in re.findall(r"`([\w./-]+)`", last_cell)}
+        self.assertIn("bad_ranges", named)
+        self.assertEqual({name for name in named - tests if not (SOURCE / name).exists()}, set())
+
     def test_links(self):
         broken = []
         for page in PAGES:
