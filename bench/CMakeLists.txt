@@ -1,6 +1,7 @@
 add_subdirectory(harness)
 teff_strict_warnings(bench-harness)
 add_subdirectory(teff)
+add_subdirectory(wide)
 if(TARGET Teff::mpi)
   add_subdirectory(mpi)
 endif()

@@ -48,6 +48,9 @@ bool bench_repeat_many(int operations);
  * must have been touched before. */
 bool bench_repeat_slow(void);
 
+/* Changes how long timing loops warm up and take samples, in microseconds. */
+void bench_set_durations(double warm_up, double sampling);
+
 /* Leaves the part of this repeat that has already run out of its time. */
 void bench_restart_clock(void);
 

@@ -6,14 +6,19 @@
 
 /* Durations are in microseconds. */
 enum {
-  WARM_UP_TIME = 15000,      /* wakes sleeping threads and raises the GPU's clock */
-  SAMPLING_TIME = 100000,    /* sampling ends here if it has FEWEST_SAMPLES, */
-  LONGEST_SAMPLING = 250000, /* and here in any case */
-  SHORTEST_SAMPLE = 50,      /* a thousand times the cost of reading the clock */
-  SLOW_REPEAT = 500000,      /* too long for a cold start to matter */
+  SHORTEST_SAMPLE = 50, /* a thousand times the cost of reading the clock */
+  SLOW_REPEAT = 500000, /* too long for a cold start to matter */
   FEWEST_SAMPLES = 3,
   MOST_SAMPLES = 4096
 };
+
+static double warm_up_time = 15000;   /* wakes sleeping threads and raises the GPU's clock */
+static double sampling_time = 100000; /* or up to 2.5 times as long, to get FEWEST_SAMPLES */
+
+void bench_set_durations(double warm_up, double sampling) {
+  warm_up_time = warm_up;
+  sampling_time = sampling;
+}
 
 static struct {
   enum { IDLE, WARMING_UP, SAMPLING } phase;
@@ -47,7 +52,7 @@ static void record_sample(double duration) {
 }
 
 static bool sampled_enough(double elapsed) {
-  return elapsed >= (loop.sample_count >= FEWEST_SAMPLES ? SAMPLING_TIME : LONGEST_SAMPLING) ||
+  return elapsed >= sampling_time * (loop.sample_count >= FEWEST_SAMPLES ? 1 : 2.5) ||
          loop.sample_count == MOST_SAMPLES;
 }
 
@@ -62,7 +67,7 @@ static void end_batch(void) {
     loop.phase = IDLE;
   } else if (duration < SHORTEST_SAMPLE && !loop.clock_restarted) {
     loop.batch *= 2;
-  } else if (elapsed >= WARM_UP_TIME) {
+  } else if (elapsed >= warm_up_time) {
     loop.phase = SAMPLING;
     loop.phase_start = now;
   }
