@@ -64,9 +64,6 @@ BENCH_INLINE double bench_spmv_answer(int row, int side) {
   return sum;
 }
 
-/* A sort must keep the wrapping sum of these over values of bench_uniform. */
-BENCH_INLINE uint64_t bench_fingerprint(double value) { return bench_hash((uint64_t)(value * 0x1p53)); }
-
 #ifdef __cplusplus
 extern "C" {
 #endif
