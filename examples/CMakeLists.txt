@@ -7,6 +7,7 @@ endfunction()
 
 teff_add_example(cg cg/cg.c)
 teff_add_example(heat heat/heat.c heat/picture.c)
+teff_add_example(lbm lbm/lbm.c)
 teff_add_example(md md/atoms.c md/forces.c md/main.c md/neighbours.c md/physics.c md/verlet.c)
 
 if(TARGET Teff::mpi)

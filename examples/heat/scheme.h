@@ -48,7 +48,8 @@ TEFF_KERNEL(compare, (i, j, k), value(double, h), value(double, t), each_in(doub
   *squares += error * error;
 }
 
-static long read_count(const char *text, long lowest, long highest, const char *what, const char *usage) {
+static inline long read_count(const char *text, long lowest, long highest, const char *what,
+                              const char *usage) {
   char *end;
   const long count = strtol(text, &end, 10);
   if (*end == '\0' && count >= lowest && count <= highest) return count;

@@ -6,10 +6,12 @@ set(expect ${CMAKE_CURRENT_SOURCE_DIR}/expect.sh)
 set(cg $<TARGET_FILE:cg>)
 
 teff_test_on_backends(example-heat ${expect} 0 "Right:" $<TARGET_FILE:heat> 16 40 /dev/null)
+teff_test_on_backends(example-lbm ${expect} 0 "Right:" $<TARGET_FILE:lbm> 14 30)
 teff_test_on_backends(example-md ${expect} 0 "energy is conserved" $<TARGET_FILE:md> 8 20)
 teff_test_on_backends(example-cg ${expect} 0 "Right:" ${cg} 24)
 teff_test_on_backends(example-cg-smallest ${expect} 0 "Right:" ${cg} 4)
 
+add_test(NAME example-lbm-not-a-number COMMAND ${expect} 2 "\"1e2\" is not a number.*usage" $<TARGET_FILE:lbm> 1e2)
 add_test(NAME example-cg-dot COMMAND ${expect} 0 "^digraph.*fused.*multiply.*dot.*fused.*step.*square" ${cg} --dot 8)
 add_test(NAME example-cg-not-a-number COMMAND ${expect} 2 "\"1e2\" is neither.*usage" ${cg} 1e2)
 add_test(NAME example-cg-unknown-option COMMAND ${expect} 2 "\"--dots\" is neither.*usage" ${cg} --dots)
