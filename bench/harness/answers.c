@@ -57,3 +57,14 @@ bool bench_md_is_right(int64_t atoms, double first_potential, double last_potent
   return fabs(first_potential / count - crystal_energy()) < 1e-9 && has_moved &&
          fabs((last_potential + last_kinetic) / total - 1) < 1e-4;
 }
+
+double bench_heat_damping(int64_t n) {
+  const double half_angle = acos(0) / (double)n;
+  double loss = 0;
+  for (int waves = 1; waves <= 3; waves++) loss += 4 * BENCH_HEAT_COURANT * pow(sin(waves * half_angle), 2);
+  return pow(1 - loss, bench_time_steps(n));
+}
+
+bool bench_heat_is_right(int64_t n, double first_squares, int64_t right_cells) {
+  return fabs(8 * first_squares / pow((double)n, 3) - 1) < 1e-9 && right_cells == (n - 1) * (n - 1) * (n - 1);
+}

@@ -4,6 +4,10 @@
 
 #include "inputs.h"
 
+BENCH_INLINE bool bench_is_near(double result, double answer) {
+  return result > answer - 1e-12 && result < answer + 1e-12;
+}
+
 BENCH_INLINE double bench_triad_answer(int64_t i) { return bench_stream_x(i) + 3 * bench_stream_y(i); }
 
 /* After `repeats` bursts of launches that each add 2 x. */
@@ -50,7 +54,7 @@ BENCH_INLINE double bench_scatter_answer(int row, int column, int n) {
 BENCH_INLINE bool bench_chain_is_right(int64_t i, double result) {
   double y = bench_chain_y(i);
   for (int step = 0; step < BENCH_CHAIN_STEPS; step++) y = bench_chain_factor(step) * y + bench_chain_x(i);
-  return result > y - 1e-12 && result < y + 1e-12;
+  return bench_is_near(result, y);
 }
 
 /* The matrix times bench_digit. */
@@ -62,6 +66,14 @@ BENCH_INLINE double bench_spmv_answer(int row, int side) {
       for (int c = bench_first_neighbour(k); c <= bench_last_neighbour(k, side); c++)
         sum -= bench_cube_cell(a, b, c, side);
   return sum;
+}
+
+/* `answers` are those of bench_lbm_answers. */
+BENCH_INLINE bool bench_flow_is_right(bench_flow result, const bench_flow *answers, int64_t i, int64_t j,
+                                      int64_t k) {
+  const bench_flow answer = answers[bench_lbm_cell(i, j, k)];
+  return bench_is_near(result.density, answer.density) && bench_is_near(result.x, answer.x) &&
+         bench_is_near(result.y, answer.y) && bench_is_near(result.z, answer.z);
 }
 
 #ifdef __cplusplus
@@ -78,6 +90,15 @@ bool bench_cg_is_right(double initial, double tracked, double actual);
 
 /* Takes the potential energy before and after BENCH_MD_STEPS, and the kinetic energy after. */
 bool bench_md_is_right(int64_t atoms, double first_potential, double last_potential, double last_kinetic);
+
+/* The factor by which bench_time_steps shrink the mode (1, 2, 3) in a cube of n cells a side. */
+double bench_heat_damping(int64_t n);
+
+/* Takes the sum of the squares of that mode, and the number of inner cells that shrank by the factor. */
+bool bench_heat_is_right(int64_t n, double first_squares, int64_t right_cells);
+
+/* Gives the flow in each cell of the tile, after steps from equilibrium at bench_first_flow. */
+void bench_lbm_answers(int steps, bench_flow answers[BENCH_LBM_TILE_CELLS]);
 
 #ifdef __cplusplus
 }

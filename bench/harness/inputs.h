@@ -114,4 +114,33 @@ BENCH_INLINE double bench_cg_right_side(int64_t row) { return bench_digit(row) -
 /* Iterations in one timed solve: many where the final wait would show, and always an even number. */
 BENCH_INLINE int bench_cg_iterations(int64_t rows) { return rows < 1000000 ? 20 : 4; }
 
+/* The same for time steps on a cube. */
+BENCH_INLINE int bench_time_steps(int64_t side) { return side < 80 ? 40 : 4; }
+
+#define BENCH_HEAT_COURANT 0.125
+#define BENCH_LBM_VISCOSITY 0.1
+
+/* The lattice Boltzmann flow repeats one small cube, so the host can work out every cell's answer. */
+enum { BENCH_LBM_TILE = 8, BENCH_LBM_TILE_CELLS = BENCH_LBM_TILE * BENCH_LBM_TILE * BENCH_LBM_TILE };
+
+typedef struct {
+  double density, x, y, z;
+} bench_flow;
+
+BENCH_INLINE int64_t bench_lbm_side(int64_t at_least) {
+  return (at_least + BENCH_LBM_TILE - 1) / BENCH_LBM_TILE * BENCH_LBM_TILE;
+}
+
+BENCH_INLINE int64_t bench_lbm_cell(int64_t i, int64_t j, int64_t k) {
+  const int64_t last = BENCH_LBM_TILE - 1;
+  return ((i & last) * BENCH_LBM_TILE + (j & last)) * BENCH_LBM_TILE + (k & last);
+}
+
+BENCH_INLINE bench_flow bench_first_flow(int64_t i, int64_t j, int64_t k) {
+  const int64_t seed = 4 * bench_lbm_cell(i, j, k);
+  const bench_flow flow = {1 + bench_uniform(seed) / 16, bench_uniform(seed + 1) / 16,
+                           bench_uniform(seed + 2) / 16, -bench_uniform(seed + 3) / 16};
+  return flow;
+}
+
 #endif

@@ -17,7 +17,9 @@ add_executable(kokkos-bench
   cg.cpp
   copy.cpp
   graph.cpp
+  heat.cpp
   launch.cpp
+  lbm.cpp
   map.cpp
   md.cpp
   memory.cpp
@@ -26,6 +28,7 @@ add_executable(kokkos-bench
   scatter.cpp
   sort.cpp
   spmv.cpp
+  start_up.cpp
   stencil.cpp
   stream.cpp
 )

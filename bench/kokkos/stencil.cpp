@@ -58,10 +58,7 @@ BENCH_ROW(stencil7, size) {
   time_until_done([&] { Kokkos::parallel_for("stencil", Box<3>({1, 1, 1}, {end, end, end}), stencil); });
   bench_report("MDRangePolicy", is_right());
 
-  using Tiles = std::vector<Box<3>::tile_type>;
-  Tiles tiles = on_gpu ? Tiles{{32, 4, 2}, {32, 2, 4}, {64, 2, 2}, {128, 2, 1}, {32, 4, 4}}
-                       : Tiles{{30, 16, side}, {8, 8, side}};
-  time_best_tile<3>({1, 1, 1}, {end, end, end}, tiles, v, stencil, is_right);
+  time_best_tile<3>({1, 1, 1}, {end, end, end}, cube_tiles(side), v, stencil, is_right);
 
   Kokkos::deep_copy(v, 0.0);
   if (on_gpu) {

@@ -103,6 +103,18 @@ template <class Reset, class Launch> void time_until_done(const Reset &reset, co
   }
 }
 
+// Tiles that suit a stencil on a cube.
+inline std::vector<Box<3>::tile_type> cube_tiles(int side) {
+  if (on_gpu) return {{32, 4, 2}, {32, 2, 4}, {64, 2, 2}, {128, 2, 1}, {32, 4, 4}};
+  return {{30, 16, side}, {8, 8, side}, {2, 16, side}};
+}
+
+template <class Tile> std::string tile_name(const Tile &tile) {
+  std::string name = "tile " + std::to_string(tile[0]);
+  for (unsigned axis = 1; axis < tile.size(); axis++) name += "x" + std::to_string(tile[axis]);
+  return name;
+}
+
 // Times `body` over the box from `begin` to `end` with the best of `tiles`, and reports it as tuned.
 template <unsigned rank, class Output, class Body, class Check>
 void time_best_tile(typename Box<rank>::point_type begin, typename Box<rank>::point_type end,
@@ -112,7 +124,5 @@ void time_best_tile(typename Box<rank>::point_type begin, typename Box<rank>::po
   auto tile = fastest(tiles, launch);
   Kokkos::deep_copy(output, 0.0);
   time_until_done([&] { launch(tile); });
-  std::string variant = "tile " + std::to_string(tile[0]);
-  for (unsigned axis = 1; axis < rank; axis++) variant += "x" + std::to_string(tile[axis]);
-  bench_report_tuned(variant.c_str(), is_right());
+  bench_report_tuned(tile_name(tile).c_str(), is_right());
 }

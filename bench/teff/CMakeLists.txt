@@ -10,7 +10,9 @@ add_executable(teff-bench
   cg.c cg_graph.c graph.c
   copy.c
   formula.c
+  heat.c
   launch.c
+  lbm.c
   map.c
   md.c ${md_sources}
   memory.c
@@ -19,13 +21,14 @@ add_executable(teff-bench
   scatter.c
   sort.c
   spmv.c
+  start_up.c
   stencil.c
   stream.c
 )
 # One unit, like the Kokkos version, so that the host's compiler can inline the physics into the kernels.
 set_source_files_properties(${md_sources} PROPERTIES UNITY_GROUP md)
 set_target_properties(teff-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_include_directories(teff-bench PRIVATE ${md})
+target_include_directories(teff-bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(teff-bench PRIVATE bench-harness)
 teff_enable(teff-bench)
 teff_strict_warnings(teff-bench)

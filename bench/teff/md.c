@@ -3,7 +3,7 @@
 #include "answers.h"
 #include "harness.h"
 
-#include <md.h>
+#include <md/md.h>
 
 BENCH_ROW(md, size) {
   atoms crystal = make_crystal(bench_md_lattice(size), BENCH_MD_DENSITY, BENCH_MD_TEMPERATURE);
