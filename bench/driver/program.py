@@ -33,19 +33,26 @@ class Program:
         self.description = None
         self.unread = b""
 
-    def start(self):
+    def start(self, *arguments):
         self.unread = b""
         self.process = subprocess.Popen(
-            [self.path], env=self.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            [self.path, *arguments], env=self.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
 
     def await_ready(self):
-        _, backend, library = self._read_message(["ready"], self._deadline()).split(maxsplit=2)
-        if backend.lower() != self.backend:
-            self.kill()
-            raise ProgramFailure(f"it runs on {backend}, not {self.backend}")
-        self.description = f"{library} on {backend}"
+        self._read_greeting()
         self.process.send_signal(signal.SIGSTOP)
+
+    def time_whole_run(self, name, size):
+        """Returns the seconds from starting a process for the row to its report, which must be right."""
+        began = time.perf_counter()
+        self.start(name, str(size))
+        self._read_greeting()
+        self._read_message(["time"], self._deadline())
+        seconds = time.perf_counter() - began
+        self.finish()
+        self.kill()
+        return seconds
 
     def run(self, name, size):
         """Returns the row's variants, or none if the program lacks it. Starts afresh after a failure."""
@@ -81,6 +88,13 @@ class Program:
             with self.process:
                 self.process.kill()
             self.process = None
+
+    def _read_greeting(self):
+        _, backend, library = self._read_message(["ready"], self._deadline()).split(maxsplit=2)
+        if backend.lower() != self.backend:
+            self.kill()
+            raise ProgramFailure(f"it runs on {backend}, not {self.backend}")
+        self.description = f"{library} on {backend}"
 
     def _deadline(self):
         return time.monotonic() + self.timeout

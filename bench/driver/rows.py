@@ -1,4 +1,4 @@
-"""Reads rows.csv, whose columns docs/benchmarks.md explains."""
+"""Reads rows.csv and scaling.csv, whose columns docs/benchmarks.md explains."""
 
 import csv
 from pathlib import Path
@@ -21,10 +21,19 @@ class Row(NamedTuple):
     must_beat_tuned: bool
 
 
-def load_rows(device, scale):
-    with open(Path(__file__).parent.parent / "rows.csv", encoding="utf-8", newline="") as file:
+def _load_rows(device, scale, name):
+    with open(Path(__file__).parent.parent / name, encoding="utf-8", newline="") as file:
         records = csv.DictReader(file, skipinitialspace=True)
         return [_make_row(record, device, scale) for record in records if record[device]]
+
+
+def choose_rows(parser, options, name):
+    """Those of the file's rows that the options' filters name, or all if there are none."""
+    rows = _load_rows(options.device, options.scale, name)
+    known = {word for row in rows for word in (row.group, row.name)}
+    for word in set(options.filters) - known:
+        parser.error(f"no {options.device} group or row is called {word}; try {', '.join(sorted(known))}")
+    return [row for row in rows if not options.filters or {row.group, row.name} & set(options.filters)]
 
 
 def _make_row(record, device, scale):

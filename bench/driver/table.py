@@ -24,7 +24,7 @@ class Times:
         return statistics.median(self.rounds) if self.rounds and not self.fault else None
 
     def __str__(self):
-        return self.fault or (_number(self.median) if self.rounds else "")
+        return self.fault or (number(self.median) if self.rounds else "")
 
 
 class Table:
@@ -53,13 +53,13 @@ class Table:
             str(kokkos),
             "" if kokkos.fault or tuned.rounds == kokkos.rounds else str(tuned),
             str(teff) or "absent",
-            _factor(ratio),
-            _factor(tuned_ratio),
+            factor(ratio),
+            factor(tuned_ratio),
             f"{row.target:g}×" if row.target else "",
             verdict,
             self._share_of_copy(row, teff),
         ]
-        print(f"| {' | '.join(cells)} |")
+        print_cells(cells)
 
     def print_summary(self):
         lines = []
@@ -67,13 +67,13 @@ class Table:
             lines += [
                 f"Compared {len(self.ratios)} of {self.rows_with_targets} rows; "
                 f"{self.verdicts.count('met')} met their targets.",
-                f"Geometric mean, counting no row above {HEADLINE_CAP}×: {_factor(_capped_mean(self.ratios))} "
+                f"Geometric mean, counting no row above {HEADLINE_CAP}×: {factor(_capped_mean(self.ratios))} "
                 f"(target for all rows {HEADLINE_TARGET[self.device]}×).",
-                f"The same against tuned Kokkos: {_factor(_capped_mean(self.tuned_ratios))}.",
-                f"Lowest ratio: {_factor(min(self.ratios))} (target {LOWEST_RATIO_TARGET}×).",
+                f"The same against tuned Kokkos: {factor(_capped_mean(self.tuned_ratios))}.",
+                f"Lowest ratio: {factor(min(self.ratios))} (target {LOWEST_RATIO_TARGET}×).",
             ]
         if self.copy_bytes_per_microsecond:
-            lines.append(f"Copy bandwidth: {_number(self.copy_bytes_per_microsecond / 1000)} GB/s.")
+            lines.append(f"Copy bandwidth: {number(self.copy_bytes_per_microsecond / 1000)} GB/s.")
         print("".join(f"\n- {line}" for line in lines))
 
     def _judge(self, row, ratio, tuned_ratio):
@@ -98,9 +98,13 @@ def _capped_mean(ratios):
     return statistics.geometric_mean(min(ratio, HEADLINE_CAP) for ratio in ratios)
 
 
-def _number(value):
+def print_cells(cells):
+    print(f"| {' | '.join(cells)} |")
+
+
+def number(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _factor(value):
-    return f"{_number(value)}×" if value else ""
+def factor(value):
+    return f"{number(value)}×" if value else ""
