@@ -32,6 +32,8 @@ typedef struct teff_gpu_layout_ {
   uint64_t size, alignment;
   int64_t offset;
   const struct teff_gpu_layout_ *nested;
+  const char
+      *has_members; /* names teff_has_members_ for a struct or union, which tells teffcc to compare them */
 } teff_gpu_layout_;
 
 typedef struct {
@@ -55,9 +57,21 @@ TEFF_API_ void teff_note_gpu_code_(void);
 #define TEFF_LAYOUT_(role, T) TEFF_VALUE_LAYOUT_(role, T, -1)
 
 /* clang-format off */
-#if defined TEFF_DEVICE_PASS
-#define TEFF_VALUE_LAYOUT_(role, T, offset) {#role, #T, sizeof(T), __alignof__(T), (int64_t)(offset), 0},
-#define TEFF_NESTED_LAYOUTS_(role, list, offset) {#role, "", 0, 0, (int64_t)(offset), list},
+#if defined TEFF_TYPE_PASS_
+/* Both compilers make this pass, for its debug information alone. */
+#define TEFF_VALUE_LAYOUT_(role, T, offset) __typeof__(T) *role;
+#define TEFF_NESTED_LAYOUTS_(role, list, offset) struct list role##_fields_;
+#define TEFF_DEFINE_LAYOUTS_(list, ...) struct list { __VA_ARGS__ char teff_end_; };
+#define TEFF_EXPORT_GPU_(name, Block, entries, ...) struct { __VA_ARGS__ char teff_end_; } teff_types_of_##name;
+#define TEFF_GPU_CODE_(name) 0
+
+#elif defined TEFF_DEVICE_PASS
+extern const char teff_has_members_[];
+/* The classes from 12 on are structs, unions and vectors. */
+#define TEFF_HAS_MEMBERS_(T) (__builtin_classify_type(*(__typeof__(T) *)0) >= 12)
+#define TEFF_VALUE_LAYOUT_(role, T, offset) \
+  {#role, #T, sizeof(T), __alignof__(T), (int64_t)(offset), 0, TEFF_HAS_MEMBERS_(T) ? teff_has_members_ : 0},
+#define TEFF_NESTED_LAYOUTS_(role, list, offset) {#role, "", 0, 0, (int64_t)(offset), list, 0},
 #define TEFF_DEFINE_LAYOUTS_(list, ...) static const teff_gpu_layout_ list[] = {__VA_ARGS__ {0}};
 #define TEFF_EXPORT_GPU_(name, Block, entries, ...)                                       \
   TEFF_DEFINE_LAYOUTS_(teff_layouts_of_##name, __VA_ARGS__)                               \

@@ -17,6 +17,9 @@
 /* The function that stands in for a body that clang cannot compile. It takes clang's complaint. */
 #define UNCOMPILED_MARKER "teff_gpu_uncompiled_"
 
+/* Bitcode names this symbol if one of its kernels takes a type that has members. */
+#define MEMBERS_MARKER "teff_has_members_"
+
 typedef struct {
   char magic[sizeof UNIT_MAGIC];
   char name[24];        /* the value of TEFF_UNIT_ */

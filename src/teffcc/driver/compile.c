@@ -104,8 +104,9 @@ void compile_source(const command *user, const argument *source, const char *out
   if (path != source->word) user = searching_here(user);
   device_pass pass = start_device_pass(user, path, unit_definition);
 
-  word_list host = compiler_with_header(user), first = {0};
-  add_arguments(&host, user, GENERAL_OPTION);
+  word_list compiler = compiler_with_header(user), host = {0}, first = {0};
+  add_arguments(&compiler, user, GENERAL_OPTION);
+  add_list(&host, compiler);
   ADD(&host, unit_definition, user->last_stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o", output, "-x", "c",
       path);
   add_list(&first, host);
@@ -113,7 +114,9 @@ void compile_source(const command *user, const argument *source, const char *out
   run(first);
   remove_unless_finished(output);
 
-  const char *record = write_unit(user, unit, source->word, finish_device_pass(&pass));
+  const device_code code = finish_device_pass(&pass);
+  if (contains(code.bitcode, MEMBERS_MARKER)) compare_members(compiler, &pass, source->word);
+  const char *record = write_unit(user, unit, source->word, code);
   if (user->last_stage == STAGE_ASSEMBLY || last_option(user, "-emit-llvm") ||
       option_is_on(user, "-flto -flto=*", "-fno-lto"))
     embed_by_recompiling(record, host);

@@ -47,13 +47,18 @@ static void add_borrowed_headers(word_list *clang, const command *user) {
   ADD(clang, "-D__malloc__(...)=__malloc__");
 }
 
-static pid_t start_clang(word_list clang, const char *action, const char *output, const char *language,
-                         const char *source) {
+pid_t start_compiler(word_list compiler, const char *action, const char *output, const char *language,
+                     const char *source, const char *log) {
   word_list words = {0};
-  add_list(&words, clang);
+  add_list(&words, compiler);
   add_list(&words, split_words(action));
   ADD(&words, scratch_path(output), "-x", language, source);
-  return start(words, scratch_path("clang.log"));
+  return start(words, scratch_path(log));
+}
+
+static pid_t start_clang(word_list clang, const char *action, const char *output, const char *language,
+                         const char *source) {
+  return start_compiler(clang, action, output, language, source, "clang.log");
 }
 
 static const char *last_complaint(void) {
@@ -83,24 +88,32 @@ device_pass start_device_pass(const command *user, const char *source, const cha
 }
 
 /* A file may hold C that only gcc takes, such as a nested function, far from any kernel. */
-static bool compile_what_clang_can(const device_pass *pass) {
-  if (!succeeded(start_clang(pass->clang, "-E -o", "unit.i", "c", pass->source))) return false;
+static bool compile_what_clang_can(const device_pass *pass, bool only_types, const char *output) {
+  if (!succeeded(start_clang(pass->clang, only_types ? "-DTEFF_TYPE_PASS_ -E -o" : "-E -o", "unit.i", "c",
+                             pass->source)))
+    return false;
   const char *text = scratch_path("unit.i");
+  if (only_types) empty_functions(text);
+  const char *action = format("-Xclang -fno-diagnostics-use-presumed-location -fno-caret-diagnostics "
+                              "-ferror-limit=0 %s -c -o",
+                              only_types ? "-O0 -g -gdwarf-5" : "-emit-llvm");
   do {
-    if (succeeded(start_clang(pass->clang,
-                              "-Xclang -fno-diagnostics-use-presumed-location -fno-caret-diagnostics "
-                              "-ferror-limit=0 -emit-llvm -c -o",
-                              "unit.bc", "cpp-output", text)))
-      return true;
+    if (succeeded(start_clang(pass->clang, action, output, "cpp-output", text))) return true;
   } while (prune(text, last_complaint()));
   return false;
+}
+
+const char *compile_device_types(const device_pass *pass) {
+  if (!compile_what_clang_can(pass, true, "device_types.o"))
+    fail("clang cannot compile the declarations of %s:\n%s", pass->source, last_complaint());
+  return scratch_path("device_types.o");
 }
 
 device_code finish_device_pass(const device_pass *pass) {
   device_code code = {.bitcode = bytes_of(""), .complaint = ""};
   if (!succeeded(pass->process)) {
     code.complaint = last_complaint();
-    if (!compile_what_clang_can(pass)) return code;
+    if (!compile_what_clang_can(pass, false, "unit.bc")) return code;
   }
   code.bitcode = read_file(scratch_path("unit.bc"));
   return code;

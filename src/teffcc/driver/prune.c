@@ -109,6 +109,19 @@ static void write_declaration(FILE *file, declaration next, const error *errors)
   fputc('}', file);
 }
 
+void empty_functions(const char *path) {
+  const char *text = read_file(path).data;
+  FILE *file = create_file(path);
+  for (declaration next = {.end = text}; *next.end;) {
+    next = next_declaration(next.end);
+    fwrite(next.begin, 1, (size_t)((next.body ? next.body : next.end) - next.begin), file);
+    if (!next.body) continue;
+    fputs("{}", file);
+    write_line_structure(file, next.body, next.end);
+  }
+  finish_file(file, path);
+}
+
 bool prune(const char *path, const char *errors) {
   const char *text = read_file(path).data;
   const error *faults = read_errors(errors, path, text);

@@ -21,6 +21,20 @@ typedef struct {
 device_pass start_device_pass(const command *user, const char *source, const char *unit_definition);
 device_code finish_device_pass(const device_pass *pass);
 
+/* Makes an object whose debug information has the kernels' types, as clang sees them. */
+const char *compile_device_types(const device_pass *pass);
+
+/* Fails if a kernel takes a struct whose members differ between `host`, a compiler with its options, and
+ * clang. */
+void compare_members(word_list host, const device_pass *pass, const char *name);
+
+/* `action` is some options that end with -o. `output` and `log` are names in the temporary folder. */
+pid_t start_compiler(word_list compiler, const char *action, const char *output, const char *language,
+                     const char *source, const char *log);
+
+/* Rewrites a preprocessed file with empty functions. */
+void empty_functions(const char *path);
+
 /* Rewrites a preprocessed file without the declarations and function bodies that `errors` point into, which
  * are clang's, by physical line. Gives false if that changes nothing. */
 bool prune(const char *path, const char *errors);

@@ -97,6 +97,7 @@ static void read_layouts(kernel *found, LLVMValueRef list, const char *prefix, i
                              integer_member(next, LAYOUT_SIZE),
                              integer_member(next, LAYOUT_ALIGNMENT),
                              offset < 0 ? offset : start + offset,
+                             NULL,
                              NULL};
   }
 }

@@ -15,6 +15,10 @@ KERNELS = [
     ("held_as_integer", "x[0] = *(double *)v.address;", "follows a pointer held in the value 'v'"),
     ("held_function", "x[0] = v.function(x[1]);", "function through a pointer held in the value 'v'.*const table"),
     ("stored_function", "x[0] = (*(double (**)(double))x)(1);", "function through a pointer held in a view"),
+    ("stored_pointer", "x[0] = ((holder *)x)[i].data[1];", "follows a pointer held in a view.*cure: store an index"),
+    ("stored_integer", "*(double *)((uintptr_t *)x)[i] = 1;", "follows a pointer held in a view"),
+    ("stored_copy", "holder h = ((holder *)x)[i]; x[0] = first_of(&h);", "pointer held in a view.*in first_of"),
+    ("stored_chain", "for (void **p = (void **)x; *p; p = *p) x[i + 1]++;", "follows a pointer held in a view"),
     ("host_function", 'x[0] = !fopen("a", "r");', "calls 'fopen', which exists only on the host"),
     ("other_stream", 'fprintf((FILE *)x, "%g", x[1]);', "calls 'fprintf'"),
     ("allocation", "*(void **)x = malloc(8);", "calls 'malloc'.*scratch"),
@@ -55,6 +59,7 @@ _Thread_local int mine;
 static double *const places[] = {&dt, 0};
 typedef struct { double *data, *rows[4], (*function)(double); uintptr_t address; } holder;
 __attribute__((noinline)) static double first_of(const holder *h) { return *h->data; }
+TEFF_ELEMENT(holder);
 TEFF_BUNDLE(parts, view(double, 1, x), value(holder, held), views(double, 1, more, 3));
 TEFF_BUNDLE(nest, value(int, n), bundle(parts, inner));
 double outer(double x), sum_of(int count, ...), unprototyped();
@@ -87,6 +92,14 @@ class Refusals(TeffccTest):
             text += kernel(name, body)
         text += "TEFF_KERNEL(bundled, (i), inout_bundle(nest, b)) { teff_at(b.inner.x, i) = *b.inner.held.data; }\n"
         text += "TEFF_KERNEL(innocent, (i), inout_bundle(nest, b)) { teff_at(b.inner.more[i], i) = !b.inner.held.data; }\n"
+        text += "TEFF_KERNEL(element, (i), each_in(holder, h), each_out(double, y)) { *y = *h.rows[i % 4]; }\n"
+        text += """TEFF_KERNEL(innocent_mover, (i), each_in(holder, h), inout(holder, 1, to), in_array(long, at)) {
+                     teff_at(to, at[i]) = h; ((char *)to.data)[at[i]] = h.data != 0; }
+                   TEFF_TEAM_KERNEL(innocent_team, (i), inout_array(double, x), scratch(holder, 1, s)) {
+                     teff_team_single teff_at(s, 0).data = x + i;
+                     teff_team_barrier();
+                     teff_at(s, 0).data[teff_this_team.rank] = 1; }
+                """
         folder = Folder(cls.addClassCleanup)
         folder.write("main.c", text + "int main(void) { return 0; }\n")
         folder.write("other.c", OTHER_FILE)
@@ -127,6 +140,10 @@ other.c:5: error: kernel 'chained' uses 'gain', a global or static variable that
         self.assertIn("follows a pointer held in the value 'b.inner.held'", self.message("bundled"))
         self.assertNotIn("innocent", self.printed)
 
+    def test_a_pointer_in_an_element_may_be_moved_but_not_followed(self):
+        self.assertIn("follows a pointer held in a view", self.message("element"))
+        self.assertNotIn("innocent", self.printed)
+
     def test_calls_that_the_gpu_would_make_wrongly(self):
         self.assertRegex(self.message("variadic"), "(?s)other.c:7.*variable arguments.*in sum_of")
         self.assertIn("'unprototyped' with types that differ", self.message("mistyped"))
@@ -150,6 +167,49 @@ class Declarations(TeffccTest):
     def test_element_depends_on_the_compiler(self):
         self.assert_refused("typedef struct { char a[__GNUC__ >= 5 ? 8 : 4]; } odd; TEFF_ELEMENT(odd);", "in(odd, 1, v)",
                             "main.c:3: error: kernel 'k' takes 'v' of type 'odd', which has size 8 .* but 4")
+
+    def test_members_that_differ_in_a_type_of_one_size(self):
+        def either(gcc, clang):
+            return f"\n#ifdef __clang__\n{clang}\n#else\n{gcc}\n#endif\n"
+
+        swapped = f"typedef struct {{ {either('int a, b;', 'int b, a;')} }} odd; TEFF_ELEMENT(odd);"
+        for definition, roles, host, device in [
+            (swapped, "value(odd, v)", "'v.a', a 32-bit integer at byte 0", "'v.b', a 32-bit integer at byte 0"),
+            (swapped + "typedef struct { double d; odd in[2][3]; } outer; TEFF_ELEMENT(outer);"
+             "TEFF_BUNDLE(parts, view(outer, 1, x)); TEFF_BUNDLE(nest, bundle(parts, p));",
+             "in_bundle(nest, b)", "'b.p.x.in.a', .* at byte 8", "'b.p.x.in.b'"),
+            (f"typedef struct {{ {either('float', 'int')} a; }} odd; TEFF_ELEMENT(odd);", "each_in(odd, v)",
+             "32-bit real", "32-bit integer"),
+            (f"typedef struct {{ unsigned {either('a:3, b:5', 'a:3, :2, b:5')}; }} odd;", "value(odd, v)",
+             "'v.b', a 5-bit integer at bit 3", "at bit 5"),
+            ("typedef struct { char a; _Atomic struct { char b[3]; } c; _Alignas(8) char d; } odd;", "value(odd, v)",
+             "'v.c.b', an array of 3 8-bit integers at byte 1", "at byte 4"),
+            ('typedef struct __attribute__((scalar_storage_order("big-endian"))) { int a; } odd;', "value(odd, v)",
+             "big-endian 32-bit", "a 32-bit"),
+        ]:
+            with self.subTest(definition):
+                self.assert_refused(definition, roles, f"main.c: kernel 'k' takes .* members differ.*"
+                                                       f"host's compiler has [^\n]*{host}.*clang[^\n]*{device}")
+                self.assertEqual([path.name for path in self.here.path.glob("*.o*")], [])
+
+    def test_members_that_agree_are_accepted(self):
+        self.here.write("main.c", """#include <stdatomic.h>
+            #include <stdio.h>
+            #include <teff.h>
+            typedef float triple[3];
+            typedef struct node {
+              enum { A, B } kind : 2; _Bool flag : 1; int : 0, whole : 32; unsigned long wide : 40;
+              union { double d; struct { short s; volatile char c; }; }; triple rows[2]; struct {} nothing;
+              atomic_flag busy; _Atomic long count; max_align_t aligned; teff_complex z; __int128 big; _Float16 h;
+              float lanes __attribute__((vector_size(16))); FILE *log; struct node *next; void (*f)(void);
+              struct __attribute__((packed)) { char c; int i; unsigned bits : 17; } packed[2];
+              char none[0], large[1000];
+            } node;
+            TEFF_ELEMENT(node);
+            TEFF_KERNEL(k, (i), value(node, v), each_out(node, y)) { y->whole = v.whole; }
+            int nests(void) { int inner(void) { return 1; } return inner(); }""")
+        for options in "", "-g3 -gsplit-dwarf -gdwarf-4 -flto -Wall -Werror", "-S -gz -fdebug-types-section":
+            self.here.teffcc(f"-c {options} main.c")
 
     def test_arguments_beyond_the_gpus_limit(self):
         self.assert_refused("typedef struct { char a[40000]; } large;", "value(large, v)", "at most 32764")
