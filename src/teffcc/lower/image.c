@@ -100,6 +100,7 @@ static void unfold(const job *work) {
   retarget(work->module);
   make_gpu_entry(work->module, work->source);
   declare_read_only_marker(work->module);
+  align_struct_arguments(work->module);
   run_passes(work, unfolding);
   if (fix_stack_frames(work->module)) run_passes(work, unfolding);
   while (read_value_in_place(work->module)) continue;

@@ -35,6 +35,7 @@ bool call_library_for_int128(LLVMModuleRef module);
 void pack_printf_arguments(LLVMModuleRef module);
 
 /* stack.c: the last two say whether they changed anything. */
+void align_struct_arguments(LLVMModuleRef module);
 bool can_recurse(LLVMModuleRef module);
 bool read_value_in_place(LLVMModuleRef module);
 bool fix_stack_frames(LLVMModuleRef module);

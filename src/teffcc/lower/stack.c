@@ -41,6 +41,28 @@ bool fix_stack_frames(LLVMModuleRef module) {
   return moved;
 }
 
+/* The inliner copies a struct that is passed by value as if its address could be odd, so a GPU would load it
+ * byte by byte. A copy made beforehand keeps the alignment that the call promises. */
+void align_struct_arguments(LLVMModuleRef module) {
+  value_list all = instructions_of(module);
+  for (size_t i = 0; i < all.count; i++) {
+    LLVMValueRef call = all.item[i];
+    for (unsigned k = 0; LLVMIsACallInst(call) && k < LLVMGetNumArgOperands(call); k++) {
+      LLVMAttributeRef by_value = LLVMGetCallSiteEnumAttribute(call, k + 1, attribute_kind("byval"));
+      LLVMValueRef original = LLVMGetOperand(call, k);
+      if (!by_value || LLVMIsAAllocaInst(original)) continue;
+      LLVMTypeRef type = LLVMGetTypeAttributeValue(by_value);
+      const unsigned alignment = (unsigned)argument_alignment(call, k);
+      LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(call)));
+      LLVMValueRef copy = LLVMBuildAlloca(builder_before(start), type, "");
+      LLVMSetAlignment(copy, alignment);
+      LLVMBuildMemCpy(builder_before(call), copy, alignment, original, alignment,
+                      word_constant(size_of(module, type)));
+      LLVMSetOperand(call, k, copy);
+    }
+  }
+}
+
 static bool is_lifetime_marker(LLVMValueRef call) { return starts_with(callee_name(call), "llvm.lifetime"); }
 
 /* Whether nothing but `copy` writes through an address, or could. */

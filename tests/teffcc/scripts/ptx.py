@@ -34,6 +34,9 @@ KERNEL(root) { x[i] = sqrtf((float)x[i]); }
 KERNEL(square) { x[i] = pow(x[i], 2); }
 KERNEL(modulo) { x[i] = fmod(x[i], 3); }
 KERNEL(big_copy) { ((table *)x)[i] = ((table *)x)[i + 1]; }
+typedef struct { double x, y, z; } point;
+static double across(point p) { return p.x * p.y + p.z; }
+KERNEL(passes_struct, in_array(point, p)) { x[i] = across(p[(int)x[i]]); }
 KERNEL(aborts) { if (x[i] < 0) abort(); x[i] = 1; }
 KERNEL(WARP_SZ) { x[i] = 1; }
 KERNEL(dead_code) { const int verbose = 0; if (verbose) fopen("log", "w"); x[i] = (double)(long double)x[0]; }
@@ -128,6 +131,7 @@ class Ptx(TeffccTest):
 
     def test_copies_move_words(self):
         self.each("big_copy", has=[r"ld\.global\.u64"], lacks=[r"ld\S*\.u8"])
+        self.each("passes_struct", lacks=[r"ld\S*\.u8", r"\.local"])
 
     def test_trap_does_not_fall_through(self):
         self.each("aborts", has=[r"trap;\s*(//[^\n]*\s*)*exit;"])
