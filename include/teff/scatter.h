@@ -48,11 +48,16 @@ TEFF_INLINE_ void *teff_shared_copy_(const teff_route_ *route) {
   return (char *)teff_gpu_shared_() + (uintptr_t)route->state;
 }
 
-#define TEFF_ROUTE_(f, data, offset, value)                                                                \
-  if (f->route_.strategy == TEFF_SCATTER_PRIVATE)                                                          \
-    TEFF_SCATTER_ATOMICALLY_(                                                                              \
-        f->route_.op, (__typeof__(data))teff_shared_copy_(&f->route_) + (offset - f->route_.first), value) \
-  else                                                                                                     \
+#define TEFF_ROUTE_(f, data, offset, value)                                                                  \
+  if ((teff_gpu_mode_() & TEFF_GPU_SHARES_) && f->route_.strategy == TEFF_SCATTER_PRIVATE) {                 \
+    const TEFF_AUTO_ f##element_ =                                                                           \
+        (__typeof__(data))teff_shared_copy_(&f->route_) + (offset - f->route_.first);                        \
+    /* Shared memory itself combines the lanes that add to one 32-bit integer. */                            \
+    if (f->route_.op == teff_scatter_sum_ && TEFF_IS_KIND_(__typeof__(*data), INTEGER) && sizeof *data == 4) \
+      (void)teff_on_word4_(TEFF_ADD_, f##element_, &value, &(uint32_t){0});                                  \
+    else                                                                                                     \
+      TEFF_SCATTER_ATOMICALLY_(f->route_.op, f##element_, value)                                             \
+  } else                                                                                                     \
     TEFF_SCATTER_ATOMICALLY_(f->route_.op, data + offset, value)
 #else
 enum { TEFF_BLOCK_BITS_ = 10 };

@@ -12,6 +12,13 @@ enum {
   TEFF_GPU_CHAIN_BYTES_ = 256 /* the largest element that a fused chain keeps in registers */
 };
 
+/* A launch's mode. An image is compiled once for each that it is used in. */
+enum {
+  TEFF_GPU_LANE_BITS_ = 7, /* the logarithm of a team thread's lanes */
+  TEFF_GPU_SMALL_ = 8,     /* one iteration for each thread, and the blocks may have to signal their end */
+  TEFF_GPU_SHARES_ = 16    /* some scatter target has a copy in shared memory */
+};
+
 /* The position in the loop nest along which a thread repeats. Neighbours along it share stencil loads. */
 #define TEFF_GPU_REPEATED_(rank) ((rank) > 3 ? 2 : (rank) - 1)
 

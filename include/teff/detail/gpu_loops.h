@@ -86,7 +86,7 @@ TEFF_INLINE_ void teff_run_tile_(teff_job_ job, teff_context_ context, uint64_t 
 /* A block is a team, and a tile one index of the league. */
 TEFF_INLINE_ void teff_run_team_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
   const teff_gpu_head_ *head = job.head;
-  const uint32_t bits = teff_gpu_lane_bits_(), lanes = 1u << bits;
+  const uint32_t bits = teff_gpu_mode_() & TEFF_GPU_LANE_BITS_, lanes = 1u << bits;
   const teff_team team = {(int)(teff_gpu_thread_(0) >> bits), (int)(teff_gpu_threads_(0) >> bits),
                           (int)(teff_gpu_thread_(0) & (lanes - 1)), (int)lanes, teff_gpu_shared_()};
   context.team = team;
@@ -131,7 +131,8 @@ TEFF_INLINE_ void teff_gpu_run_(teff_job_ job, int layout, int chained) {
   } else if (traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
     const uint32_t ticket = traits & TEFF_REDUCES_ ? teff_draw_ticket_(job) : 0;
     job.shape->join(partial, 0);
-    if (traits & TEFF_SCATTERS_) {
+    const int shares = (traits & TEFF_SCATTERS_) && (teff_gpu_mode_() & TEFF_GPU_SHARES_);
+    if (shares) {
       job.shape->open(job.arguments);
       teff_gpu_barrier_();
     }
@@ -141,15 +142,14 @@ TEFF_INLINE_ void teff_gpu_run_(teff_job_ job, int layout, int chained) {
       else
         teff_run_tile_(job, context, tile, 1, partial);
     }
-    if (traits & TEFF_SCATTERS_) {
+    if (shares) {
       teff_gpu_barrier_();
       job.shape->flush(job.arguments);
     }
     if (traits & TEFF_REDUCES_) teff_finish_reduction_(job, partial, ticket);
-  } else if (TEFF_RARELY_(head->signal)) {
-    /* A path of its own, since a barrier at the end would cost the large launches registers. */
+  } else if (teff_gpu_mode_() & TEFF_GPU_SMALL_) {
     teff_run_tile_(job, context, teff_gpu_block_(0), 0, partial);
-    teff_signal_end_(head);
+    if (head->signal) teff_signal_end_(head);
   } else {
     teff_run_tile_(job, context, (uint64_t)teff_gpu_block_(1) * teff_gpu_blocks_(0) + teff_gpu_block_(0),
                    !chained, partial);

@@ -16,7 +16,6 @@ teff_u32_ teff_gpu_blocks_(int axis);
 teff_u32_ teff_gpu_warp_width_(void);
 teff_u32_ teff_gpu_lane_(void);
 teff_u64_ teff_gpu_active_lanes_(void);
-teff_u64_ teff_gpu_matching_lanes_(teff_u64_ lanes, teff_u64_ key);
 teff_u64_ teff_gpu_ballot_(teff_u64_ lanes, int holds);
 int teff_gpu_all_agree_(teff_u64_ key); /* for a whole warp */
 teff_u32_ teff_gpu_shuffle_(teff_u64_ lanes, teff_u32_ word, teff_u32_ source_lane);
@@ -27,9 +26,9 @@ void teff_gpu_pause_(void);
 /* Gives `number` back, hidden from the optimizer. */
 teff_u64_ teff_gpu_opaque_(teff_u64_ number);
 
-/* The logarithm of a team thread's lanes. The back end writes the number into the image, so the driver's
- * compiler sees a constant. */
-teff_u32_ teff_gpu_lane_bits_(void);
+/* The launch's mode, of gpu_abi.h. The back end writes the number into the image, so the driver's compiler
+ * sees a constant and drops the code for other modes. */
+teff_u32_ teff_gpu_mode_(void);
 
 /* The block's shared memory, aligned to 128 bytes and sized by the launch. */
 void *teff_gpu_shared_(void);

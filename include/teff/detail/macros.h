@@ -28,7 +28,6 @@ extern "C++" template <typename T> T teff_unqualified_(const volatile T &);
 #define TEFF_QUOTE_(...) #__VA_ARGS__
 #define TEFF_SPLAT_(...) __VA_ARGS__
 #define TEFF_DROP_(...)
-#define TEFF_APPLY_(macro, ...) macro(__VA_ARGS__)
 #define TEFF_FIRST_(...) TEFF_FIRST_OF_(__VA_ARGS__, ~)
 #define TEFF_FIRST_OF_(first, ...) first
 #define TEFF_SECOND_(...) TEFF_SECOND_OF_(__VA_ARGS__, ~)

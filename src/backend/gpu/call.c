@@ -99,14 +99,14 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
                              gpu_call *call) {
   const teff_kernel_ *kernel = work->kernel;
   teff_gpu_head_ *head = (teff_gpu_head_ *)work->block;
-  const bool shares_targets = (kernel->traits & TEFF_SCATTERS_) && route_targets(work, call);
   uint64_t blocks = head->tiles, most = INT32_MAX;
   if (kernel->traits & TEFF_SCANS_) {
     blocks = (uint64_t)divide_up(work->count,
                                  (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_SCAN_ITEMS_(kernel->partial_size));
   } else if (kernel->traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
     /* These kernels loop over tiles, so that what a block does once is done few times. */
-    if (blocks > (uint64_t)gpu.properties.processors && (kernel->join || shares_targets || spills(work)))
+    if (blocks > (uint64_t)gpu.properties.processors &&
+        (kernel->join || (call->mode & TEFF_GPU_SHARES_) || spills(work)))
       TRY(resident_blocks(loaded, call, &most));
     if (spills(work)) most = teff_min(most, teff_max(SPILL_BYTES / work->scratch_bytes, 1u));
     blocks = teff_max(teff_min(blocks, most), 1u);
@@ -118,8 +118,7 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
     return fail(TEFF_ERROR_ARGUMENT, "kernel %s: the range is too large for one GPU launch; split it",
                 kernel->name);
   call->grid[0] = (unsigned)blocks;
-  call->can_signal = !(kernel->traits & (TEFF_REDUCES_ | TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) &&
-                     head->repeat == 1 && blocks <= SIGNALLING_BLOCKS;
+  call->can_signal = (call->mode & TEFF_GPU_SMALL_) && blocks <= SIGNALLING_BLOCKS;
 
   /* A letter is twice a partial. A scan's upper levels add less than one for each block, and one for each
    * level. */
@@ -131,6 +130,18 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
   return TEFF_OK;
 }
 
+void outline_call(launch *work, gpu_call *call) {
+  const int traits = work->kernel->traits;
+  call->threads = traits & TEFF_TEAMS_ ? team_threads(work) : TEFF_GPU_THREADS_;
+  call->shared_bytes =
+      (unsigned)(slot_bytes(work->kernel, call->threads) + (spills(work) ? 0 : work->scratch_bytes));
+  call->mode = (unsigned)__builtin_ctz((unsigned)teff_max(work->range.lanes, 1));
+  if ((traits & TEFF_SCATTERS_) && route_targets(work, call)) call->mode |= TEFF_GPU_SHARES_;
+  if (!(traits & (TEFF_REDUCES_ | TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) &&
+      work->count <= (teff_index)SIGNALLING_BLOCKS * TEFF_GPU_THREADS_)
+    call->mode |= TEFF_GPU_SMALL_;
+}
+
 teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, workspace *room,
                          backend_stream *stream, gpu_call *call) {
   const teff_kernel_ *kernel = work->kernel;
@@ -140,8 +151,6 @@ teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, wo
   call->loaded = loaded;
   call->function = &loaded->function;
   call->grid[1] = 1;
-  call->threads = kernel->traits & TEFF_TEAMS_ ? team_threads(work) : TEFF_GPU_THREADS_;
-  call->shared_bytes = (unsigned)slot_bytes(kernel, call->threads);
   call->block = work->block;
   if (call->threads > (unsigned)loaded->function.most_threads ||
       call->shared_bytes > gpu.properties.shared_memory)
@@ -152,12 +161,10 @@ teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, wo
         kernel->name, call->threads);
   if (kernel->traits & TEFF_TEAMS_) {
     plan_league(work, head);
-
-    head->scratch_offset = call->shared_bytes;
+    head->scratch_offset = (uint32_t)slot_bytes(kernel, call->threads);
     head->scratch_bytes = work->scratch_bytes;
-    if (!spills(work)) call->shared_bytes += (unsigned)work->scratch_bytes;
   } else {
-    plan_tiles(work, &loaded->function, !chained, head);
+    plan_tiles(work, &loaded->function, !chained && !(call->mode & TEFF_GPU_SMALL_), head);
   }
   return size_grid(work, loaded, room, stream, call);
 }
@@ -167,6 +174,7 @@ teff_status prepare_launch(launch *work, workspace *room, backend_stream *stream
                       : work->layout == TEFF_COLUMN_                ? TEFF_GPU_COLUMN_
                                                                     : TEFF_GPU_ROW_;
   loaded_function *loaded;
-  TRY(load_variant(work->kernel, variant, teff_max(work->range.lanes, 1), &loaded));
+  outline_call(work, call);
+  TRY(load_variant(work->kernel, variant, call->mode, &loaded));
   return prepare_call(work, loaded, false, room, stream, call);
 }

@@ -84,12 +84,17 @@ struct loaded_function {
 };
 
 /* Images are loaded at their first use, and stay until the back end stops. */
-teff_status load_variant(const teff_kernel_ *kernel, int variant, int lanes, loaded_function **loaded);
-teff_status load_fused(const char *image, const char *entry, const char *name, loaded_function **loaded);
+teff_status load_variant(const teff_kernel_ *kernel, int variant, unsigned mode, loaded_function **loaded);
+teff_status load_fused(const char *image, const char *entry, const char *name, unsigned mode,
+                       loaded_function **loaded);
 void unload_all(void);
 const char *name_of_id(uint32_t id);
 
-/* Fills the launch's head and `call`, making room in `room`. `stream` is the one that has been using that. */
+/* The first half of preparing a call: its threads, its shared memory, and the mode to load its image in. */
+void outline_call(launch *work, gpu_call *call);
+
+/* Fills the launch's head and the rest of `call`, making room in `room`. `stream` is the one that has been
+ * using that. */
 teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, workspace *room,
                          backend_stream *stream, gpu_call *call);
 teff_status prepare_launch(launch *work, workspace *room, backend_stream *stream, gpu_call *call);

@@ -85,8 +85,9 @@ static teff_status prepare_chain(const graph_step *step, built_step *built, back
   chain_link *links = malloc((MAX_CHAIN + 1) * sizeof *links);
   char *image = links ? fuse_step(step, end.kernel, links, &built->block) : NULL;
   loaded_function *loaded = NULL;
+  outline_call(&end, call);
   const teff_status status =
-      image ? load_fused(image, end.kernel->gpu->entry, name, &loaded) : out_of_memory();
+      image ? load_fused(image, end.kernel->gpu->entry, name, call->mode, &loaded) : out_of_memory();
   free(image);
   free(links);
   TRY(status);

@@ -8,7 +8,8 @@
 typedef struct module {
   loaded_function loaded;
   struct module *next, *next_variant;
-  int variant, lanes;
+  int variant;
+  unsigned mode;
   char *fused_image, name[];
 } module;
 
@@ -32,13 +33,14 @@ static teff_status give_locks(void *pointer) {
   return checked(gpu.vendor->wait(NULL), "loading a kernel");
 }
 
-static teff_status load(const char *image, const char *entry, const char *name, int lanes, module **result) {
+static teff_status load(const char *image, const char *entry, const char *name, unsigned mode,
+                        module **result) {
   module *made = calloc(1, sizeof *made + strlen(name) + 1);
   if (!made) return out_of_memory();
   memcpy(made->name, name, strlen(name) + 1);
   void *locks = NULL;
   teff_status status =
-      checked(gpu.vendor->load(image, entry, lanes, &made->loaded.function, &locks), "loading its GPU code");
+      checked(gpu.vendor->load(image, entry, mode, &made->loaded.function, &locks), "loading its GPU code");
   if (status == TEFF_OK && locks && (status = give_locks(locks)) != TEFF_OK)
     gpu.vendor->unload(&made->loaded.function);
   if (status != TEFF_OK) {
@@ -47,22 +49,22 @@ static teff_status load(const char *image, const char *entry, const char *name, 
   }
   made->loaded.id = modules ? modules->loaded.id + 1 : 1;
   gpu.needs_driver_wait |= made->loaded.function.prints;
+  made->mode = mode;
   made->next = modules;
   __atomic_store_n(&modules, made, __ATOMIC_RELEASE);
   *result = made;
   return TEFF_OK;
 }
 
-teff_status load_variant(const teff_kernel_ *kernel, int variant, int lanes, loaded_function **loaded) {
+teff_status load_variant(const teff_kernel_ *kernel, int variant, unsigned mode, loaded_function **loaded) {
   teff_memo_ *memo = kernel->memo;
   if (memo->session != gpu.session) memo->loaded = NULL;
   memo->session = gpu.session;
   module *found = memo->loaded;
-  while (found && (found->variant != variant || found->lanes != lanes)) found = found->next_variant;
+  while (found && (found->variant != variant || found->mode != mode)) found = found->next_variant;
   if (!found) {
-    TRY(load(kernel->gpu->image[variant], kernel->gpu->entry, kernel->name, lanes, &found));
+    TRY(load(kernel->gpu->image[variant], kernel->gpu->entry, kernel->name, mode, &found));
     found->variant = variant;
-    found->lanes = lanes;
     found->next_variant = memo->loaded;
     memo->loaded = found;
   }
@@ -70,11 +72,13 @@ teff_status load_variant(const teff_kernel_ *kernel, int variant, int lanes, loa
   return TEFF_OK;
 }
 
-teff_status load_fused(const char *image, const char *entry, const char *name, loaded_function **loaded) {
+teff_status load_fused(const char *image, const char *entry, const char *name, unsigned mode,
+                       loaded_function **loaded) {
   module *found = modules;
-  while (found && !(found->fused_image && strcmp(found->fused_image, image) == 0)) found = found->next;
+  while (found && !(found->fused_image && found->mode == mode && strcmp(found->fused_image, image) == 0))
+    found = found->next;
   if (!found) {
-    TRY(load(image, entry, name, 1, &found));
+    TRY(load(image, entry, name, mode, &found));
     found->fused_image = strdup(image); /* without it, the next graph just loads its own */
   }
   *loaded = &found->loaded;

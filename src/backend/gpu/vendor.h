@@ -22,7 +22,7 @@ typedef struct {
   const gpu_function *function;
   loaded_function *loaded; /* the GPU layer's record of that function */
   bool can_signal;
-  unsigned grid[2], threads, shared_bytes;
+  unsigned mode, grid[2], threads, shared_bytes;
   void *block;
 } gpu_call;
 
@@ -66,8 +66,9 @@ typedef struct {
   int (*poll)(void *stream, bool *idle);
   int (*order)(void *later, void *earlier);
 
-  /* `*locks` gets the address of the module's pointer to the lock table, or NULL. */
-  int (*load)(const char *image, const char *entry, int lanes, gpu_function *function, void **locks);
+  /* `mode` is the value of teff_gpu_mode_. `*locks` gets the address of the module's pointer to the lock
+   * table, or NULL. */
+  int (*load)(const char *image, const char *entry, unsigned mode, gpu_function *function, void **locks);
   int (*unload)(gpu_function *function);
   int (*resident_blocks)(const gpu_function *function, unsigned threads, unsigned shared_bytes,
                          int *per_processor);

@@ -15,10 +15,6 @@ teff_u32_ teff_gpu_warp_width_(void) { return 32; }
 teff_u32_ teff_gpu_lane_(void) { return (teff_u32_)__nvvm_read_ptx_sreg_laneid(); }
 teff_u64_ teff_gpu_active_lanes_(void) { return __nvvm_activemask(); }
 
-teff_u64_ teff_gpu_matching_lanes_(teff_u64_ lanes, teff_u64_ key) {
-  return __nvvm_match_any_sync_i64((teff_u32_)lanes, (long long)key);
-}
-
 teff_u64_ teff_gpu_ballot_(teff_u64_ lanes, int holds) {
   return __nvvm_vote_ballot_sync((teff_u32_)lanes, holds);
 }
@@ -48,10 +44,10 @@ teff_u64_ teff_gpu_opaque_(teff_u64_ number) {
   return number;
 }
 
-teff_u32_ teff_gpu_lane_bits_(void) {
-  teff_u32_ bits;
-  __asm__("mov.u32 %0, teff_lanes;" : "=r"(bits));
-  return bits;
+teff_u32_ teff_gpu_mode_(void) {
+  teff_u32_ mode;
+  __asm__("mov.u32 %0, teff_mode;" : "=r"(mode));
+  return mode;
 }
 
 /* The back end finds this by name. */

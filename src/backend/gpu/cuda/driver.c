@@ -239,11 +239,12 @@ static int load_text(const char *image, const char *entry, int registers, gpu_fu
 
 enum { ROOMY_REGISTERS = 48 };
 
-static int load(const char *image, const char *entry, int lanes, gpu_function *function, void **locks) {
-  static const char placeholder[] = " teff_lanes;";
+static int load(const char *image, const char *entry, unsigned mode, gpu_function *function, void **locks) {
+  static const char placeholder[] = " teff_mode;";
   char *text = strdup(image), number[sizeof placeholder];
   if (!text) return CUDA_ERROR_OUT_OF_MEMORY;
-  snprintf(number, sizeof number, "%*d;", (int)sizeof placeholder - 2, __builtin_ctz((unsigned)lanes));
+  snprintf(number, sizeof number, "%*u;", (int)sizeof placeholder - 2, (uint8_t)mode);
+  const int lanes = 1 << (mode & TEFF_GPU_LANE_BITS_);
   for (char *at = text; (at = strstr(at, placeholder));) memcpy(at, number, sizeof number - 1);
   int error = load_text(text, entry, 0, function, locks);
   /* Left alone, the compiler saves registers by issuing a lane's loads one after another. Lanes narrower than
