@@ -1,5 +1,6 @@
 add_subdirectory(harness)
 teff_strict_warnings(bench-harness)
+add_subdirectory(scale)
 add_subdirectory(teff)
 add_subdirectory(wide)
 if(TARGET Teff::mpi)

@@ -4,7 +4,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
 
 # Shared, so that a program and the libraries that it loads have one runtime between them.
 add_library(teff SHARED
-  base/error.c base/lock.c base/settings.c base/shape.c
+  base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
   backend/cpu/backend.c backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/job.c backend/cpu/locks.c
   backend/cpu/mirror.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/scan.c backend/cpu/scatter.c
   backend/cpu/streaming.c backend/cpu/topology.c backend/cpu/traversal.c

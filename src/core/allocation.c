@@ -14,6 +14,28 @@ static size_t retired_count;
 
 allocation *first_allocation(void) { return TAILQ_FIRST(&live); }
 
+static const block *block_with(const interval *addresses) {
+  return (const block *)((const char *)addresses - offsetof(block, addresses));
+}
+
+static bool holds_part_of(const interval *addresses, const void *wanted) {
+  const allocation *record = block_with(addresses)->holder;
+  if (!record) return false;
+  const teff_index size = (teff_index)record->element.size;
+  const teff_index first = (teff_index)addresses->begin + record->whole.handle_.offset * size;
+  return regions_overlap(*(const region *)wanted, (region){shape_of(&record->whole), first, size});
+}
+
+allocation *find_allocation(region wanted, bool wrapped) {
+  if (shape_count(wanted.box) == 0) return NULL;
+  const footprint covered = shape_footprint(wanted.box);
+  const uintptr_t start = (uintptr_t)wanted.start;
+  const interval *found =
+      find_interval(block_addresses(wrapped), start + (uintptr_t)(covered.low * wanted.element_size),
+                    start + (uintptr_t)(covered.high * wanted.element_size), holds_part_of, &wanted);
+  return found ? block_with(found)->holder : NULL;
+}
+
 teff_status resolve(const teff_handle_ *handle, const char *who, allocation **record) {
   allocation *found = *record = handle->allocation;
   if (!found || found->generation == handle->generation) return TEFF_OK;
@@ -108,7 +130,6 @@ callback *destroy_allocation(allocation *record) {
   give_block(record->copies[TEFF_HOST]);
   give_block(record->copies[TEFF_DEVICE]);
   if (record->owners.slots != record->owners.inline_slots) free(record->owners.slots);
-  if (record->wrapped) LIST_REMOVE(record, among_wrapped);
   if (record->cache.bytes) free(record->cache.bytes);
   if (record->guard_copy) free(record->guard_copy);
   record->generation++;

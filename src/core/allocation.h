@@ -60,7 +60,6 @@ struct teff_allocation_ {
   int graphs;
   size_t mark; /* free for a pass over many allocations, which leaves it at zero */
   callback *callbacks;
-  LIST_ENTRY(teff_allocation_) among_wrapped;
 
   /* These are set when the record is taken. */
   TAILQ_ENTRY(teff_allocation_) in_order;
@@ -95,6 +94,10 @@ static inline teff_index *axes_of(teff_any_view *view) {
 /* Frees the memory and retires the record. Gives the callbacks, to be run without the lock. */
 callback *destroy_allocation(allocation *record);
 void run_callbacks(callback *first);
+
+/* An allocation with an element in `wanted`, whose start is an address, or NULL. `wrapped` says whether to
+ * look at the users' arrays or at Teff's own memory. */
+allocation *find_allocation(region wanted, bool wrapped);
 
 allocation *first_allocation(void);
 static inline allocation *next_allocation(allocation *record) { return TAILQ_NEXT(record, in_order); }

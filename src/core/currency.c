@@ -50,7 +50,7 @@ teff_status make_copy(allocation *record, teff_side side, const char *who) {
                            : !device->separate_memory    ? MEMORY_HOST
                            : record->flags & TEFF_PINNED ? MEMORY_PINNED
                                                          : MEMORY_MANAGED;
-  if (!(*copy = take_block(kind, record->bytes))) {
+  if (!(*copy = take_block(kind, record->bytes, record))) {
     /* A fault on the GPU also makes allocations fail, and is the real cause. */
     TRY(finish_all_queues());
     return fail(TEFF_ERROR_MEMORY,
@@ -165,7 +165,7 @@ static teff_status bring_home(allocation *record) {
   TRY(settle_on(record, TEFF_HOST, "teff_shutdown"));
   block *host = record->copies[TEFF_HOST];
   if (host && host->kind != MEMORY_HOST) {
-    if (!(record->copies[TEFF_HOST] = take_block(MEMORY_HOST, record->bytes))) {
+    if (!(record->copies[TEFF_HOST] = take_block(MEMORY_HOST, record->bytes, record))) {
       record->copies[TEFF_HOST] = host;
       return out_of_memory();
     }

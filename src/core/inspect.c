@@ -47,19 +47,11 @@ teff_any_view teff_any_expect(teff_any_view view, int rank, size_t element_size)
 }
 
 teff_any_view teff_find(const void *pointer) {
-  teff_any_view found = {0};
+  const region byte = {.start = (teff_index)pointer, .element_size = 1};
   lock_core();
-  for (allocation *record = first_allocation(); record && !found.handle_.allocation;
-       record = next_allocation(record)) {
-    for (int side = 0; side < 2; side++) {
-      const block *copy = record->copies[side];
-      if (!copy || (uintptr_t)pointer - (uintptr_t)copy->data >= record->bytes) continue;
-      const teff_index size = (teff_index)record->element.size;
-      const region elements = {shape_of(&record->whole), record->whole.handle_.offset * size, size};
-      if (regions_overlap(elements, (region){.start = (const char *)pointer - copy->data, .element_size = 1}))
-        found = record->whole;
-    }
-  }
+  const allocation *record = find_allocation(byte, false);
+  if (!record) record = find_allocation(byte, true);
+  const teff_any_view found = record ? record->whole : (teff_any_view){0};
   unlock_core();
   return found;
 }

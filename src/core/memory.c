@@ -22,6 +22,19 @@ static side_pool pools[2] = {{.cap = SIZE_MAX, .by_age = TAILQ_HEAD_INITIALIZER(
                              {.cap = SIZE_MAX, .by_age = TAILQ_HEAD_INITIALIZER(pools[1].by_age)}};
 static LIST_HEAD(, block) by_size[MEMORY_KINDS][SIZE_CLASSES];
 
+/* By `foreign`. Pooled blocks stay in, so that reusing one costs no search. */
+static interval *addresses[2];
+
+interval *block_addresses(bool foreign) { return addresses[foreign]; }
+
+static block *with_addresses(block *memory) {
+  if (!memory) return NULL;
+  memory->addresses =
+      (interval){.begin = (uintptr_t)memory->data, .end = (uintptr_t)memory->data + memory->bytes};
+  add_interval(&addresses[memory->foreign], &memory->addresses);
+  return memory;
+}
+
 static side_pool *pool_of(memory_kind kind) { return &pools[side_holding(kind)]; }
 
 /* Host memory outlives the back ends. */
@@ -49,6 +62,7 @@ void unpin_block(block *memory) {
 }
 
 static void free_block(block *memory) {
+  remove_interval(&addresses[memory->foreign], &memory->addresses);
   if (!runtime.forked) unpin_block(memory);
   if (!memory->foreign && !(runtime.forked && memory->kind != MEMORY_HOST))
     owner_of(memory->kind)->free(memory->kind, memory->data, memory->bytes);
@@ -89,22 +103,24 @@ static block *fresh_block(memory_kind kind, size_t bytes) {
   return NULL;
 }
 
-block *take_block(memory_kind kind, size_t bytes) {
+block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holder) {
   side_pool *pool = pool_of(kind);
   block *memory = LIST_FIRST(&by_size[kind][size_class(rounded_size(bytes))]);
   if (memory)
     leave_pool(pool, memory);
-  else if (!(memory = fresh_block(kind, bytes)))
+  else if (!(memory = with_addresses(fresh_block(kind, bytes))))
     return NULL;
+  memory->holder = holder;
   pool->use.used += memory->bytes;
   pool->use.peak = teff_max(pool->use.peak, pool->use.used);
   return memory;
 }
 
-block *foreign_block(memory_kind kind, void *data, size_t bytes) {
+block *foreign_block(memory_kind kind, void *data, size_t bytes, struct teff_allocation_ *holder) {
   block *memory = malloc(sizeof *memory);
-  if (memory) *memory = (block){.data = data, .bytes = bytes, .kind = kind, .foreign = true};
-  return memory;
+  if (memory)
+    *memory = (block){.data = data, .bytes = bytes, .kind = kind, .foreign = true, .holder = holder};
+  return with_addresses(memory);
 }
 
 void discard_block(block *memory) {
@@ -125,6 +141,7 @@ void give_block(block *memory) {
   }
   pool->use.used -= memory->bytes;
   if (pool->use.pooled > pool->cap - memory->bytes) shrink_pool(pool, pool->cap - memory->bytes);
+  memory->holder = NULL;
   LIST_INSERT_HEAD(&by_size[memory->kind][size_class(memory->bytes)], memory, same_size);
   TAILQ_INSERT_TAIL(&pool->by_age, memory, by_age);
   pool->use.pooled += memory->bytes;

@@ -3,6 +3,7 @@
 #ifndef CORE_MEMORY_H
 #define CORE_MEMORY_H
 
+#include "base/intervals.h"
 #include "core/queue.h"
 #include <sys/queue.h>
 
@@ -17,13 +18,18 @@ typedef struct block {
   struct observed_block *observed; /* what the profilers know of it, while an allocation has it */
   LIST_ENTRY(block) same_size;
   TAILQ_ENTRY(block) by_age;
+  struct teff_allocation_ *holder; /* NULL while it is pooled */
+  interval addresses;
 } block;
 
 /* NULL if there is no memory, even after draining the pools. */
-block *take_block(memory_kind kind, size_t bytes);
+block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holder);
 
 /* A block for the user's own memory. */
-block *foreign_block(memory_kind kind, void *data, size_t bytes);
+block *foreign_block(memory_kind kind, void *data, size_t bytes, struct teff_allocation_ *holder);
+
+/* The `addresses` of all foreign blocks, or of all the others. */
+interval *block_addresses(bool foreign);
 
 /* Takes NULL too, and works after shutdown. */
 void give_block(block *memory);

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <teff/span.h>
 
-static LIST_HEAD(, teff_allocation_) wrapped;
-
 static bool is_guarded(const allocation *record) {
   return record->wrapped && record->home == TEFF_HOST && runtime.on[TEFF_DEVICE]->checks && record->count;
 }
@@ -68,18 +66,12 @@ static teff_status set_strides(teff_any_view *view, const teff_index *strides, s
 
 /* Two wraps of one element would have two device copies, and one would lose the other's writes. */
 static teff_status check_unshared(region wanted, const char *label) {
-  allocation *other;
-  LIST_FOREACH (other, &wrapped, among_wrapped) {
-    if (!other->count) continue;
-    const char *first = element_address(other, other->home, other->whole.handle_.offset, other->element.size);
-    if (regions_overlap(
-            wanted, (region){shape_of(&other->whole), (teff_index)first, (teff_index)other->element.size}))
-      return fail(
-          TEFF_ERROR_CONFLICT,
-          "teff_wrap: \"%s\" shares elements with \"%s\"; wrap the array once, and take windows of that view",
-          label, other->label);
-  }
-  return TEFF_OK;
+  const allocation *other = find_allocation(wanted, true);
+  if (!other) return TEFF_OK;
+  return fail(
+      TEFF_ERROR_CONFLICT,
+      "teff_wrap: \"%s\" shares elements with \"%s\"; wrap the array once, and take windows of that view",
+      label, other->label);
 }
 
 static teff_status wrap(teff_any_view *view, teff_side side, teff_element element, const char *label,
@@ -100,7 +92,7 @@ static teff_status wrap(teff_any_view *view, teff_side side, teff_element elemen
   allocation *record = view->handle_.allocation;
   char *lowest = data ? data - view->handle_.offset * (teff_index)element.size : NULL;
   block *array = *copy_on(record, side) =
-      foreign_block(side == TEFF_HOST ? MEMORY_HOST : MEMORY_DEVICE, lowest, record->bytes);
+      foreign_block(side == TEFF_HOST ? MEMORY_HOST : MEMORY_DEVICE, lowest, record->bytes, record);
   if (!array) {
     destroy_allocation(record);
     return out_of_memory();
@@ -111,7 +103,6 @@ static teff_status wrap(teff_any_view *view, teff_side side, teff_element elemen
   record->wrapped = true;
   record->home = side;
   record->current = side_bit(side);
-  LIST_INSERT_HEAD(&wrapped, record, among_wrapped);
   /* The user's work on the current stream may still be writing it. */
   if (side == TEFF_DEVICE) add_to_history(&array->past, queue_on(side), TEFF_WRITE);
   seal_guard(record, 0, record->bytes);

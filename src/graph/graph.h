@@ -40,7 +40,8 @@ struct teff_graph {
   graph_step *steps;
   number_list *edges; /* by step */
   launch **launches;
-  history past; /* its own runs, which share its work space */
+  const number_list **last_list; /* for the planner */
+  history past;                  /* its own runs, which share its work space */
 };
 
 /* Finds the edges, fuses, and builds the stages. */

@@ -3,13 +3,12 @@
 
 #include <string.h>
 
-static bool has(const number_list *list, int number) {
-  for (size_t k = list->count; k > 0; k--)
-    if (list->items[k - 1] == number) return true;
-  return false;
+/* Lists are filled one after another, so `last_list` remembers for each number which one took it last. */
+static bool add_once(number_list *list, int number, const number_list **last_list) {
+  if (last_list[number] == list) return true;
+  last_list[number] = list;
+  return list_push(list, number);
 }
-
-static bool add_once(number_list *list, int number) { return has(list, number) || list_push(list, number); }
 
 typedef struct {
   allocation *record;
@@ -20,17 +19,19 @@ typedef struct {
 typedef LIST_OF(trail) trail_list;
 
 /* A node follows the last writer of what it uses, and a writer also the readers since. */
-static bool link_use(node *later, int number, use one, trail_list *trails) {
+static bool link_use(node *later, int number, use one, trail_list *trails, const number_list **last_list) {
   if (!trails->items || !one.record->mark) {
     if (!list_push(trails, (trail){.record = one.record, .writer = -1})) return false;
     one.record->mark = trails->count;
   }
   trail *past = &trails->items[one.record->mark - 1];
   if (one.access == TEFF_READ)
-    return (past->writer < 0 || add_once(&later->after, past->writer)) && list_push(&past->readers, number);
-  bool linked = past->writer < 0 || past->readers.count > 0 || add_once(&later->after, past->writer);
+    return (past->writer < 0 || add_once(&later->after, past->writer, last_list)) &&
+           list_push(&past->readers, number);
+  bool linked =
+      past->writer < 0 || past->readers.count > 0 || add_once(&later->after, past->writer, last_list);
   for (size_t k = 0; k < past->readers.count && linked; k++)
-    linked = add_once(&later->after, past->readers.items[k]);
+    linked = add_once(&later->after, past->readers.items[k], last_list);
   past->writer = number;
   past->readers.count = 0;
   return linked;
@@ -41,8 +42,9 @@ static teff_status find_edges(teff_graph *graph) {
   bool linked = true;
   for (size_t number = 0; number < graph->nodes.count && linked; number++) {
     node *later = &graph->nodes.items[number];
+    for (size_t k = 0; k < later->after.count; k++) graph->last_list[later->after.items[k]] = &later->after;
     for (size_t k = 0; k < later->uses.count && linked; k++)
-      linked = link_use(later, (int)number, later->uses.items[k], &trails);
+      linked = link_use(later, (int)number, later->uses.items[k], &trails, graph->last_list);
   }
   for (size_t k = 0; k < trails.count; k++) {
     trails.items[k].record->mark = 0;
@@ -145,7 +147,8 @@ static bool make_steps(teff_graph *graph, stage *part) {
     /* Stages run in order, so only edges within one are kept. */
     for (size_t k = 0; k < one->after.count; k++) {
       const int earlier = nodes[one->after.items[k]].step;
-      if (earlier >= first->step && earlier != one->step && !add_once(edges, earlier - first->step))
+      if (earlier >= first->step && earlier != one->step &&
+          !add_once(edges, earlier - first->step, graph->last_list))
         return false;
     }
     step->after = edges->items;
@@ -157,6 +160,8 @@ static bool make_steps(teff_graph *graph, stage *part) {
 teff_status plan_graph(teff_graph *graph) {
   const size_t count = graph->nodes.count;
   if (count == 0) return TEFF_OK;
+  if (!(graph->last_list = (const number_list **)calloc(count, sizeof(number_list *))))
+    return out_of_memory();
   TRY(find_edges(graph));
   fuse(graph);
   graph->steps = calloc(count, sizeof *graph->steps);
