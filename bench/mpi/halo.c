@@ -108,7 +108,7 @@ int main(int argc, char **argv) {
     return EXIT_FAILURE;
   }
   int rank;
-  MPI_Init(NULL, NULL);
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank == 0)
     printf("%s, with %s buffers\n| Ranks | Block | By hand, µs | Teff, µs | Ratio |\n|---|---|--:|--:|--:|\n",

@@ -1,5 +1,5 @@
-/* Views as MPI messages, and halo exchange. Link with Teff::mpi. The program starts and ends MPI itself, and
- * none of these calls may be recorded in a graph. */
+/* Views as MPI messages, and halo exchange. Link with Teff::mpi. The program starts MPI itself, with at least
+ * MPI_THREAD_FUNNELED, and ends it after the last of these calls. None may be recorded in a graph. */
 #ifndef TEFF_MPI_H
 #define TEFF_MPI_H
 
@@ -30,12 +30,13 @@ typedef struct teff_mpi_request teff_mpi_request;
   teff_any_mpi_irecv(teff_any(view), from, tag, comm, request)
 
 /* These set `*request` to NULL once it has ended. If the view cannot be written now, because it is open, the
- * request keeps the message for another try. */
+ * request keeps the message for another try. A NULL request gives MPI's empty status. */
 TEFF_API_ teff_status teff_mpi_wait(teff_mpi_request **request, MPI_Status *status);
 TEFF_API_ teff_status teff_mpi_test(teff_mpi_request **request, MPI_Status *status);
 
-/* Combines the ranks' views element by element, in place. Every rank makes this same call. Unless the views
- * have rank 0, it first checks that their extents and types agree. */
+/* Combines the ranks' views element by element, in place. Every rank of the intra-communicator makes this
+ * same call. Unless the views have rank 0, it first checks that their extents and types agree, and fails on
+ * every rank or on none. */
 #define teff_mpi_allreduce(view, op, comm) teff_any_mpi_allreduce(teff_any(view), op, comm)
 
 /* Whether MPI is handed device memory, and not pinned host memory. TEFF_MPI_GPU_AWARE overrides what MPI
@@ -52,7 +53,8 @@ enum {
 /* teff_halo_new(grid, view, widths...) takes a communicator from MPI_Cart_create, and one width for each of
  * its dimensions, which are the view's first axes. The view has that many ghost layers at both ends of the
  * axis; its other axes go whole. The halo then serves any view of the same extents and element type.
- * Every rank of the grid calls it, and all get NULL if their blocks do not fit together. */
+ * Every rank of the grid calls it, and all get NULL if their blocks do not fit together or one of them fails.
+ */
 #define teff_halo_new(grid, ...) teff_halo_new_with(0, grid, __VA_ARGS__)
 #define teff_halo_new_with(flags, grid, ...) \
   teff_any_halo_new(flags, grid, teff_any(TEFF_FIRST_(__VA_ARGS__)), TEFF_TUPLE_(__VA_ARGS__))

@@ -17,6 +17,7 @@ static const struct {
     {"TEFF_VECTORS", "the widest that the processor has", false},
     {"TEFF_LEAKS", "off", false},
     {"TEFF_MPI_GPU_AWARE", "as the MPI says", false},
+    {"TEFF_MPI_SHARED_MEMORY", "1", false},
     {"TEFF_PROFILE", "off", true},
     {"TEFF_TRACE", "off", true},
     {"KOKKOS_TOOLS_LIBS", "none", true},
@@ -82,9 +83,9 @@ static void print_settings(void) {
   for (size_t k = 0; k < sizeof settings / sizeof *settings; k++) {
     const char *value = getenv(settings[k].name);
     if (value)
-      printf("  %-21s \"%s\"\n", settings[k].name, value);
+      printf("  %-22s \"%s\"\n", settings[k].name, value);
     else
-      printf("  %-21s unset: %s\n", settings[k].name, settings[k].unset);
+      printf("  %-22s unset: %s\n", settings[k].name, settings[k].unset);
     /* This program's own profile must not replace the files of a real one. */
     if (settings[k].profiles) unsetenv(settings[k].name);
   }

@@ -1,5 +1,5 @@
 # Static, so that only the programs that use it depend on an MPI, and each gets its kernels as its own.
-add_library(teff_mpi STATIC buffer.c checks.c halo.c halo_layout.c message.c patches.c)
+add_library(teff_mpi STATIC buffer.c checks.c halo.c halo_layout.c links.c message.c patches.c shared_pages.c)
 add_library(Teff::mpi ALIAS teff_mpi)
 target_compile_definitions(teff_mpi PRIVATE _GNU_SOURCE)
 target_link_libraries(teff_mpi PUBLIC MPI::MPI_C PRIVATE ${CMAKE_DL_LIBS})

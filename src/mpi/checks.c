@@ -1,5 +1,7 @@
 #include "checks.h"
 
+#include <limits.h>
+
 teff_status teff_mpi_check_call_(MPI_Comm comm, const char *who) {
   int started, ended;
   MPI_Initialized(&started);
@@ -25,6 +27,22 @@ teff_status teff_mpi_checked_(int result, const char *who) {
 teff_status teff_mpi_element_(teff_any_view view, teff_element *element) {
   *element = teff_any_element(view);
   return element->size || !view.handle_.allocation ? TEFF_OK : TEFF_ERROR_STALE;
+}
+
+teff_status teff_mpi_lowest_rank_with_(bool holds, MPI_Comm comm, int *rank, const char *who) {
+  *rank = INT_MAX;
+  if (holds) MPI_Comm_rank(comm, rank);
+  return teff_mpi_checked_(MPI_Allreduce(MPI_IN_PLACE, rank, 1, MPI_INT, MPI_MIN, comm), who);
+}
+
+teff_status teff_mpi_fail_together_(teff_status own, MPI_Comm comm, const char *who) {
+  int failed;
+  TRY(teff_mpi_lowest_rank_with_(own != TEFF_OK, comm, &failed, who));
+  return own != TEFF_OK || failed == INT_MAX ? own : teff_mpi_failed_on_(failed, who);
+}
+
+teff_status teff_mpi_failed_on_(int rank, const char *who) {
+  return teff_raise(TEFF_ERROR_BACKEND, "%s: the call failed on rank %d; see the error there", who, rank);
 }
 
 teff_status teff_mpi_out_of_memory_(const char *who) {

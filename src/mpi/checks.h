@@ -24,6 +24,15 @@ teff_status teff_mpi_checked_(int result, const char *who);
 /* Gives the element, which is all zero for a {0} view, or refuses a stale view. */
 teff_status teff_mpi_element_(teff_any_view view, teff_element *element);
 
+/* Collective. Gives the lowest rank for which `holds` is true, or INT_MAX. */
+teff_status teff_mpi_lowest_rank_with_(bool holds, MPI_Comm comm, int *rank, const char *who);
+
+/* Collective. Makes the failure of one rank, which has reported it, a failure on all. */
+teff_status teff_mpi_fail_together_(teff_status own, MPI_Comm comm, const char *who);
+
+/* Reports the failure of another rank. */
+teff_status teff_mpi_failed_on_(int rank, const char *who);
+
 teff_status teff_mpi_out_of_memory_(const char *who);
 
 static inline teff_index count_of(const teff_any_view *view) {

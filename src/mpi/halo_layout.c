@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WHO "teff_halo_new"
 
@@ -22,9 +23,9 @@ __attribute__((format(printf, 2, 3))) static void object(objection *reason, cons
 }
 
 /* All ranks report the lowest one's objection, so that none is left waiting for the others. */
-static teff_status agree(objection *reason, MPI_Comm grid, int own_rank) {
-  int objector = reason->text[0] ? own_rank : INT_MAX;
-  TRY(teff_mpi_checked_(MPI_Allreduce(MPI_IN_PLACE, &objector, 1, MPI_INT, MPI_MIN, grid), WHO));
+static teff_status agree(objection *reason, MPI_Comm grid) {
+  int objector;
+  TRY(teff_mpi_lowest_rank_with_(reason->text[0], grid, &objector, WHO));
   if (objector == INT_MAX) return TEFF_OK;
   TRY(teff_mpi_checked_(MPI_Bcast(reason->text, sizeof reason->text, MPI_CHAR, objector, grid), WHO));
   return teff_raise(TEFF_ERROR_ARGUMENT, WHO ": on rank %d, %s", objector, reason->text);
@@ -101,7 +102,7 @@ static teff_index border_extent(const halo_layout *layout, int axis, int step) {
 static border border_towards(const halo_layout *layout, unsigned flags, MPI_Comm grid, int direction) {
   int sizes[TEFF_MAX_INDICES], periodic[TEFF_MAX_INDICES], place[TEFF_MAX_INDICES], moves = 0;
   MPI_Cart_get(grid, layout->dimensions, sizes, periodic, place);
-  border found = {MPI_PROC_NULL, direction, 1};
+  border found = {MPI_PROC_NULL, direction, 1, 0};
   for (int axis = 0; axis < layout->rank; axis++) {
     const int step = step_along(direction, axis, layout->dimensions);
     found.elements *= border_extent(layout, axis, step);
@@ -120,9 +121,30 @@ static int compare_borders(const void *first, const void *second) {
   return a->peer != b->peer ? a->peer - b->peer : a->direction - b->direction;
 }
 
+static void give_slots(halo_layout *layout, objection *reason) {
+  const teff_index page = sysconf(_SC_PAGESIZE);
+  neighbour *last = NULL;
+  for (border *one = layout->borders; one < layout->borders + layout->border_count; one++) {
+    if (one->peer == layout->own_rank) continue;
+    if (!last || last->rank != one->peer) {
+      last = &layout->neighbours[layout->neighbour_count++];
+      *last = (neighbour){.rank = one->peer, .slot = layout->buffer_bytes};
+    }
+    one->offset = last->slot + SLOT_HEAD_BYTES + last->bytes;
+    last->bytes += one->elements * (teff_index)layout->element.size;
+    last->slot_bytes = (SLOT_HEAD_BYTES + last->bytes + page - 1) / page * page;
+    layout->buffer_bytes = last->slot + last->slot_bytes;
+    if (last->bytes > INT_MAX)
+      object(reason, "more than %d bytes would go to rank %d; exchange the view in slices", INT_MAX,
+             one->peer);
+  }
+}
+
 static void find_borders(halo_layout *layout, unsigned flags, MPI_Comm grid, objection *reason) {
   const int directions = direction_count(layout->dimensions);
-  if (!(layout->borders = malloc((size_t)directions * sizeof(border)))) {
+  layout->borders = malloc((size_t)directions * sizeof(border));
+  layout->neighbours = malloc((size_t)directions * sizeof(neighbour));
+  if (!layout->borders || !layout->neighbours) {
     object(reason, "the host is out of memory; release some views");
     return;
   }
@@ -131,14 +153,7 @@ static void find_borders(halo_layout *layout, unsigned flags, MPI_Comm grid, obj
     if (found.peer != MPI_PROC_NULL) layout->borders[layout->border_count++] = found;
   }
   qsort(layout->borders, (size_t)layout->border_count, sizeof(border), compare_borders);
-  teff_index bytes = 0;
-  for (const border *one = layout->borders; one < layout->borders + layout->border_count; one++) {
-    if (one > layout->borders && one->peer != one[-1].peer) bytes = 0;
-    bytes += one->elements * (teff_index)layout->element.size;
-    if (bytes > INT_MAX && one->peer != layout->own_rank)
-      object(reason, "more than %d bytes would go to rank %d; exchange the view in slices", INT_MAX,
-             one->peer);
-  }
+  give_slots(layout, reason);
 }
 
 /* Peels a rim off each end of the core that another rank lies beyond. */
@@ -188,14 +203,19 @@ teff_status teff_halo_lay_out_(halo_layout *layout, unsigned flags, MPI_Comm gri
   const char *label = layout->element.size ? teff_any_label(view) : "";
   objection reason = {""};
   check_block(layout, flags, widths, label, &reason);
-  TRY(agree(&reason, grid, layout->own_rank));
+  TRY(agree(&reason, grid));
   TRY(check_neighbours(layout, flags, grid, label, &reason));
   find_borders(layout, flags, grid, &reason);
-  TRY(agree(&reason, grid, layout->own_rank));
+  TRY(agree(&reason, grid));
   split_block(layout, grid);
   /* Messages follow the first rank's memory, which is most likely how all the others lie. */
   sort_axes(&view, layout->order);
   return teff_mpi_checked_(MPI_Bcast(layout->order, TEFF_MAX_RANK, MPI_INT, 0, grid), WHO);
+}
+
+void teff_halo_free_layout_(halo_layout *layout) {
+  free(layout->borders);
+  free(layout->neighbours);
 }
 
 teff_index teff_halo_cache_bytes_(const halo_layout *layout) {
@@ -237,12 +257,11 @@ teff_status teff_halo_plan_(const halo_layout *layout, const teff_any_view *view
   box_copy *copies = malloc(((size_t)layout->border_count + 1) * sizeof *copies), *copy = copies;
   if (!copies) return teff_mpi_out_of_memory_("a halo exchange");
   const teff_index words = (teff_index)(layout->element.size / word_size);
-  teff_index filled = 0;
   for (const border *one = layout->borders; one < layout->borders + layout->border_count; one++) {
     const bool wraps = one->peer == layout->own_rank;
     if (wraps && !outgoing) continue;
     const int direction = outgoing ? one->direction : mirror_of(layout, one)->direction;
-    box_place other = {.first = filled, .stride = {1}};
+    box_place other = {.first = one->offset / (teff_index)word_size, .stride = {1}};
     *copy = (box_copy){.rank = layout->rank + 1, .extent = {words}};
     for (int place = 0; place < layout->rank; place++) {
       const int axis = layout->order[place];
@@ -251,8 +270,6 @@ teff_status teff_halo_plan_(const halo_layout *layout, const teff_any_view *view
     }
     if (wraps)
       other = place_in_field(layout, view, words, direction_count(layout->dimensions) - 1 - direction, true);
-    else
-      filled += other.stride[layout->rank] * copy->extent[layout->rank];
     const box_place own = place_in_field(layout, view, words, direction, !outgoing);
     copy->to = outgoing ? other : own;
     copy++->from = outgoing ? own : other;

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +53,16 @@ static MPI_Datatype type_of(teff_element element) {
   return MPI_DATATYPE_NULL;
 }
 
+/* Every MPI takes the tags up to this one. */
+enum { SURE_TAG = 32767 };
+
+static int greatest_tag(void) {
+  const int *greatest;
+  int is_set = 0;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&greatest, &is_set);
+  return is_set ? *greatest : SURE_TAG;
+}
+
 static teff_status check_peer(int peer, int tag, MPI_Comm comm, bool receives, const char *who) {
   TRY(teff_mpi_check_call_(comm, who));
   int between_groups, size;
@@ -62,9 +71,9 @@ static teff_status check_peer(int peer, int tag, MPI_Comm comm, bool receives, c
   if ((peer < 0 || peer >= size) && peer != MPI_PROC_NULL && !(receives && peer == MPI_ANY_SOURCE))
     return teff_raise(TEFF_ERROR_ARGUMENT, "%s: there is no rank %d; the communicator has ranks 0 to %d", who,
                       peer, size - 1);
-  if (tag < 0 && !(receives && tag == MPI_ANY_TAG))
-    return teff_raise(TEFF_ERROR_ARGUMENT, "%s: the tag is %d; use one from 0 up", who, tag);
-  return TEFF_OK;
+  if (receives && tag == MPI_ANY_TAG) return TEFF_OK;
+  if (tag >= 0 && (tag <= SURE_TAG || tag <= greatest_tag())) return TEFF_OK;
+  return teff_raise(TEFF_ERROR_ARGUMENT, "%s: the tag is %d; use one from 0 to %d", who, tag, greatest_tag());
 }
 
 /* After this, whether it fails or not, the message must be discarded. */
@@ -131,20 +140,25 @@ static teff_status check_writable(const message *content) {
   return teff_any_copy(content->view, content->view);
 }
 
-static teff_status check_size(const message *content, const MPI_Status *status, bool truncated) {
+static int64_t bytes_of(const MPI_Status *status) {
   MPI_Count bytes;
   MPI_Get_elements_x(status, MPI_BYTE, &bytes);
-  const int64_t room = content->count * (int64_t)content->element.size;
+  return bytes;
+}
+
+static int64_t room_in(const message *content) { return content->count * (int64_t)content->element.size; }
+
+static teff_status check_size(const message *content, const MPI_Status *status, bool truncated) {
+  const int64_t bytes = bytes_of(status), room = room_in(content);
   if (bytes == room && !truncated) return TEFF_OK;
   /* Not every MPI tells how long a truncated message was. */
   const bool unknown = truncated && bytes <= room;
-  return teff_raise(TEFF_ERROR_ARGUMENT,
-                    "%s: the message from rank %d with tag %d has %s%" PRId64
-                    " bytes, but \"%s\" takes %" PRId64
-                    ", as %d elements of %zu; send and receive views of the same size",
-                    content->who, status->MPI_SOURCE, status->MPI_TAG, unknown ? "more than " : "",
-                    unknown ? room : (int64_t)bytes, teff_any_label(content->view), room, content->count,
-                    content->element.size);
+  return teff_raise(
+      TEFF_ERROR_ARGUMENT,
+      "%s: the message from rank %d with tag %d has %s%" PRId64 " bytes, but \"%s\" takes %" PRId64
+      ", as %d elements of %zu; send and receive views of the same size",
+      content->who, status->MPI_SOURCE, status->MPI_TAG, unknown ? "more than " : "", unknown ? room : bytes,
+      teff_any_label(content->view), room, content->count, content->element.size);
 }
 
 static teff_status send_whole(message *content, int to, int tag, MPI_Comm comm) {
@@ -161,17 +175,32 @@ teff_status teff_any_mpi_send(teff_any_view view, int to, int tag, MPI_Comm comm
   return discard(&content, status == TEFF_OK ? send_whole(&content, to, tag, comm) : status);
 }
 
+/* A message that has been claimed must be received, though it fits no view. */
+static teff_status drop(const message *content, MPI_Message *claimed, const MPI_Status *status) {
+  int bytes;
+  MPI_Get_count(status, MPI_BYTE, &bytes);
+  void *room = bytes == MPI_UNDEFINED ? NULL : malloc((size_t)bytes + 1);
+  if (room) MPI_Mrecv(room, bytes, MPI_BYTE, claimed, MPI_STATUS_IGNORE);
+  free(room);
+  return check_size(content, status, false);
+}
+
+/* It looks before it claims, so that a message of the wrong size stays. Another thread may take the message
+ * between the two, and then this one looks again. */
 static teff_status receive(message *content, int from, int tag, MPI_Comm comm, MPI_Status *status) {
   TRY(check_writable(content));
-  TRY(teff_mpi_checked_(MPI_Probe(from, tag, comm, status), content->who));
-  if (from == MPI_PROC_NULL) return TEFF_OK;
-  TRY(check_size(content, status, false));
-  TRY(expose(content, TEFF_OVERWRITE, true));
-  TRY(teff_mpi_checked_(MPI_Recv(content->buffer.data, content->count, content->type, status->MPI_SOURCE,
-                                 status->MPI_TAG, comm, status),
+  MPI_Message claimed;
+  for (int found = 0; !found;) {
+    TRY(teff_mpi_checked_(MPI_Probe(from, tag, comm, status), content->who));
+    if (from == MPI_PROC_NULL) return TEFF_OK;
+    TRY(check_size(content, status, false));
+    if (!content->buffer.open) TRY(expose(content, TEFF_OVERWRITE, true));
+    TRY(teff_mpi_checked_(MPI_Improbe(status->MPI_SOURCE, status->MPI_TAG, comm, &found, &claimed, status),
+                          content->who));
+  }
+  if (bytes_of(status) != room_in(content)) return drop(content, &claimed, status);
+  TRY(teff_mpi_checked_(MPI_Mrecv(content->buffer.data, content->count, content->type, &claimed, status),
                         content->who));
-  /* Another thread may have taken the message that was probed. */
-  TRY(check_size(content, status, false));
   return deliver(content);
 }
 
@@ -252,22 +281,20 @@ teff_status teff_any_mpi_irecv(teff_any_view view, int from, int tag, MPI_Comm c
 }
 
 /* A message that is too long would go to the communicator's handler, which ends the program without naming
- * the view. The lock keeps one thread from taking another's stand-in for the program's own handler. */
+ * the view. So errors are returned for a moment, unless that could hide those of another thread's calls. */
 static void poll_request(teff_mpi_request *request) {
-  static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
+  int threading, done = 0;
+  MPI_Query_thread(&threading);
   MPI_Errhandler own = MPI_ERRHANDLER_NULL;
-  if (request->receives) {
-    pthread_mutex_lock(&handler_lock);
+  if (request->receives && threading < MPI_THREAD_MULTIPLE) {
     MPI_Comm_get_errhandler(request->comm, &own);
     MPI_Comm_set_errhandler(request->comm, MPI_ERRORS_RETURN);
   }
-  int done = 0;
   request->result = MPI_Test(&request->pending, &done, &request->status);
   request->arrived = done || request->result != MPI_SUCCESS;
-  if (request->receives) {
+  if (own != MPI_ERRHANDLER_NULL) {
     MPI_Comm_set_errhandler(request->comm, own);
     MPI_Errhandler_free(&own);
-    pthread_mutex_unlock(&handler_lock);
   }
 }
 
@@ -282,12 +309,15 @@ static teff_status check_outcome(const teff_mpi_request *request) {
 static teff_status advance(teff_mpi_request **handle, MPI_Status *status, bool waits, const char *who) {
   TRY(check_request(handle, who));
   teff_mpi_request *request = *handle;
-  if (!request) return TEFF_OK;
-  TRY(teff_mpi_check_call_(request->comm, who));
+  const bool wants_status = status && status != MPI_STATUS_IGNORE;
+  if (!request && !wants_status) return TEFF_OK;
+  TRY(teff_mpi_check_call_(MPI_COMM_WORLD, who));
+  /* MPI gives the empty status for a request that has ended. */
+  if (!request) return teff_mpi_checked_(MPI_Test(&(MPI_Request){MPI_REQUEST_NULL}, &(int){0}, status), who);
   if (!request->arrived) poll_request(request);
   while (!request->arrived && waits) poll_request(request);
   if (!request->arrived) return TEFF_OK;
-  if (status && status != MPI_STATUS_IGNORE) *status = request->status;
+  if (wants_status) *status = request->status;
   const teff_status outcome = check_outcome(request);
   if (outcome == TEFF_OK && request->receives) TRY(deliver(&request->content));
   return end_request(handle, outcome);
@@ -301,33 +331,39 @@ teff_status teff_mpi_test(teff_mpi_request **request, MPI_Status *status) {
   return advance(request, status, false, "teff_mpi_test");
 }
 
-/* The greatest of each number and of its negative tell every rank whether all agree. */
-static teff_status check_agreement(const message *content, MPI_Comm comm) {
-  enum { FACTS = TEFF_MAX_RANK + 2 };
-  int64_t facts[2][FACTS] = {{content->element.kind, (int64_t)content->element.size}};
-  memcpy(&facts[0][2], content->view.extent, (size_t)content->view.rank * sizeof(teff_index));
+/* What must be the same on every rank, as numbers. */
+enum { FAILED_RANK, KIND, SIZE, RANK, EXTENTS, FACTS = EXTENTS + TEFF_MAX_RANK };
+
+/* The greatest of each number and of its negative tell every rank whether all agree, and whether all are
+ * `ready`. */
+static teff_status check_agreement(const message *content, teff_status ready, MPI_Comm comm) {
+  int failed = -1;
+  if (ready != TEFF_OK) MPI_Comm_rank(comm, &failed);
+  int64_t facts[2][FACTS] = {
+      {failed, content->element.kind, (int64_t)content->element.size, content->view.rank}};
+  memcpy(&facts[0][EXTENTS], content->view.extent, (size_t)content->view.rank * sizeof(teff_index));
   for (int k = 0; k < FACTS; k++) facts[1][k] = -facts[0][k];
   TRY(teff_mpi_checked_(MPI_Allreduce(MPI_IN_PLACE, facts, 2 * FACTS, MPI_INT64_T, MPI_MAX, comm),
                         content->who));
-  for (int k = FACTS - 1; k >= 0; k--) {
+  TRY(ready);
+  if (facts[0][FAILED_RANK] >= 0) return teff_mpi_failed_on_((int)facts[0][FAILED_RANK], content->who);
+  for (int k = KIND; k < FACTS; k++) {
     if (facts[0][k] == -facts[1][k]) continue;
-    if (k < 2)
+    if (k < EXTENTS)
       return teff_raise(
-          TEFF_ERROR_ARGUMENT,
-          "%s: the ranks' views, here \"%s\", have different element types; give them all the same",
-          content->who, teff_any_label(content->view));
+          TEFF_ERROR_ARGUMENT, "%s: the ranks' views, here \"%s\", have different %s; give them all the same",
+          content->who, teff_any_label(content->view), k == RANK ? "numbers of axes" : "element types");
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "%s: axis %d of \"%s\" has %" PRId64 " elements on one rank and %" PRId64
                       " on another; give them all the same extents",
-                      content->who, k - 2, teff_any_label(content->view), -facts[1][k], facts[0][k]);
+                      content->who, k - EXTENTS, teff_any_label(content->view), -facts[1][k], facts[0][k]);
   }
   return TEFF_OK;
 }
 
 static teff_status check_operation(const message *content, MPI_Op op) {
-  const teff_kind kind = content->element.kind;
-  const bool whole = kind == TEFF_SIGNED || kind == TEFF_UNSIGNED,
-             real = kind == TEFF_REAL && !content->made_type;
+  const teff_kind kind = content->made_type ? TEFF_OPAQUE : content->element.kind;
+  const bool whole = kind == TEFF_SIGNED || kind == TEFF_UNSIGNED, real = kind == TEFF_REAL;
   bool fits =
       op != MPI_OP_NULL && op != MPI_MINLOC && op != MPI_MAXLOC && op != MPI_REPLACE && op != MPI_NO_OP;
   if (op == MPI_SUM || op == MPI_PROD) fits = whole || real || kind == TEFF_COMPLEX;
@@ -341,12 +377,15 @@ static teff_status check_operation(const message *content, MPI_Op op) {
       content->who, teff_any_label(content->view));
 }
 
-static teff_status reduce(message *content, MPI_Op op, MPI_Comm comm) {
+static teff_status prepare_to_reduce(message *content, teff_any_view view, MPI_Op op, const char *who) {
+  TRY(describe(content, view, who));
   TRY(check_operation(content, op));
   TRY(check_writable(content));
-  if (content->view.rank > 0) TRY(check_agreement(content, comm));
+  return expose(content, TEFF_WRITE, true);
+}
+
+static teff_status reduce(message *content, MPI_Op op, MPI_Comm comm) {
   if (content->count == 0) return TEFF_OK;
-  TRY(expose(content, TEFF_WRITE, true));
   TRY(teff_mpi_checked_(
       MPI_Allreduce(MPI_IN_PLACE, content->buffer.data, content->count, content->type, op, comm),
       content->who));
@@ -354,8 +393,16 @@ static teff_status reduce(message *content, MPI_Op op, MPI_Comm comm) {
 }
 
 teff_status teff_any_mpi_allreduce(teff_any_view view, MPI_Op op, MPI_Comm comm) {
-  TRY(teff_mpi_check_call_(comm, "teff_mpi_allreduce"));
+  const char *who = "teff_mpi_allreduce";
+  TRY(teff_mpi_check_call_(comm, who));
+  int between_groups;
+  MPI_Comm_test_inter(comm, &between_groups);
+  if (between_groups)
+    return teff_raise(TEFF_ERROR_ARGUMENT,
+                      "%s: MPI cannot reduce in place between two groups; join them with MPI_Intercomm_merge",
+                      who);
   message content;
-  const teff_status status = describe(&content, view, "teff_mpi_allreduce");
+  teff_status status = prepare_to_reduce(&content, view, op, who);
+  if (view.rank > 0) status = check_agreement(&content, status, comm);
   return discard(&content, status == TEFF_OK ? reduce(&content, op, comm) : status);
 }

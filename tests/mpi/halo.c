@@ -2,6 +2,8 @@
 #include "ranks.h"
 
 #include <string.h>
+#include <sys/resource.h>
+#include <time.h>
 
 enum { AXES = 4, UNSET = 0xEE };
 
@@ -14,6 +16,23 @@ typedef struct {
   MPI_Comm grid;
   teff_any_view owner, view;
 } block;
+
+#define SHARING "TEFF_MPI_SHARED_MEMORY"
+
+/* MPI's profiling interface lets the tests watch these calls, and break one. */
+static int sends;
+static bool receives_fail;
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+  sends++;
+  return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+  return receives_fail ? MPI_ERR_INTERN : PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
+}
 
 /* Its grid is null on the ranks that are left over. */
 static void make_grid(block *own) {
@@ -110,8 +129,11 @@ DEFINE_TEST(random_grids_get_their_ghosts) {
       own.width[axis] = split ? (teff_index)random_below(&seed, 3) + (round % 2) : 0;
       own.cells[axis] = own.sizes[axis] * teff_max(own.width[axis], 1) + (teff_index)random_below(&seed, 5);
     }
+    /* A rank that shares no memory is as one on another node. */
+    setenv(SHARING, random_below(&own_seed, 3) ? "1" : "0", 1);
     exchange_and_check(&own, &own_seed);
   }
+  unsetenv(SHARING);
 }
 
 DEFINE_TEST(long_borders_are_cut_into_patches) {
@@ -120,12 +142,16 @@ DEFINE_TEST(long_borders_are_cut_into_patches) {
   block flat = {2, 2, {split, 1}, {1, 1}, .cells = {6, 2500}, .width = {2, 1}, .element_size = 8};
   block solid = {3, 3, {1, 1, split}, {1, 0, 1}, .cells = {37, 41, 8}, .width = {1, 1, 2}, .element_size = 8};
   block two_parcels = {2, 2, {split, 1}, {1, 0}, .cells = {4, 300}, .width = {1, 0}, .element_size = 8};
-  exchange_and_check(&two_parcels, &own_seed);
-  exchange_and_check(&flat, &own_seed);
-  exchange_and_check(&solid, &own_seed);
   /* Large enough for CPU threads to pack. */
   block tall = {2, 2, {1, split}, {0, 1}, .cells = {12000, 4}, .width = {1, 1}, .element_size = 8};
-  if (can_be_large()) exchange_and_check(&tall, &own_seed);
+  for (int shares = 0; shares < 2; shares++) {
+    setenv(SHARING, shares ? "1" : "0", 1);
+    exchange_and_check(&two_parcels, &own_seed);
+    exchange_and_check(&flat, &own_seed);
+    exchange_and_check(&solid, &own_seed);
+    if (can_be_large()) exchange_and_check(&tall, &own_seed);
+  }
+  unsetenv(SHARING);
 }
 
 static MPI_Comm torus(void) {
@@ -208,7 +234,90 @@ DEFINE_TEST(misuse_is_refused_and_loses_nothing) {
   MPI_Comm_free(&grid);
 }
 
+/* Each rank fills a block of one cell with the step's number, and must find that in all its ghosts. */
+static void take_steps(teff_halo *halo, teff_view(int, 2) u, int steps) {
+  for (int step = 1; step <= steps; step++) {
+    teff_set(u, 1, 1, step);
+    teff_halo_begin(halo, u);
+    /* Its neighbours get as far ahead as they can. */
+    if (step % rank_count == own_rank) nanosleep(&(struct timespec){.tv_nsec = 300000}, NULL);
+    teff_halo_end(halo);
+    for (int k = 0; k < 9; k++) assert_int_equal(teff_get(u, k / 3, k % 3), step);
+  }
+}
+
+DEFINE_TEST(cpu_ranks_of_a_node_need_no_messages_unless_sharing_fails) {
+  MPI_Comm grid = torus();
+  TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, 3);
+  struct rlimit files;
+  getrlimit(RLIMIT_NOFILE, &files);
+  /* One rank in the middle can neither make a file nor open another's. */
+  for (int fails = 0; fails < 2; fails++) {
+    const bool lacks_files = fails && own_rank == rank_count / 2;
+    const bool on_cpu = !backend_is("cuda") && !backend_is("debug");
+    if (lacks_files && on_cpu) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max});
+    teff_halo *halo = teff_halo_new(grid, u, 1, 1);
+    setrlimit(RLIMIT_NOFILE, &files);
+    sends = 0;
+    take_steps(halo, u, 30);
+    if (!fails || lacks_files) assert_int_equal(sends > 0, rank_count > 1 && (fails || !on_cpu));
+    teff_halo_free(halo);
+  }
+  MPI_Comm_free(&grid);
+}
+
+DEFINE_TEST(other_messages_advance_during_an_exchange) {
+  if (rank_count < 2) skip();
+  MPI_Comm grid = torus();
+  TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, 3);
+  teff_halo *halo = teff_halo_new(grid, u, 1, 1);
+  int word = own_rank;
+  if (own_rank == 0) {
+    MPI_Request request;
+    MPI_Irecv(&word, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
+    take_steps(halo, u, 1);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    assert_int_equal(word, 1);
+  } else {
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    if (own_rank == 1) MPI_Ssend(&word, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    take_steps(halo, u, 1);
+  }
+  teff_halo_free(halo);
+  MPI_Comm_free(&grid);
+}
+
+DEFINE_TEST(a_failure_on_one_rank_leaves_none_waiting) {
+  MPI_Comm grid = torus();
+  TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, 3);
+  if (own_rank == 0) setenv(SHARING, "perhaps", 1);
+  assert_error(own_rank ? TEFF_ERROR_BACKEND : TEFF_ERROR_ARGUMENT, assert_null(teff_halo_new(grid, u, 1, 1)),
+               own_rank ? "failed on rank 0" : SHARING);
+  unsetenv(SHARING);
+  MPI_Comm_free(&grid);
+}
+
+DEFINE_TEST(a_halo_that_mpi_failed_can_only_be_freed) {
+  if (rank_count < 2) skip();
+  MPI_Comm grid = torus();
+  TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, 3);
+  setenv(SHARING, "0", 1);
+  teff_halo *halo = teff_halo_new(grid, u, 1, 1);
+  unsetenv(SHARING);
+  receives_fail = true;
+  assert_error(TEFF_ERROR_BACKEND, teff_halo_exchange(halo, u), "MPI failed");
+  receives_fail = false;
+  assert_error(TEFF_ERROR_BACKEND, teff_halo_exchange(halo, u), "earlier exchange");
+  MPI_Barrier(grid);
+  assert_int_equal(teff_halo_free(halo), TEFF_OK);
+  MPI_Comm_free(&grid);
+}
+
 RUN_TESTS_ON_RANKS(TEST(random_grids_get_their_ghosts), TEST(long_borders_are_cut_into_patches),
                    TEST(the_core_needs_no_ghosts_and_the_rims_complete_it),
                    TEST(blocks_that_do_not_fit_are_refused_on_every_rank),
-                   TEST(misuse_is_refused_and_loses_nothing))
+                   TEST(misuse_is_refused_and_loses_nothing),
+                   TEST(cpu_ranks_of_a_node_need_no_messages_unless_sharing_fails),
+                   TEST(other_messages_advance_during_an_exchange),
+                   TEST(a_failure_on_one_rank_leaves_none_waiting),
+                   TEST(a_halo_that_mpi_failed_can_only_be_freed))

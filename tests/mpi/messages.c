@@ -2,6 +2,7 @@
 #include "ranks.h"
 
 #include <complex.h>
+#include <limits.h>
 
 #define WORLD MPI_COMM_WORLD
 
@@ -137,6 +138,9 @@ DEFINE_TEST(empty_views_and_null_ranks_move_nothing) {
   teff_mpi_irecv(x, MPI_PROC_NULL, 0, WORLD, &request);
   teff_mpi_wait(&request, MPI_STATUS_IGNORE);
   assert_int_equal(teff_mpi_wait(&request, MPI_STATUS_IGNORE), TEFF_OK);
+  MPI_Status empty = {0};
+  teff_mpi_wait(&request, &empty);
+  assert_true(empty.MPI_SOURCE == MPI_ANY_SOURCE && empty.MPI_TAG == MPI_ANY_TAG);
   assert_numbered(x, 5);
 }
 
@@ -169,6 +173,63 @@ DEFINE_TEST(allreduce_refuses_views_that_differ) {
       teff_any_new(0, own_rank ? teff_element_of(int) : teff_element_of(float), "y", teff_extents(2));
   assert_error(TEFF_ERROR_ARGUMENT, teff_any_mpi_allreduce(y, MPI_SUM, WORLD), "element types");
   teff_any_release(&y);
+  const teff_any_view flat = teff_any(teff_pick(x, 1, 0)), hollow = teff_any(teff_slice(x, 1, 0, 0));
+  assert_error(TEFF_ERROR_ARGUMENT, teff_any_mpi_allreduce(own_rank ? flat : hollow, MPI_SUM, WORLD),
+               "numbers of axes");
+}
+
+DEFINE_TEST(allreduce_that_one_rank_refuses_leaves_none_waiting) {
+  TEFF_SCOPED teff_view(double, 2) x = teff_new(double, "x", 2, 3);
+  number(teff_over(x), own_rank, x);
+  if (own_rank == 1) teff_open_read(x, TEFF_HOST);
+  assert_error(own_rank == 1 ? TEFF_ERROR_CONFLICT : TEFF_ERROR_BACKEND,
+               teff_mpi_allreduce(x, MPI_SUM, WORLD), own_rank == 1 ? "\"x\" is open" : "failed on rank 1");
+  if (own_rank == 1) teff_close(x);
+  assert_numbered(x, own_rank);
+}
+
+DEFINE_TEST(two_groups_can_send_but_not_reduce_in_place) {
+  MPI_Comm group, between;
+  MPI_Comm_split(WORLD, own_rank == 0, 0, &group);
+  MPI_Intercomm_create(group, 0, WORLD, own_rank == 0, 0, &between);
+  TEFF_SCOPED teff_view(double, 2) x = teff_new(double, "x", 2, 3);
+  number(teff_over(x), own_rank, x);
+  assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_allreduce(x, MPI_SUM, between), "MPI_Intercomm_merge");
+  if (own_rank == 0) teff_mpi_send(x, 0, 0, between);
+  if (own_rank == 1) teff_mpi_recv(x, 0, 0, between, MPI_STATUS_IGNORE);
+  assert_numbered(x, own_rank == 1 ? 0 : own_rank);
+  MPI_Comm_free(&between);
+  MPI_Comm_free(&group);
+}
+
+/* Through MPI's profiling interface, this plays another thread that takes the message which a probe saw. */
+static bool takes_next_probed;
+
+int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
+  const int result = PMPI_Probe(source, tag, comm, status);
+  double taken[6];
+  if (takes_next_probed)
+    MPI_Recv(taken, 6, MPI_DOUBLE, status->MPI_SOURCE, status->MPI_TAG, comm, MPI_STATUS_IGNORE);
+  takes_next_probed = false;
+  return result;
+}
+
+DEFINE_TEST(a_receive_outlasts_a_thread_that_takes_its_message) {
+  TEFF_SCOPED teff_view(double, 2) x = teff_new(double, "x", 2, 3), longer = teff_new(double, "longer", 2, 4);
+  number(teff_over(x), own_rank, x);
+  if (own_rank == 0) {
+    for (int tag = 1; tag <= 3; tag++) teff_mpi_send(x, 1, tag, WORLD);
+    teff_mpi_send(longer, 1, 3, WORLD);
+  }
+  MPI_Barrier(WORLD);
+  if (own_rank != 1) return;
+  MPI_Status status;
+  takes_next_probed = true;
+  teff_mpi_recv(x, 0, MPI_ANY_TAG, WORLD, &status);
+  assert_int_equal(status.MPI_TAG, 2);
+  takes_next_probed = true;
+  assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_recv(x, 0, 3, WORLD, &status), "has 64 bytes");
+  assert_numbered(x, 0);
 }
 
 DEFINE_TEST(a_message_of_another_size_is_refused) {
@@ -224,6 +285,10 @@ DEFINE_TEST(bad_arguments_are_refused) {
   assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_send(x, rank_count, 0, WORLD), "there is no rank");
   assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_send(x, MPI_ANY_SOURCE, 0, WORLD), "there is no rank");
   assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_isend(x, 0, -7, WORLD, &request), "the tag is -7");
+  const int *greatest;
+  MPI_Comm_get_attr(WORLD, MPI_TAG_UB, (void *)&greatest, &(int){0});
+  if (*greatest < INT_MAX)
+    assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_send(x, 0, *greatest + 1, WORLD), "use one from 0 to");
   assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_irecv(x, 0, 0, WORLD, NULL), "`request` is NULL");
   assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_allreduce(x, MPI_SUM, MPI_COMM_NULL), "MPI_COMM_NULL");
   assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_send(huge, 0, 0, WORLD), "\"huge\" has 2147483648", "slices");
@@ -240,4 +305,7 @@ RUN_TESTS_ON_RANKS(TEST(any_layout_reaches_any_other), TEST(the_other_end_may_be
                    TEST(only_the_window_leaves_the_device), TEST(a_users_type_goes_as_bytes),
                    TEST(empty_views_and_null_ranks_move_nothing), TEST(allreduce_combines_by_index),
                    TEST(allreduce_refuses_views_that_differ), TEST(a_message_of_another_size_is_refused),
-                   TEST(a_message_for_an_open_view_is_kept), TEST(bad_arguments_are_refused))
+                   TEST(a_message_for_an_open_view_is_kept), TEST(bad_arguments_are_refused),
+                   TEST(allreduce_that_one_rank_refuses_leaves_none_waiting),
+                   TEST(two_groups_can_send_but_not_reduce_in_place),
+                   TEST(a_receive_outlasts_a_thread_that_takes_its_message))

@@ -16,7 +16,7 @@ static int own_rank, rank_count;
     setenv("CMOCKA_TEST_ABORT", "1", 1);                                              \
     start_tests(argc, argv);                                                          \
     assert_error(TEFF_ERROR_CONFLICT, teff_mpi_is_gpu_aware(), "MPI_Init");           \
-    MPI_Init(&argc, &argv);                                                           \
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});                    \
     MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);                                         \
     MPI_Comm_size(MPI_COMM_WORLD, &rank_count);                                       \
     if (own_rank > 0 && !freopen("/dev/null", "w", stdout)) return EXIT_FAILURE;      \
