@@ -77,7 +77,8 @@ TEFF_BEGIN_C_
 #define teff_map_remove(map, ...) TEFF_ON_MAP_(teff_map_remove_, map, , TEFF_KEY_ADDRESS_(map, (__VA_ARGS__)))
 
 /* Rank-1 views of keys and values at once. teff_map_insert_all(&map, keys, values) and teff_map_add_all(&map,
- * keys) grow the map as needed. A key that is repeated gets one of its values. */
+ * keys) grow the map as needed. A key that is repeated gets one of its values. If the map cannot grow, the
+ * keys that fitted stay. */
 #define teff_map_insert_all(map, keys, values) \
   teff_map_insert_all_(TEFF_ANY_MAP_(map), TEFF_KEYS_(*(map), keys), TEFF_VALUES_(*(map), values))
 #define teff_map_add_all(map, keys) teff_map_add_all_(TEFF_ANY_MAP_(map), TEFF_KEYS_(*(map), keys))

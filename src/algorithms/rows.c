@@ -12,10 +12,7 @@ static teff_status rows_from_counts(teff_any_view offsets, teff_any_view counts,
   TRY(sum_integers(&lengths, total));
   TRY(expect_to_hold(&starts, 0, (teff_index)*total));
   TRY(keep_apart(&lengths, &starts));
-  sequence ends;
-  TRY(take_sequence(starts.who, teff_any_slice(starts.view, 0, 1, starts.count), INTEGERS, &ends));
-  TRY(sum_prefixes(&ends, &lengths, true));
-  return teff_any_fill(teff_any_slice(starts.view, 0, 0, 1), &(uint64_t){0});
+  return sum_prefixes(&starts, &lengths, false);
 }
 
 teff_index teff_any_rows_from_counts(teff_any_view offsets, teff_any_view counts) {
@@ -28,7 +25,7 @@ TEFF_KERNEL(teff_count_bins, (i), scatter(sum, teff_index, 1, counts), in(uint8_
 }
 
 teff_status teff_any_rows_from_bins(teff_any_view offsets, teff_any_view members, teff_any_view bins) {
-  SCOPED_SEQUENCE starts = {0}, items = {0}, rows = {0}, counts = {0};
+  SCOPED_SEQUENCE starts = {0}, items = {0}, rows = {0}, counts = {0}, new_starts = {0}, new_items = {0};
   TRY(take_sequence("teff_rows_from_bins", offsets, INTEGERS, &starts));
   TRY(take_sequence(starts.who, members, INTEGERS, &items));
   TRY(take_sequence(starts.who, bins, INTEGERS, &rows));
@@ -40,6 +37,9 @@ teff_status teff_any_rows_from_bins(teff_any_view offsets, teff_any_view members
   TRY(new_sequence(starts.who, teff_element_of(teff_index), starts.count, &counts));
   TRY(teff_fill(ITEMS_AS(teff_index, &counts), 0));
   TRY(teff_count_bins(teff_range(0, rows.count), ITEMS_AS(teff_index, &counts), item_bytes(&rows)));
-  TRY(radix_sort(&rows, &items));
-  return sum_prefixes(&starts, &counts, false);
+  TRY(new_sequence(starts.who, starts.element, starts.count, &new_starts));
+  TRY(new_sequence(starts.who, items.element, items.count, &new_items));
+  TRY(sum_prefixes(&new_starts, &counts, false));
+  TRY(radix_sort(&rows, &new_items));
+  return copy_both(&starts, &new_starts, &items, &new_items);
 }

@@ -30,7 +30,6 @@ teff_status teff_any_sort_by_key(teff_any_view keys, teff_any_view values) {
   if (count == 0) return TEFF_OK;
   given_keys.origin = given_values.origin = 0;
 
-  /* Both views are written only when nothing is left to allocate. */
   SCOPED_SEQUENCE order = {0}, sorted_keys = {0}, sorted_values = {0};
   TRY(new_sequence(who, teff_element_of(teff_index), count, &order));
   TRY(new_sequence(who, given_keys.element, count, &sorted_keys));
@@ -38,8 +37,7 @@ teff_status teff_any_sort_by_key(teff_any_view keys, teff_any_view values) {
   TRY(radix_sort(&given_keys, &order));
   TRY(gather_items(&sorted_keys, &given_keys, &order));
   TRY(gather_items(&sorted_values, &given_values, &order));
-  TRY(teff_any_copy(given_values.view, sorted_values.view));
-  return teff_any_copy(given_keys.view, sorted_keys.view);
+  return copy_both(&given_values, &sorted_values, &given_keys, &sorted_keys);
 }
 
 teff_status teff_merge_sort_(const char *name, teff_any_view items, teff_merge_pass_ *run_pass) {

@@ -5,8 +5,15 @@
 #include "algorithms/sequence.h"
 
 teff_status sum_integers(const sequence *integers, uint64_t *sum);
+
+/* Sums of integers may go on past the last term. */
 teff_status sum_prefixes(const sequence *to, const sequence *from, bool inclusive);
+
 teff_status gather_items(const sequence *to, const sequence *from, const sequence *indices);
+
+/* Two copies in one launch, so that a failure leaves neither made. */
+teff_status copy_both(const sequence *to, const sequence *from, const sequence *other_to,
+                      const sequence *other_from);
 
 /* Refuses integers outside [begin, end), which `reason` explains. */
 teff_status expect_within(const sequence *integers, teff_index begin, teff_index end, const char *reason);

@@ -27,11 +27,13 @@ DEFINE_PREFIX_SUM(uint32_t, uint32_t)
 DEFINE_PREFIX_SUM(uint64_t, uint64_t)
 DEFINE_PREFIX_SUM(float, double)
 DEFINE_PREFIX_SUM(double, double)
+DEFINE_PREFIX_SUM(teff_complexf, teff_complex)
+DEFINE_PREFIX_SUM(teff_complex, teff_complex)
 
 TEFF_KERNEL(teff_prefix_mixed, (i), inout(uint8_t, 2, to), in(uint8_t, 2, from), value(ordering, type),
             value(bool, inclusive), scan(sum, uint64_t, sum)) {
   const uint64_t before = *sum;
-  *sum += (uint64_t)integer_of_bits(type, BITS_AT(from, i));
+  if (i < from.extent[0]) *sum += (uint64_t)integer_of_bits(type, BITS_AT(from, i));
   if (teff_final) SET_BITS_AT(to, i, inclusive ? *sum : before);
 }
 
@@ -76,10 +78,13 @@ teff_status teff_any_sum(teff_any_view view, void *sum) {
 #define PREFIX_AS(T) teff_prefix_##T(all, ITEMS_AS(T, to), ITEMS_AS(T, from), inclusive, NULL)
 
 teff_status sum_prefixes(const sequence *to, const sequence *from, bool inclusive) {
-  const teff_range all = teff_range(0, from->count);
+  const teff_range all = teff_range(0, to->count);
   const size_t size = to->element.size;
+  if (to->element.kind == TEFF_COMPLEX)
+    return size == sizeof(teff_complexf) ? PREFIX_AS(teff_complexf) : PREFIX_AS(teff_complex);
   if (!holds_integers(to)) return size == sizeof(float) ? PREFIX_AS(float) : PREFIX_AS(double);
-  if (size == from->element.size && size >= 4) return size == 4 ? PREFIX_AS(uint32_t) : PREFIX_AS(uint64_t);
+  if (size == from->element.size && size >= 4 && to->count == from->count)
+    return size == 4 ? PREFIX_AS(uint32_t) : PREFIX_AS(uint64_t);
   return teff_prefix_mixed(all, item_bytes(to), item_bytes(from), ordering_of(from->element), inclusive,
                            NULL);
 }
@@ -96,10 +101,5 @@ teff_status teff_any_prefix_sum(teff_any_view to, teff_any_view from, int inclus
   /* A scan reads each element just before it writes it, so it can work in place. */
   if (to.handle_.offset != from.handle_.offset || to.stride[0] != from.stride[0])
     TRY(keep_apart(&terms, &sums));
-  if (terms.element.kind != TEFF_COMPLEX) return sum_prefixes(&sums, &terms, inclusive);
-  for (int part = 0; part < 2; part++) {
-    const sequence part_sums = complex_part(&sums, part), part_terms = complex_part(&terms, part);
-    TRY(sum_prefixes(&part_sums, &part_terms, inclusive));
-  }
-  return TEFF_OK;
+  return sum_prefixes(&sums, &terms, inclusive);
 }

@@ -14,7 +14,7 @@ typedef struct {
   teff_index size, capacity, refusals;
 } list_call;
 
-static teff_status take_list(const char *who, void *list, list_call *call) {
+static teff_status look_at_list(const char *who, void *list, list_call *call) {
   *call = (list_call){.given = list};
   memcpy(&call->held, list, sizeof call->held);
   if (!call->held.items_.handle_.allocation)
@@ -26,6 +26,11 @@ static teff_status take_list(const char *who, void *list, list_call *call) {
   call->capacity = teff_list_capacity(call->held);
   call->size = teff_min(count, call->capacity);
   call->refusals = count - call->size;
+  return TEFF_OK;
+}
+
+static teff_status take_list(const char *who, void *list, list_call *call) {
+  TRY(look_at_list(who, list, call));
   return call->refusals ? teff_set(call->held.count_, 0, call->size) : TEFF_OK;
 }
 
@@ -94,10 +99,16 @@ teff_index teff_list_refusals_(void *list) {
   return take_list("teff_list_refusals", list, &call) == TEFF_OK ? call.refusals : -1;
 }
 
+/* The refusals are forgotten only once there is room for them. */
 int teff_list_grow_(void *list) {
   list_call call;
-  return take_list("teff_list_grow", list, &call) == TEFF_OK && call.refusals > 0 &&
-         enlarge(&call, call.size + teff_max(call.refusals, call.size / 4)) == TEFF_OK;
+  if (look_at_list("teff_list_grow", list, &call) != TEFF_OK || call.refusals == 0) return 0;
+  teff_index *count = teff_open_write(call.held.count_, TEFF_HOST).data;
+  if (!count) return 0;
+  const bool grown = enlarge(&call, call.size + teff_max(call.refusals, call.size / 4)) == TEFF_OK;
+  if (grown) *count = call.size;
+  teff_close(call.held.count_);
+  return grown;
 }
 
 teff_status teff_list_reserve_(void *list, teff_index capacity) {

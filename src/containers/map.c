@@ -246,11 +246,16 @@ static teff_status make_room(map_call *call, teff_index refusals) {
   return rehash(call, teff_max(size + teff_max(more, size / 4), capacity_of(call) + 1));
 }
 
+/* The refusals are forgotten only once there is room for them. */
 int teff_map_grow_(teff_any_map_ map) {
   map_call call;
-  teff_index refusals;
-  return take_map("teff_map_grow", map, &call) == TEFF_OK && take_refusals(&call, &refusals) == TEFF_OK &&
-         refusals > 0 && make_room(&call, refusals) == TEFF_OK;
+  if (take_map("teff_map_grow", map, &call) != TEFF_OK || teff_get(call.held.refusals, 0) == 0) return 0;
+  teff_index *refusals = teff_open_write(call.held.refusals, TEFF_HOST).data;
+  if (!refusals) return 0;
+  const bool grown = make_room(&call, *refusals) == TEFF_OK;
+  if (grown) *refusals = 0;
+  teff_close(call.held.refusals);
+  return grown;
 }
 
 teff_status teff_map_reserve_(teff_any_map_ map, teff_index capacity) {

@@ -61,38 +61,37 @@ TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
   return normal ? result : teff_min(result, wanted.highest);
 }
 
-static double draw_one(teff_random *generator, distribution wanted) {
-  return scaled(wanted.normal ? teff_random_normal(generator) : teff_random_uniform(generator), wanted,
+static double draw_at(teff_random generator, teff_index distance, distribution wanted) {
+  generator.position += (uint64_t)distance;
+  return scaled(wanted.normal ? teff_random_normal(&generator) : teff_random_uniform(&generator), wanted,
                 wanted.normal);
 }
 
-#define DEFINE_PAIRS(name, T, normal)                                                                   \
-  TEFF_KERNEL(name, (group), inout_array(T, line), value(teff_index, pairs), value(teff_random, start), \
-              value(distribution, wanted)) {                                                            \
-    group_draws draws;                                                                                  \
-    const teff_index first = group * GROUP,                                                             \
-                     count = GROUP == 1 ? 1 : teff_min(pairs - first, (teff_index)GROUP);               \
-    draw_group(start, start.position / 2 + (uint64_t)first, normal, &draws);                            \
-    for (teff_index k = 0; k < count; k++) {                                                            \
-      line[2 * (first + k)] = (T)scaled(draws.first[k], wanted, normal);                                \
-      line[2 * (first + k) + 1] = (T)scaled(draws.second[k], wanted, normal);                           \
-    }                                                                                                   \
+/* A block makes two draws. The host draws an element at either end that has no partner. */
+#define DEFINE_PAIRS(name, T, normal)                                                                    \
+  TEFF_KERNEL(name, (group), inout_array(T, line), value(teff_index, length), value(teff_random, start), \
+              value(distribution, wanted), value(T, head), value(T, tail)) {                             \
+    const teff_index skipped = (teff_index)(start.position % 2), pairs = (length - skipped) >> 1;        \
+    const teff_index first = group * GROUP, count = teff_min(pairs - first, (teff_index)GROUP);          \
+    if (group == 0 && skipped) line[0] = head;                                                           \
+    if (group == 0 && (length - skipped) % 2) line[length - 1] = tail;                                   \
+    group_draws draws;                                                                                   \
+    draw_group(start, (start.position + 1) / 2 + (uint64_t)first, normal, &draws);                       \
+    for (teff_index k = 0; k < count; k++) {                                                             \
+      line[skipped + 2 * (first + k)] = (T)scaled(draws.first[k], wanted, normal);                       \
+      line[skipped + 2 * (first + k) + 1] = (T)scaled(draws.second[k], wanted, normal);                  \
+    }                                                                                                    \
   }
 
-/* A block makes two draws. The host draws an element at either end that has no partner. */
 #define DEFINE_REALS(T)                                                                                      \
   DEFINE_PAIRS(teff_uniform_##T, T, false)                                                                   \
   DEFINE_PAIRS(teff_normal_##T, T, true)                                                                     \
-  static teff_status fill_##T(teff_any_view any, teff_random generator, distribution wanted) {               \
-    const teff_view(T, 1) line = teff_as(T, 1, any);                                                         \
-    const teff_index first = (teff_index)(generator.position % 2), pairs = (line.extent[0] - first) / 2,     \
-                     end = first + 2 * pairs;                                                                \
-    const teff_range groups = teff_range(0, launches_on_gpu() ? pairs : divide_up(pairs, CPU_GROUP));        \
-    if (first) TRY(teff_fill(teff_pick(line, 0, 0), (T)draw_one(&generator, wanted)));                       \
-    TRY((wanted.normal ? teff_normal_##T : teff_uniform_##T)(groups, teff_slice(line, 0, first, end), pairs, \
-                                                             generator, wanted));                            \
-    generator.position += 2 * (uint64_t)pairs;                                                               \
-    return teff_fill(teff_slice(line, 0, end, line.extent[0]), (T)draw_one(&generator, wanted));             \
+  static teff_status fill_##T(teff_any_view line, teff_random generator, distribution wanted) {              \
+    const teff_index length = line.extent[0],                                                                \
+                     pairs = teff_max((length - (teff_index)(generator.position % 2)) / 2, (teff_index)1);   \
+    return (wanted.normal ? teff_normal_##T : teff_uniform_##T)(                                             \
+        teff_range(0, launches_on_gpu() ? pairs : divide_up(pairs, CPU_GROUP)), teff_as(T, 1, line), length, \
+        generator, wanted, (T)draw_at(generator, 0, wanted), (T)draw_at(generator, length - 1, wanted));     \
   }
 
 #define DEFINE_INTEGERS(T)                                                                           \
