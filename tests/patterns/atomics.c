@@ -131,7 +131,32 @@ DEFINE_TEST(a_token_has_one_holder) {
   assert_error(TEFF_ERROR_ARGUMENT, teff_tokens_new(0), "at least one");
 }
 
-RUN_TESTS(TEST(arithmetic_on_uint8_t), TEST(arithmetic_on_int16_t), TEST(arithmetic_on_int),
-          TEST(arithmetic_on_long), TEST(arithmetic_on_float), TEST(arithmetic_on_double), TEST(bitwise),
-          TEST(mixed_kinds_on_int), TEST(mixed_kinds_on_double), TEST(mixed_kinds_on_teff_complexf),
-          TEST(mixed_kinds_on_teff_complex), TEST(types_of_any_size), TEST(a_token_has_one_holder))
+/* On a GPU a local variable has the same address in every thread, and no atomic instructions. */
+__attribute__((noinline)) static void deposit(double *total, double amount) {
+  teff_atomic_add(total, amount);
+}
+
+TEFF_KERNEL(on_locals, (i), each_inout(double, x), reduce(sum, long, count)) {
+  int own[4] = {0};
+  teff_complex pair = 0;
+  teff_atomic_add(&own[i % 4], 2);
+  teff_atomic_max(&own[i % 4], 3);
+  teff_atomic_add(&pair, 4);
+  teff_atomic_add(count, 1);
+  teff_atomic_add(x, teff_atomic_exchange(&own[i % 4], 0) + __real__ pair);
+  deposit(x, (double)i);
+}
+
+DEFINE_TEST(a_threads_own_variables_take_atomics_too) {
+  TEFF_SCOPED teff_view(double, 1) x = teff_new(double, "x", 100);
+  long count;
+  on_locals(teff_over(x), x, &count);
+  assert_int_equal(count, 100);
+  for (int i = 0; i < 100; i++) assert_exactly(teff_get(x, i), i + 7);
+}
+
+RUN_TESTS(TEST(a_threads_own_variables_take_atomics_too), TEST(arithmetic_on_uint8_t),
+          TEST(arithmetic_on_int16_t), TEST(arithmetic_on_int), TEST(arithmetic_on_long),
+          TEST(arithmetic_on_float), TEST(arithmetic_on_double), TEST(bitwise), TEST(mixed_kinds_on_int),
+          TEST(mixed_kinds_on_double), TEST(mixed_kinds_on_teff_complexf), TEST(mixed_kinds_on_teff_complex),
+          TEST(types_of_any_size), TEST(a_token_has_one_holder))

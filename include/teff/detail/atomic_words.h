@@ -1,5 +1,6 @@
 /* The machinery of atomic.h. An element of 1, 2, 4 or 8 aligned bytes uses the processor's atomics. Every
- * other element is guarded by a lock that its address selects, whatever the operation, so kinds can mix. */
+ * other element is guarded by a lock that its address selects, whatever the operation, so kinds can mix.
+ * A GPU thread's local variable needs neither. */
 #ifndef TEFF_DETAIL_ATOMIC_WORDS_H
 #define TEFF_DETAIL_ATOMIC_WORDS_H
 
@@ -17,6 +18,7 @@ TEFF_INLINE_ uint32_t *teff_lock_of_(const void *element) {
 }
 
 TEFF_INLINE_ void teff_lock_(const void *element) {
+  if (teff_gpu_is_local_(element)) return;
   uint32_t *lock = teff_lock_of_(element);
   while (__atomic_fetch_or(lock, TEFF_EXCLUSIVE_, __ATOMIC_RELAXED) & TEFF_EXCLUSIVE_) teff_gpu_pause_();
   while (__atomic_load_n(lock, __ATOMIC_RELAXED) != TEFF_EXCLUSIVE_) teff_gpu_pause_();
@@ -24,6 +26,7 @@ TEFF_INLINE_ void teff_lock_(const void *element) {
 }
 
 TEFF_INLINE_ void teff_unlock_(const void *element) {
+  if (teff_gpu_is_local_(element)) return;
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
   __atomic_fetch_and(teff_lock_of_(element), ~TEFF_EXCLUSIVE_, __ATOMIC_RELAXED);
 }
@@ -77,10 +80,10 @@ TEFF_INLINE_ void teff_note_atomic_(const void *element) {
 #define TEFF_ON_DEVICE_(...)
 #endif
 
-#define TEFF_IS_WORD_(p)                                                               \
-  (sizeof *(p) <= 8 && (sizeof *(p) & (sizeof *(p) - 1)) == 0 &&                       \
-   (__alignof__(__typeof__(*(p))) >= sizeof *(p) || (uintptr_t)(p) % sizeof *(p) == 0) \
-       TEFF_ON_DEVICE_(&&!TEFF_IS_KIND_(__typeof__(*(p)), COMPLEX)))
+#define TEFF_IS_WORD_(p)                                                                                \
+  (sizeof *(p) <= 8 && (sizeof *(p) & (sizeof *(p) - 1)) == 0 &&                                        \
+   (__alignof__(__typeof__(*(p))) >= sizeof *(p) || (uintptr_t)(p) % sizeof *(p) == 0) TEFF_ON_DEVICE_( \
+       &&!TEFF_IS_KIND_(__typeof__(*(p)), COMPLEX) && !teff_gpu_is_local_((const void *)(p))))
 
 typedef uint8_t __attribute__((__may_alias__)) teff_word1_;
 typedef uint16_t __attribute__((__may_alias__)) teff_word2_;
@@ -163,21 +166,23 @@ TEFF_INLINE_ int teff_on_locked_(int operation, void *element, const void *value
   if (TEFF_IS_KIND_(__typeof__(p##old_), INTEGER) && TEFF_IS_WORD_(p))                           \
     (void)TEFF_ON_WORD_(operation, p, &p##value_, &p##old_);                                     \
   TEFF_ON_DEVICE_(else if (operation == TEFF_ADD_ && TEFF_IS_KIND_(__typeof__(p##old_), REAL) && \
-                           sizeof *p >= 4) teff_add_real_(p, &p##value_, &p##old_, sizeof *p);)  \
+                           sizeof *p >= 4 && TEFF_IS_WORD_(p))                                   \
+                      teff_add_real_(p, &p##value_, &p##old_, sizeof *p);)                       \
   else TEFF_UPDATE_(p, p##old_ sign p##value_)
 
 #ifdef TEFF_DEVICE_PASS
 /* When a whole warp adds to one element, one lane adds the warp's sum. */
 #define TEFF_ADD_QUIETLY_(p)                                                                                 \
+  const int p##local_ = teff_gpu_is_local_((const void *)p);                                                 \
   const int p##combined_ =                                                                                   \
-      teff_gpu_active_lanes_() == teff_all_lanes_() && teff_gpu_all_agree_((uintptr_t)p);                    \
+      !p##local_ && teff_gpu_active_lanes_() == teff_all_lanes_() && teff_gpu_all_agree_((uintptr_t)p);      \
   if (TEFF_RARELY_(p##combined_))                                                                            \
     TEFF_ROLLED_ for (uint32_t p##distance_ = 1; p##distance_ < teff_gpu_warp_width_(); p##distance_ *= 2) { \
       teff_shuffle_(teff_all_lanes_(), &p##old_, &p##value_, sizeof *p, teff_gpu_lane_() ^ p##distance_);    \
       p##value_ += p##old_;                                                                                  \
     }                                                                                                        \
   if (!p##combined_ || teff_gpu_lane_() == 0) {                                                              \
-    if (TEFF_IS_KIND_(__typeof__(p##old_), COMPLEX))                                                         \
+    if (TEFF_IS_KIND_(__typeof__(p##old_), COMPLEX) && !p##local_)                                           \
       teff_add_complex_(p, &p##value_, sizeof *p);                                                           \
     else                                                                                                     \
       TEFF_ARITHMETIC_(p, TEFF_ADD_, +)                                                                      \

@@ -40,6 +40,10 @@ teff_u32_ *teff_gpu_locks_(void);
  * The library does not define it: teffcc marks the loads through the result and removes the call. */
 const void *teff_gpu_read_only_(const void *memory);
 
+/* Whether the memory is a thread's own, which has one address in all threads and no atomic instructions.
+ * teffcc replaces this too, mostly by a constant. */
+_Bool teff_gpu_is_local_(const void *memory);
+
 /* Fusion joins the texts of several kernels, which meet in named registers. Arguments that pick a register
  * must fold to constants. */
 void teff_gpu_chain_run_(void);

@@ -101,9 +101,11 @@ static void unfold(const job *work) {
   make_gpu_entry(work->module, work->source);
   declare_read_only_marker(work->module);
   align_struct_arguments(work->module);
+  declare_local_marker(work->module);
   run_passes(work, unfolding);
   if (fix_stack_frames(work->module)) run_passes(work, unfolding);
   while (read_value_in_place(work->module)) continue;
+  find_local_atomics(work->module);
   mark_read_only_loads(work->module);
 }
 

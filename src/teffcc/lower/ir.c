@@ -143,3 +143,23 @@ void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement) {
   if (LLVMGetFirstUse(instruction)) LLVMReplaceAllUsesWith(instruction, replacement);
   LLVMInstructionEraseFromParent(instruction);
 }
+
+void address_operands(LLVMValueRef instruction, unsigned *begin, unsigned *end) {
+  *begin = *end = 0;
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMGetElementPtr:
+  case LLVMBitCast:
+  case LLVMAddrSpaceCast:
+  case LLVMFreeze: *end = 1; break;
+  case LLVMSelect: *begin = 1, *end = 3; break;
+  case LLVMPHI: *end = LLVMCountIncoming(instruction); break;
+  default: break;
+  }
+}
+
+void declare_pure(LLVMModuleRef module, const char *name) {
+  LLVMValueRef function = LLVMGetNamedFunction(module, name);
+  static const char *const pure[] = {"memory", "nounwind", "willreturn", "nosync", "speculatable"};
+  for (size_t i = 0; function && i < COUNT_OF(pure); i++)
+    add_attribute(function, LLVMAttributeFunctionIndex, pure[i], 0);
+}

@@ -39,6 +39,9 @@ LLVMOpcode opcode_of(LLVMValueRef value);
 /* Strips address arithmetic, adding it to `offset`. A variable index stands for the start of its array. */
 LLVMValueRef base_of(LLVMModuleRef module, LLVMValueRef address, int64_t *offset);
 
+/* The range of operands from which an instruction makes its address. It is empty for most. */
+void address_operands(LLVMValueRef instruction, unsigned *begin, unsigned *end);
+
 /* The alignment that a call promises for a pointer argument. */
 uint64_t argument_alignment(LLVMValueRef call, unsigned index);
 
@@ -49,6 +52,9 @@ const char *string_of(LLVMValueRef value);
 void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
 void remove_attribute(LLVMValueRef function, const char *name);
 unsigned attribute_kind(const char *name);
+
+/* Lets the optimizer move and drop calls of the function, if the module has it. */
+void declare_pure(LLVMModuleRef module, const char *name);
 
 /* A builder that inserts before the instruction, with its source position. There is only one. */
 LLVMBuilderRef builder_before(LLVMValueRef instruction);

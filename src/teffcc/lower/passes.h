@@ -45,6 +45,8 @@ void declare_read_only_marker(LLVMModuleRef module);
 void mark_read_only_loads(LLVMModuleRef module);
 
 /* atomics.c */
+void declare_local_marker(LLVMModuleRef module);
+void find_local_atomics(LLVMModuleRef module);
 void spell_out_orderings(LLVMModuleRef module);
 
 #endif

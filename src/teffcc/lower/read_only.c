@@ -4,26 +4,7 @@
 
 #define MARKER "teff_gpu_read_only_"
 
-void declare_read_only_marker(LLVMModuleRef module) {
-  LLVMValueRef marker = LLVMGetNamedFunction(module, MARKER);
-  if (!marker) return;
-  static const char *const pure[] = {"memory", "nounwind", "willreturn", "nosync", "speculatable"};
-  for (size_t i = 0; i < COUNT_OF(pure); i++) add_attribute(marker, LLVMAttributeFunctionIndex, pure[i], 0);
-}
-
-/* The range of operands from which an instruction makes its address. It is empty for most. */
-static void address_operands(LLVMValueRef instruction, unsigned *begin, unsigned *end) {
-  *begin = *end = 0;
-  switch (LLVMGetInstructionOpcode(instruction)) {
-  case LLVMGetElementPtr:
-  case LLVMBitCast:
-  case LLVMAddrSpaceCast:
-  case LLVMFreeze: *end = 1; break;
-  case LLVMSelect: *begin = 1, *end = 3; break;
-  case LLVMPHI: *end = LLVMCountIncoming(instruction); break;
-  default: break;
-  }
-}
+void declare_read_only_marker(LLVMModuleRef module) { declare_pure(module, MARKER); }
 
 /* A value met again is part of a loop, and adds no new origin. */
 static bool is_read_only(LLVMValueRef address, value_list *seen) {
