@@ -59,7 +59,8 @@ typedef struct teff_queue teff_queue;
 
 TEFF_API_ teff_queue *teff_queue_new(teff_side side);
 
-/* A queue on the caller's CUDA stream, which must outlive it. CPU back ends ignore the stream. */
+/* A queue on the caller's CUDA stream, which must outlive it and not be cudaStreamPerThread. CPU back ends
+ * ignore the stream. */
 TEFF_API_ teff_queue *teff_queue_wrap(void *stream);
 
 /* Waits for the queue and ends it. Threads that were using it go back to the default queue. */

@@ -96,6 +96,8 @@ typedef struct {
   /* Optional: speeds up transfers of host memory, and makes those from it asynchronous. */
   bool (*pin)(void *memory, size_t bytes);
   void (*unpin)(void *memory);
+  /* With streams: whether a transfer from memory that is not pinned is asynchronous too. */
+  bool (*reads_pageable_memory)(void);
 
   /* A back end that has streams is asynchronous; one that has none gets NULL streams and leaves these NULL.
    * `wait` is called with or without the lock. After `order`, `later` waits for all that `earlier` holds now.

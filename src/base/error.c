@@ -62,6 +62,11 @@ teff_status report(teff_status status) {
   abort();
 }
 
+teff_status fail_partway(teff_status status) {
+  if (status != TEFF_ERROR_MEMORY && status != TEFF_ERROR_BACKEND) return status;
+  return fail(TEFF_ERROR_KERNEL, "a graph stopped partway through its run: %s", message);
+}
+
 void report_fatal(void) {
   report(TEFF_ERROR_KERNEL);
   abort();

@@ -19,6 +19,9 @@ teff_status report(teff_status status);
 /* For a failure inside a kernel, which cannot be undone. */
 _Noreturn void report_fatal(void);
 
+/* For a step of a graph that has already changed data. A lack of resources can then not be undone. */
+teff_status fail_partway(teff_status status);
+
 bool has_error_handler(void);
 
 #define TRY(call)                       \

@@ -44,6 +44,15 @@ static int list_uses(const launch *work, use *uses) {
   return count;
 }
 
+static teff_status hand_over(const teff_queue *queue, launch *work, const graph_plan *plan) {
+  backend_stream *stream = queue->stream;
+  const backend *runs = queue->runs;
+  if (!stream) unlock_core();
+  const teff_status status = work ? runs->launch(stream, work) : runs->run_graph(stream, plan);
+  if (!stream) lock_core();
+  return status;
+}
+
 teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *work, const graph_plan *plan,
                    const char *who) {
   backend_stream *stream = queue->stream;
@@ -55,14 +64,7 @@ teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *wo
   if (status == TEFF_OK) {
     if (work) bind_views(work, queue->side);
     if (observing) observe_run(queue, work, plan);
-    if (!stream) unlock_core();
-    status = work ? runs->launch(stream, work) : runs->run_graph(stream, plan);
-    if (!stream) lock_core();
-    /* The GPU's work space and code compete with the pool for memory. */
-    if (status == TEFF_ERROR_MEMORY && stream && work) {
-      drain_pools();
-      status = runs->launch(stream, work);
-    }
+    status = DRAINING(hand_over(queue, work, plan));
     queue->issued += stream != NULL;
     finish_uses(uses, use_count, status == TEFF_OK ? queue : NULL);
     if (observing) observe_run_end(queue);
@@ -125,6 +127,11 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
 }
 
 teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range, const void *const *arguments) {
+  if (kernel->abi != TEFF_ABI_)
+    return teff_raise(TEFF_ERROR_BACKEND,
+                      "kernel %s was compiled for another version of Teff than the libteff that "
+                      "runs; compile it again, or have the program load the libteff that it was built with",
+                      kernel->name);
   launch_view views[MAX_LAUNCH_VIEWS];
   launch work;
   work.kernel = kernel;

@@ -83,9 +83,11 @@ static void shrink_pool(side_pool *pool, size_t bytes) {
   }
 }
 
-void drain_pools(void) {
+bool drain_pools(void) {
+  const bool any = pools[TEFF_HOST].use.pooled || pools[TEFF_DEVICE].use.pooled;
   shrink_pool(&pools[TEFF_HOST], 0);
   shrink_pool(&pools[TEFF_DEVICE], 0);
+  return any;
 }
 
 static block *fresh_block(memory_kind kind, size_t bytes) {
@@ -93,7 +95,7 @@ static block *fresh_block(memory_kind kind, size_t bytes) {
   const size_t needed = pool->use.used + rounded_size(bytes), peak = teff_max(pool->use.peak, needed);
   shrink_pool(pool, peak + peak / 2 + POOL_SLACK - needed);
   block *memory = malloc(sizeof *memory);
-  if (!memory) return NULL;
+  if (!memory && !(drain_pools() && (memory = malloc(sizeof *memory)))) return NULL;
   *memory = (block){.kind = kind, .bytes = rounded_size(bytes)};
   if ((memory->data = owner_of(kind)->allocate(kind, memory->bytes))) return memory;
   drain_pools();
@@ -169,8 +171,9 @@ teff_status move_between(block *host, block *device, teff_queue *queue, const tr
   pools[move->towards].use.received += move->bytes * move->rows;
   pools[move->towards].use.transfers++;
   add_to_history(&device->past, queue, on_device);
-  /* The driver has already copied pageable memory, but the user may have pinned an array of their own. */
-  if (host->pinned || host->foreign || host->kind == MEMORY_PINNED)
+  /* Most drivers have already copied pageable memory, but the user may have pinned an array of their own. */
+  if (host->pinned || host->foreign || host->kind == MEMORY_PINNED ||
+      (queue->stream && queue->runs->reads_pageable_memory()))
     add_to_history(&host->past, queue, on_host);
   return waits ? finish_queue(queue, false) : TEFF_OK;
 }

@@ -40,7 +40,16 @@ void discard_block(block *memory);
 /* Makes a host block independent of the GPU. */
 void unpin_block(block *memory);
 
-void drain_pools(void);
+/* Gives whether they held anything. */
+bool drain_pools(void);
+
+/* Evaluates `call` again if it ran out of memory while the pools held some. */
+#define DRAINING(call)                                                         \
+  __extension__({                                                              \
+    teff_status drained;                                                       \
+    while ((drained = (call)) == TEFF_ERROR_MEMORY && drain_pools()) continue; \
+    drained;                                                                   \
+  })
 
 /* Moves bytes between a host block and a device block, in the order of their histories. A move to the host
  * has finished on return; one to the device is queued on `queue`, or finished if that is NULL. The lock is

@@ -21,7 +21,7 @@ static teff_status make(teff_handle_ *owner, teff_index *axes, ptrdiff_t length,
     return fail(TEFF_ERROR_MEMORY,
                 "\"%s\" has extents %s and needs %zu bytes, but no side has more than %zu; check the extents",
                 label, EXTENTS(box), bytes, runtime.largest_view);
-  return create_allocation(owner, box, element, label, flags);
+  return DRAINING(create_allocation(owner, box, element, label, flags));
 }
 
 teff_any_view new_temporary(unsigned flags, teff_element element, const char *label, teff_tuple extents) {

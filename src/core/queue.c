@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/memory.h"
 #include <stdlib.h>
 
 /* An ended queue's record rests behind this many others, so that a late use of it is recognized. */
@@ -138,13 +139,13 @@ void add_to_history(history *past, teff_queue *queue, teff_access access) {
 
 teff_queue *teff_queue_new(teff_side side) {
   teff_queue *queue = NULL;
-  if (report(check_side(side, "teff_queue_new")) == TEFF_OK) LOCKED(open_queue(side, NULL, &queue));
+  if (report(check_side(side, "teff_queue_new")) == TEFF_OK) LOCKED(DRAINING(open_queue(side, NULL, &queue)));
   return queue;
 }
 
 teff_queue *teff_queue_wrap(void *stream) {
   teff_queue *queue = NULL;
-  LOCKED(open_queue(TEFF_DEVICE, &stream, &queue));
+  LOCKED(DRAINING(open_queue(TEFF_DEVICE, &stream, &queue)));
   return queue;
 }
 

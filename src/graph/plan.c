@@ -180,7 +180,7 @@ teff_status plan_graph(teff_graph *graph) {
     if (!nodes[first].work) continue;
     if (!merge_uses(part, nodes + first) || !make_steps(graph, part)) return out_of_memory();
     const teff_queue *queue = queue_on(nodes[first].side);
-    if (queue->runs->build_graph) TRY(queue->runs->build_graph(queue->stream, &part->plan));
+    if (queue->runs->build_graph) TRY(DRAINING(queue->runs->build_graph(queue->stream, &part->plan)));
   }
   return TEFF_OK;
 }

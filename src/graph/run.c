@@ -19,23 +19,29 @@ static teff_status check_runnable(const teff_graph *graph) {
   return TEFF_OK;
 }
 
+/* `*previous` is the last asynchronous queue that a stage ran on. */
+static teff_status run_stage(teff_graph *graph, const stage *part, teff_queue **previous) {
+  const node *first = &graph->nodes.items[part->first_node];
+  teff_queue *queue = queue_on(first->side);
+  if (*previous && part->waits) TRY(finish_queue(*previous, true));
+  if (!first->work) {
+    unlock_core();
+    first->function(first->context);
+    lock_core();
+    return TEFF_OK;
+  }
+  if (queue->stream) TRY(order_after(*previous = queue, &graph->past, TEFF_WRITE, false));
+  TRY(run_on(queue, part->uses.items, (int)part->uses.count, NULL, &part->plan, "teff_graph_run"));
+  add_to_history(&graph->past, queue, TEFF_WRITE);
+  return TEFF_OK;
+}
+
 static teff_status run_stages(teff_graph *graph) {
   TRY(check_runnable(graph));
   teff_queue *previous = NULL;
   for (size_t k = 0; k < graph->stages.count; k++) {
-    const stage *part = &graph->stages.items[k];
-    const node *first = &graph->nodes.items[part->first_node];
-    teff_queue *queue = queue_on(first->side);
-    if (previous && part->waits) TRY(finish_queue(previous, true));
-    if (!first->work) {
-      unlock_core();
-      first->function(first->context);
-      lock_core();
-      continue;
-    }
-    if (queue->stream) TRY(order_after(previous = queue, &graph->past, TEFF_WRITE, false));
-    TRY(run_on(queue, part->uses.items, (int)part->uses.count, NULL, &part->plan, "teff_graph_run"));
-    add_to_history(&graph->past, queue, TEFF_WRITE);
+    const teff_status status = run_stage(graph, &graph->stages.items[k], &previous);
+    if (status != TEFF_OK) return k > 0 ? fail_partway(status) : status;
   }
   return TEFF_OK;
 }

@@ -7,6 +7,10 @@
 
 TEFF_BEGIN_C_
 
+/* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
+ * so that a library which was built from other headers refuses the kernel. */
+enum { TEFF_ABI_ = 0x6d1d9fd };
+
 enum {
   TEFF_VALUE_,
   TEFF_SPAN_,
@@ -87,6 +91,7 @@ typedef struct {
 
 typedef struct {
   const char *name;
+  int abi; /* these two never move */
   int traits, rank;
   const teff_role_ *roles;             /* up to one with no name */
   size_t block_size, arguments_offset; /* the block is a teff_gpu_head_ and then the arguments */

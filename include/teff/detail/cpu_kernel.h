@@ -87,7 +87,7 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
   static const teff_role_ TEFF_OWN_(roles, name)[] = {TEFF_ROLES_(entry, K, __VA_ARGS__) {0}}; \
   static teff_memo_ TEFF_OWN_(memo, name); \
   static const teff_kernel_ TEFF_OWN_(kernel, name) = { \
-      #name, TEFF_OWN_(traits, name), TEFF_SECOND_ K, TEFF_OWN_(roles, name), \
+      #name, TEFF_ABI_, TEFF_OWN_(traits, name), TEFF_SECOND_ K, TEFF_OWN_(roles, name), \
       sizeof(TEFF_OWN_(block, name)), offsetof(TEFF_OWN_(block, name), arguments), sizeof(TEFF_OWN_(partial, name)), \
       TEFF_OWN_(run, name), \
       TEFF_OWN_(traits, name) & (TEFF_REDUCES_ | TEFF_SCANS_) ? TEFF_OWN_(join, name) : 0, \

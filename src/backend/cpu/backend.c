@@ -49,7 +49,10 @@ static teff_status launch_one(backend_stream *stream, launch *work) {
 
 static teff_status run_graph(backend_stream *stream, const graph_plan *plan) {
   (void)stream;
-  for (int k = 0; k < plan->step_count; k++) TRY(cpu_run(plan->steps[k].links, plan->steps[k].link_count));
+  for (int k = 0; k < plan->step_count; k++) {
+    const teff_status status = cpu_run(plan->steps[k].links, plan->steps[k].link_count);
+    TRY(k > 0 ? fail_partway(status) : status);
+  }
   return TEFF_OK;
 }
 

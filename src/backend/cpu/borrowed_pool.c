@@ -2,7 +2,6 @@
 
 #include "backend/backend.h"
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <teff/span.h>
 
 /* Processors fetch lines in pairs. */
@@ -41,8 +40,8 @@ int borrowed_size(void) {
 teff_status borrowed_run(const pool_task *task, bool wait) {
   if (!wait && (inside_kernel() || !borrowed.never_waits)) return TEFF_ERROR_CONFLICT;
   const int count = borrowed_size();
-  loan call = {.task = task, .notes = aligned_alloc(NOTE_STRIDE, (size_t)count * NOTE_STRIDE)};
-  if (!call.notes) return out_of_memory();
+  /* On the stack, so that the second pass of a scan cannot fail. */
+  loan call = {.task = task, .notes = STACK_BYTES((size_t)count * NOTE_STRIDE)};
   atomic_store_explicit(&call.count, count, memory_order_release);
   borrowed.threads.run(run_share, &call, count, borrowed.threads.context);
   const int finished = atomic_load_explicit(&call.finished, memory_order_acquire);
@@ -53,6 +52,5 @@ teff_status borrowed_run(const pool_task *task, bool wait) {
     report_fatal();
   }
   if (task->finish) task->finish(task->job, call.notes, NOTE_STRIDE);
-  free(call.notes);
   return TEFF_OK;
 }

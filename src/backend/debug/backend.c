@@ -179,8 +179,12 @@ static teff_status launch_checked(backend_stream *stream, launch *work) {
 }
 
 static teff_status run_graph(backend_stream *stream, const graph_plan *plan) {
-  for (const graph_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-    for (int k = 0; k < step->link_count; k++) TRY(launch_checked(stream, step->links[k]));
+  for (const graph_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    for (int k = 0; k < step->link_count; k++) {
+      const teff_status status = launch_checked(stream, step->links[k]);
+      TRY(step > plan->steps || k > 0 ? fail_partway(status) : status);
+    }
+  }
   return TEFF_OK;
 }
 

@@ -10,15 +10,16 @@ bool gpu_was_found(void) { return devices_found > 0; }
 static void stop(void) {
   unload_all();
   close_mailboxes();
-  close_breadcrumbs();
+  stop_streams();
   gpu.vendor->stop();
 }
 
 static teff_status start(const gpu_vendor *vendor, const backend_settings *settings) {
   gpu.vendor = vendor;
   gpu.session++;
+  gpu.needs_driver_wait = false;
   TRY(vendor->start(settings, &gpu.properties, &devices_found));
-  teff_status status = open_breadcrumbs();
+  teff_status status = start_streams();
   if (status == TEFF_OK) status = open_mailboxes();
   if (status != TEFF_OK) stop();
   return status;
@@ -26,36 +27,46 @@ static teff_status start(const gpu_vendor *vendor, const backend_settings *setti
 
 static size_t capacity(void) { return gpu.properties.memory; }
 
+/* Where the host may not touch managed memory while an unrelated kernel runs, host memory stands in for it.
+ */
+static bool is_mapped(memory_kind kind) {
+  return kind == MEMORY_PINNED || (kind == MEMORY_MANAGED && !gpu.properties.shares_managed_memory);
+}
+
 static void *allocate(memory_kind kind, size_t bytes) {
   void *memory;
-  if (kind == MEMORY_PINNED) return gpu.vendor->allocate_mapped(bytes, &memory) == 0 ? memory : NULL;
+  gpu.needs_driver_wait |= kind != MEMORY_DEVICE;
+  if (is_mapped(kind)) return gpu.vendor->allocate_mapped(bytes, &memory) == 0 ? memory : NULL;
   /* Managed memory could be promised past the card's size, and then hang it. */
   if (bytes > gpu.properties.memory) return NULL;
-  gpu.needs_driver_wait |= kind == MEMORY_MANAGED;
   return gpu.vendor->allocate(kind == MEMORY_MANAGED, bytes, &memory) == 0 ? memory : NULL;
 }
 
 static void free_memory(memory_kind kind, void *memory, size_t bytes) {
   (void)bytes;
-  (kind == MEMORY_PINNED ? gpu.vendor->free_mapped : gpu.vendor->free)(memory);
+  (is_mapped(kind) ? gpu.vendor->free_mapped : gpu.vendor->free)(memory);
 }
 
 static bool pin(void *memory, size_t bytes) { return gpu.vendor->pin(memory, bytes) == 0; }
 static void unpin(void *memory) { gpu.vendor->unpin(memory); }
+static bool reads_pageable_memory(void) { return gpu.properties.reads_pageable_memory; }
+
+static teff_status queued(backend_stream *stream, int error, const char *doing) {
+  const teff_status status = checked(error, doing);
+  note_work(stream);
+  return status;
+}
 
 static teff_status order(backend_stream *later, backend_stream *earlier) {
-  note_work(later);
-  return checked(gpu.vendor->order(later->native, earlier->native), "ordering two queues");
+  return queued(later, gpu.vendor->order(later->native, earlier->native), "ordering two queues");
 }
 
 static teff_status zero(backend_stream *stream, void *memory, size_t bytes) {
-  note_work(stream);
-  return checked(gpu.vendor->zero(stream->native, memory, bytes), "zeroing device memory");
+  return queued(stream, gpu.vendor->zero(stream->native, memory, bytes), "zeroing device memory");
 }
 
 static teff_status move_bytes(backend_stream *stream, const transfer *move) {
-  note_work(stream);
-  return checked(gpu.vendor->transfer(stream->native, move), "a transfer between host and device");
+  return queued(stream, gpu.vendor->transfer(stream->native, move), "a transfer between host and device");
 }
 
 static bool can_run(const teff_kernel_ *kernel) {
@@ -93,6 +104,7 @@ const backend cuda_backend = {
     .free = free_memory,
     .pin = pin,
     .unpin = unpin,
+    .reads_pageable_memory = reads_pageable_memory,
     .open_stream = open_stream,
     .close_stream = close_stream,
     .native_stream = expose_stream,

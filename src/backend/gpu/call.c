@@ -9,10 +9,14 @@ enum { TEAM_THREADS = 128, MOST_ROWS = 65535, SHARED_TARGET_BYTES = 16 << 10, SH
 /* Spilled scratch is cut to this, by running fewer teams at once. */
 #define SPILL_BYTES ((size_t)1 << 30)
 
-static teff_status reserve(device_buffer *buffer, size_t bytes, backend_stream *stream) {
+static teff_status reserve(device_buffer *buffer, size_t bytes, backend_stream *stream,
+                           const teff_kernel_ *kernel) {
   if (bytes <= buffer->bytes) return TEFF_OK;
   device_buffer larger = {NULL, round_up(bytes + bytes / 2, 64 << 10)};
-  TRY(checked(gpu.vendor->allocate(false, larger.bytes, &larger.memory), "allocating work space on the GPU"));
+  const teff_status status =
+      checked(gpu.vendor->allocate(false, larger.bytes, &larger.memory), "allocating work space on the GPU");
+  if (status == TEFF_ERROR_MEMORY) return fail(status, "kernel %s: %s", kernel->name, failure_message());
+  TRY(status);
   int error = gpu.vendor->zero(stream->native, larger.memory, larger.bytes);
   /* The old buffer may be in use, and a graph may use the new one on another stream. */
   if (!error) error = gpu.vendor->wait(stream->native);
@@ -123,8 +127,8 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
   /* A letter is twice a partial. A scan's upper levels add less than one for each block, and one for each
    * level. */
   if (kernel->join)
-    TRY(reserve(&room->letters, 16 + 2 * kernel->partial_size * (blocks + blocks / 16 + 16), stream));
-  if (spills(work)) TRY(reserve(&room->spill, blocks * work->scratch_bytes, stream));
+    TRY(reserve(&room->letters, 16 + 2 * kernel->partial_size * (blocks + blocks / 16 + 16), stream, kernel));
+  if (spills(work)) TRY(reserve(&room->spill, blocks * work->scratch_bytes, stream, kernel));
   head->workspace = room->letters.memory;
   head->spill = spills(work) ? room->spill.memory : NULL;
   return TEFF_OK;

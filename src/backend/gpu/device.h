@@ -22,26 +22,36 @@ enum { SIGNALLING_BLOCKS = 63 };
 typedef struct {
   _Alignas(64) uint64_t signal[SIGNALLING_BLOCKS];
   uint32_t breadcrumb; /* the id of the kernel that started last */
-  bool owned;          /* by one stream; when there are very many, some share */
 } stream_words;
 
-/* A wait reads and writes the atomic members without the core's lock. */
+/* A wait reads and writes the atomic members without the core's lock. So that it can name a fault, a record
+ * is reused but not freed until the back end stops. */
 struct backend_stream {
   void *native;
-  bool borrowed, exposed; /* the latter if the user may have put work on it */
+  bool open, borrowed;
+  bool shares_words;   /* with other streams, when there are very many */
+  atomic_bool exposed; /* the user may have put work on it */
   stream_words *words;
   workspace room;
-  uint32_t only_kernel;              /* the id of all unfinished kernels, or 0 if they differ */
   _Atomic uint64_t issued, finished; /* counts of work */
   _Atomic uint64_t signalled;        /* the last work that signals, times 64, plus its blocks */
   _Atomic(loaded_function *) last;   /* the last work, if it is a kernel that no wait has followed */
+
+  /* Which kernels may be to blame for a fault: see faults.c. */
+  uint32_t only_kernel;
+  _Atomic uint32_t delivered;
+  _Atomic uint64_t graphs;
+  _Atomic(const uint32_t *) borrowed_breadcrumb;
+
+  backend_stream *next;
 };
 
 typedef struct {
   const gpu_vendor *vendor;
   gpu_properties properties;
-  bool needs_driver_wait; /* once a kernel prints, or memory is managed */
-  uint64_t session;       /* tells a kernel's memo whether what it loaded is still there */
+  bool needs_driver_wait; /* once a kernel prints, or the host can reach what it writes */
+  _Atomic(backend_stream *) streams;
+  uint64_t session; /* tells a kernel's memo whether what it loaded is still there */
 } gpu_state;
 
 extern gpu_state gpu;
@@ -49,23 +59,29 @@ extern gpu_state gpu;
 /* Turns a driver's code into a status. A fault is blamed on the kernels that were running. */
 teff_status checked(int error, const char *doing);
 
-teff_status open_breadcrumbs(void);
-void close_breadcrumbs(void);
-stream_words *take_stream_words(void);
-void return_stream_words(stream_words *words);
+/* Each is called before its work is counted. A graph's kernels sign in at the stream that it was built on,
+ * its `home`. They have `mark` among their `graphs`, and `in_turn` says that they run one after another. */
+void trace_other_work(backend_stream *stream);
+void trace_kernel(backend_stream *stream, uint32_t id, teff_gpu_head_ *head);
+void trace_graph(backend_stream *stream, backend_stream *home, uint64_t mark, bool in_turn);
 
+teff_status start_streams(void);
+void stop_streams(void);
 teff_status open_stream(void *const *native, backend_stream **result);
 void close_stream(backend_stream *stream);
 void *expose_stream(backend_stream *stream);
 teff_status wait_for_stream(backend_stream *stream);
 
-/* Everything that is put on a stream goes through one of these two. */
+/* Everything that is put on a stream goes through one of the first two, or is followed by the third. */
 teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *doing);
+teff_status run_graph_on(backend_stream *stream, void *graph);
 void note_work(backend_stream *stream);
 
 /* Spins until a kernel has written to host memory, or has failed. */
 teff_status await_device(backend_stream *stream, bool (*arrived)(const void *context), const void *context);
-void note_finished(backend_stream *stream, uint64_t issued);
+
+/* `delivered` is the id of the last kernel, if only its result has shown that it has finished, or else 0. */
+void note_finished(backend_stream *stream, uint64_t issued, uint32_t delivered);
 
 /* Where a reduction's result reaches the host with no wait for the stream. */
 typedef struct mailbox mailbox;
@@ -79,6 +95,7 @@ struct loaded_function {
   gpu_function function;
   atomic_bool awaited; /* the host waited right after its last launch */
   uint32_t id;
+  _Atomic uint64_t graphs;  /* the marks of those that it is in */
   unsigned resident_for[2]; /* the threads and shared bytes that `resident` was found for */
   int resident;
 };
@@ -88,7 +105,10 @@ teff_status load_variant(const teff_kernel_ *kernel, int variant, unsigned mode,
 teff_status load_fused(const char *image, const char *entry, const char *name, unsigned mode,
                        loaded_function **loaded);
 void unload_all(void);
+
+/* These need no lock. The second visits the kernels that have any of the marks. */
 const char *name_of_id(uint32_t id);
+void each_in_graphs(uint64_t marks, void (*visit)(uint32_t id, void *context), void *context);
 
 /* The first half of preparing a call: its threads, its shared memory, and the mode to load its image in. */
 void outline_call(launch *work, gpu_call *call);

@@ -1,49 +1,90 @@
-/* A driver reports a fault late and without the kernel's name, so each kernel signs in as it starts. */
+/* A driver reports a fault late and without the kernel's name, so each kernel signs in as it starts, in its
+ * stream's breadcrumb. The host signs for a kernel that is the only one that could be running.
+ *
+ * Two kinds of kernel may be running though another has signed since: one in a parallel branch of a graph,
+ * and a reduction, whose result can overtake the news of its fault. They are named as well. */
 #include "backend/gpu/device.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { BREADCRUMBS = 256 };
+/* `only_kernel` is the id of all the stream's unfinished kernels, or one of these. */
+enum { NO_KERNEL = 0, SEVERAL_KERNELS = INT32_MAX };
 
-/* The last is shared by the streams that find none free. */
-static stream_words *breadcrumbs;
+enum { MOST_SUSPECTS = 16 };
 
-teff_status open_breadcrumbs(void) {
-  void *memory;
-  TRY(checked(gpu.vendor->allocate_mapped(BREADCRUMBS * sizeof *breadcrumbs, &memory), "starting the GPU"));
-  breadcrumbs = memset(memory, 0, BREADCRUMBS * sizeof *breadcrumbs);
-  return TEFF_OK;
+static void sign(backend_stream *stream, uint32_t id) {
+  __atomic_store_n(&stream->words->breadcrumb, id, __ATOMIC_RELAXED);
+  stream->only_kernel = id;
 }
 
-void close_breadcrumbs(void) {
-  if (breadcrumbs) gpu.vendor->free_mapped(breadcrumbs);
-  breadcrumbs = NULL;
+void trace_other_work(backend_stream *stream) {
+  if (stream->finished != stream->issued) return;
+  sign(stream, NO_KERNEL);
+  atomic_store_explicit(&stream->graphs, 0, memory_order_relaxed);
+  atomic_store_explicit(&stream->borrowed_breadcrumb, NULL, memory_order_relaxed);
 }
 
-stream_words *take_stream_words(void) {
-  stream_words *words = breadcrumbs, *shared = &breadcrumbs[BREADCRUMBS - 1];
-  while (words->owned) words++;
-  if (words != shared) *words = (stream_words){.owned = true};
-  return words;
+void trace_kernel(backend_stream *stream, uint32_t id, teff_gpu_head_ *head) {
+  trace_other_work(stream);
+  if (stream->only_kernel == NO_KERNEL) sign(stream, id);
+  if (stream->only_kernel != id) stream->only_kernel = SEVERAL_KERNELS;
+  head->breadcrumb = stream->only_kernel == id ? NULL : &stream->words->breadcrumb;
 }
 
-void return_stream_words(stream_words *words) { words->owned = false; }
+void trace_graph(backend_stream *stream, backend_stream *home, uint64_t mark, bool in_turn) {
+  trace_other_work(stream);
+  stream->only_kernel = home->only_kernel = SEVERAL_KERNELS;
+  if (!in_turn || stream != home) stream->graphs |= mark;
+  if (stream != home) stream->borrowed_breadcrumb = &home->words->breadcrumb;
+}
+
+/* The likeliest comes first. */
+typedef struct {
+  const char *names[MOST_SUSPECTS];
+  int count;
+} suspects;
+
+static void suspect(uint32_t id, void *context) {
+  suspects *found = context;
+  if (id == NO_KERNEL || found->count == MOST_SUSPECTS) return;
+  const char *name = name_of_id(id);
+  for (int k = 0; k < found->count; k++)
+    if (strcmp(found->names[k], name) == 0) return;
+  found->names[found->count++] = name;
+}
+
+static teff_status blame(const char *reason) {
+  suspects found = {0};
+  uint64_t graphs = 0;
+  bool outsiders = false;
+  for (const backend_stream *stream = gpu.streams; stream; stream = stream->next) {
+    outsiders |= stream->exposed;
+    if (stream->finished == stream->issued) continue;
+    const uint32_t *borrowed = stream->borrowed_breadcrumb;
+    if (borrowed) suspect(__atomic_load_n(borrowed, __ATOMIC_RELAXED), &found);
+    suspect(__atomic_load_n(&stream->words->breadcrumb, __ATOMIC_RELAXED), &found);
+    graphs |= stream->graphs;
+  }
+  for (const backend_stream *stream = gpu.streams; stream; stream = stream->next)
+    suspect(stream->delivered, &found);
+  each_in_graphs(graphs, suspect, &found);
+
+  char others[400] = "";
+  for (int k = 1; k < found.count + (outsiders && found.count); k++)
+    snprintf(others + strlen(others), sizeof others - strlen(others), "%s%s", k > 1 ? ", " : "",
+             k < found.count ? found.names[k] : "work from outside Teff");
+  return fail(TEFF_ERROR_KERNEL,
+              "%s%s failed on the GPU%s%s%s: %s; run with TEFF_BACKEND=debug, or under compute-sanitizer, to "
+              "find the line",
+              found.count ? "kernel " : "work from outside Teff", found.count ? found.names[0] : "",
+              others[0] ? " (or what may have run with it: " : "", others, others[0] ? ")" : "", reason);
+}
 
 teff_status checked(int error, const char *doing) {
   if (error == 0) return TEFF_OK;
   const teff_status code = gpu.vendor->classify(error);
-  if (code != TEFF_ERROR_KERNEL) return fail(code, "%s failed: %s", doing, gpu.vendor->describe(error));
-  char names[512] = "";
-  for (int k = 0; k < BREADCRUMBS && breadcrumbs; k++) {
-    const uint32_t id = __atomic_load_n(&breadcrumbs[k].breadcrumb, __ATOMIC_RELAXED);
-    const size_t used = strlen(names);
-    if (id)
-      snprintf(names + used, sizeof names - used, "%s%s", used ? ", or on another queue " : "kernel ",
-               name_of_id(id));
-  }
-  return fail(
-      code,
-      "%s failed on the GPU: %s; run with TEFF_BACKEND=debug, or under compute-sanitizer, to find the line",
-      names[0] ? names : "work from outside Teff", gpu.vendor->describe(error));
+  if (code == TEFF_ERROR_KERNEL) return blame(gpu.vendor->describe(error));
+  return fail(code, "%s failed: %s%s", doing, gpu.vendor->describe(error),
+              code == TEFF_ERROR_MEMORY ? "; release or evict some views" : "");
 }

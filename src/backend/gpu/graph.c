@@ -14,6 +14,9 @@ typedef struct {
 typedef struct {
   void *native;
   gpu_call *calls;
+  backend_stream *home;
+  uint64_t mark;
+  bool in_turn;
   built_step steps[];
 } built_graph;
 
@@ -95,6 +98,21 @@ static teff_status prepare_chain(const graph_step *step, built_step *built, back
   return prepare_call(&end, loaded, true, &built->room, stream, call);
 }
 
+/* Notes what a fault will need in order to name its kernel. */
+static void mark_steps(backend_stream *stream, const graph_plan *plan, built_graph *built) {
+  static unsigned graphs_built;
+  built->home = stream;
+  built->mark = (uint64_t)1 << graphs_built++ % 64;
+  built->in_turn = true;
+  for (int k = 0; k < plan->step_count; k++) {
+    bool follows_last = k == 0;
+    for (int edge = 0; edge < plan->steps[k].after_count; edge++)
+      follows_last |= plan->steps[k].after[edge] == k - 1;
+    built->in_turn &= follows_last;
+    built->calls[k].loaded->graphs |= built->mark;
+  }
+}
+
 static teff_status prepare_steps(backend_stream *stream, const graph_plan *plan, built_graph *built) {
   if (!(built->calls = calloc((size_t)plan->step_count, sizeof *built->calls))) return out_of_memory();
   for (int k = 0; k < plan->step_count; k++) {
@@ -106,6 +124,7 @@ static teff_status prepare_steps(backend_stream *stream, const graph_plan *plan,
   }
   /* A single kernel starts sooner by itself. */
   if (plan->step_count == 1) return TEFF_OK;
+  mark_steps(stream, plan, built);
   return checked(gpu.vendor->build_graph(built->calls, plan->steps, plan->step_count, &built->native),
                  "building a graph");
 }
@@ -122,9 +141,8 @@ teff_status gpu_run_graph(backend_stream *stream, const graph_plan *plan) {
   built_graph *built = plan->built;
   for (int k = 0; k < plan->step_count; k++) TRY(count_use(&built->steps[k].room, stream));
   if (!built->native) return launch_on(stream, built->calls, "running a graph");
-  note_work(stream);
-  stream->only_kernel = 0;
-  return checked(gpu.vendor->run_graph(stream->native, built->native), "running a graph");
+  trace_graph(stream, built->home, built->mark, built->in_turn);
+  return run_graph_on(stream, built->native);
 }
 
 void gpu_free_graph(graph_plan *plan) {

@@ -9,7 +9,7 @@ enum { MAILBOXES = 64, WORDS = TEFF_MAX_PARTIAL_ / 4 };
 /* One is taken under the core's lock, and returned without it. */
 struct mailbox {
   atomic_bool taken;
-  uint32_t ticket;
+  uint32_t ticket, kernel;
   uint64_t work; /* the launch's number on its stream, if its result shows that it has finished */
   uint64_t *words;
 };
@@ -41,6 +41,7 @@ mailbox *take_mailbox(teff_gpu_head_ *head, uint64_t work) {
     box->ticket = 0;
   }
   box->work = work;
+  box->kernel = head->id;
   head->mailbox = box->words;
   head->ticket = ++box->ticket;
   return box;
@@ -66,6 +67,6 @@ static bool read_words(const void *context) {
 
 teff_status await_mailbox(mailbox *box, backend_stream *stream, void *total, size_t bytes) {
   TRY(await_device(stream, read_words, &(delivery){box, total, bytes}));
-  if (box->work) note_finished(stream, box->work);
+  if (box->work) note_finished(stream, box->work, box->kernel);
   return TEFF_OK;
 }

@@ -91,6 +91,11 @@ const char *name_of_id(uint32_t id) {
   return found ? found->name : "?";
 }
 
+void each_in_graphs(uint64_t marks, void (*visit)(uint32_t id, void *context), void *context) {
+  for (const module *one = __atomic_load_n(&modules, __ATOMIC_ACQUIRE); one; one = one->next)
+    if (one->loaded.graphs & marks) visit(one->loaded.id, context);
+}
+
 void unload_all(void) {
   while (modules) {
     module *first = modules;

@@ -7,30 +7,60 @@
 #include "base/spin.h"
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { POLL_MICROSECONDS = 100, BLOCK_COUNTS = SIGNALLING_BLOCKS + 1 };
+enum { POLL_MICROSECONDS = 100, BLOCK_COUNTS = SIGNALLING_BLOCKS + 1, OWN_WORDS = 255 };
+
+/* The last are shared by the streams that come too late for their own. */
+static stream_words *all_words;
+static int stream_count;
+
+teff_status start_streams(void) {
+  void *memory;
+  TRY(checked(gpu.vendor->allocate_mapped(sizeof(stream_words[OWN_WORDS + 1]), &memory), "starting the GPU"));
+  all_words = memset(memory, 0, sizeof(stream_words[OWN_WORDS + 1]));
+  return TEFF_OK;
+}
+
+void stop_streams(void) {
+  for (backend_stream *stream; (stream = gpu.streams); free(stream)) gpu.streams = stream->next;
+  if (all_words) gpu.vendor->free_mapped(all_words);
+  all_words = NULL;
+  stream_count = 0;
+}
+
+static backend_stream *take_record(void) {
+  backend_stream *stream = gpu.streams;
+  while (stream && stream->open) stream = stream->next;
+  if (stream || !(stream = calloc(1, sizeof *stream))) return stream;
+  stream->shares_words = stream_count >= OWN_WORDS;
+  stream->words = &all_words[stream->shares_words ? OWN_WORDS : stream_count++];
+  stream->next = gpu.streams;
+  return gpu.streams = stream;
+}
 
 teff_status open_stream(void *const *native, backend_stream **result) {
-  backend_stream *stream = calloc(1, sizeof *stream);
+  if (native && gpu.vendor->is_per_thread(*native))
+    return fail(TEFF_ERROR_ARGUMENT,
+                "teff_queue_wrap: the per-thread default stream is another stream on each "
+                "thread, but any thread may wait for a queue; create a stream, and wrap that");
+  backend_stream *stream = take_record();
   if (!stream) return out_of_memory();
-  *stream = (backend_stream){
-      .native = native ? *native : NULL, .borrowed = native != NULL, .exposed = native != NULL};
-  const teff_status status =
-      native ? TEFF_OK : checked(gpu.vendor->create_stream(&stream->native), "creating a stream");
-  if (status != TEFF_OK) {
-    free(stream);
-    return status;
-  }
-  stream->words = take_stream_words();
+  if (native)
+    stream->native = *native;
+  else
+    TRY(checked(gpu.vendor->create_stream(&stream->native), "creating a stream"));
+  stream->exposed = stream->borrowed = native != NULL;
+  stream->open = true;
   *result = stream;
   return TEFF_OK;
 }
 
 void close_stream(backend_stream *stream) {
   free_workspace(&stream->room);
-  return_stream_words(stream->words);
   if (!stream->borrowed) gpu.vendor->destroy_stream(stream->native);
-  free(stream);
+  note_finished(stream, stream->issued, 0);
+  stream->exposed = stream->open = false;
 }
 
 void *expose_stream(backend_stream *stream) {
@@ -39,40 +69,43 @@ void *expose_stream(backend_stream *stream) {
   return stream->native;
 }
 
-void note_work(backend_stream *stream) {
+/* Work is counted once the driver has it, so that a wait covers all that it saw counted. */
+static void count_work(backend_stream *stream, loaded_function *kernel) {
   /* A kernel that is followed by more work was not waited for. */
   loaded_function *last = atomic_load_explicit(&stream->last, memory_order_relaxed);
   if (last) atomic_store_explicit(&last->awaited, false, memory_order_relaxed);
-  atomic_store_explicit(&stream->last, NULL, memory_order_relaxed);
+  atomic_store_explicit(&stream->last, kernel, memory_order_relaxed);
   atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
 }
 
-/* Needs no signature from the kernel if it is the only one that could be running. */
-static void leave_breadcrumb(backend_stream *stream, const gpu_call *call, teff_gpu_head_ *head) {
-  const bool idle = stream->finished == stream->issued;
-  if (idle) __atomic_store_n(&stream->words->breadcrumb, call->loaded->id, __ATOMIC_RELAXED);
-  stream->only_kernel = idle || stream->only_kernel == call->loaded->id ? call->loaded->id : 0;
-  head->breadcrumb = stream->only_kernel ? NULL : &stream->words->breadcrumb;
+void note_work(backend_stream *stream) {
+  trace_other_work(stream);
+  count_work(stream, NULL);
 }
 
-/* Only the driver's own wait covers the user's work on the stream, flushes printf, and makes managed memory
- * visible to the host. */
+/* Only the driver's own wait covers the user's work on the stream, flushes printf, and makes a kernel's
+ * writes visible to the host's own loads. */
 static bool should_signal(const backend_stream *stream, const gpu_call *call) {
-  return call->can_signal && call->loaded->awaited && stream->words->owned && !stream->exposed &&
-         !gpu.needs_driver_wait;
+  return call->can_signal && call->loaded->awaited && stream->last != call->loaded && !stream->shares_words &&
+         !stream->exposed && !gpu.needs_driver_wait;
 }
 
 teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *doing) {
   teff_gpu_head_ *head = call->block;
-  leave_breadcrumb(stream, call, head);
-  note_work(stream);
+  trace_kernel(stream, call->loaded->id, head);
   head->signal = should_signal(stream, call) ? stream->words->signal : NULL;
-  head->signal_value = stream->issued;
+  head->signal_value = stream->issued + 1;
   TRY(checked(gpu.vendor->launch(stream->native, call), doing));
-  atomic_store_explicit(&stream->last, call->loaded, memory_order_relaxed);
   if (head->signal)
-    atomic_store_explicit(&stream->signalled, stream->issued * BLOCK_COUNTS + call->grid[0],
+    atomic_store_explicit(&stream->signalled, head->signal_value * BLOCK_COUNTS + call->grid[0],
                           memory_order_release);
+  count_work(stream, call->loaded);
+  return TEFF_OK;
+}
+
+teff_status run_graph_on(backend_stream *stream, void *graph) {
+  TRY(checked(gpu.vendor->run_graph(stream->native, graph), "running a graph"));
+  count_work(stream, NULL);
   return TEFF_OK;
 }
 
@@ -102,9 +135,9 @@ static bool has_signalled(const void *context) {
   return all;
 }
 
-void note_finished(backend_stream *stream, uint64_t issued) {
+void note_finished(backend_stream *stream, uint64_t issued, uint32_t delivered) {
+  atomic_store_explicit(&stream->delivered, delivered, memory_order_relaxed);
   atomic_store_explicit(&stream->finished, issued, memory_order_relaxed);
-  if (issued == stream->issued) __atomic_store_n(&stream->words->breadcrumb, 0, __ATOMIC_RELAXED);
 }
 
 teff_status wait_for_stream(backend_stream *stream) {
@@ -117,6 +150,6 @@ teff_status wait_for_stream(backend_stream *stream) {
                      &(awaited_signal){stream->words->signal, issued, signalled % BLOCK_COUNTS}));
   else
     TRY(checked(gpu.vendor->wait(stream->native), "waiting for the GPU"));
-  note_finished(stream, issued);
+  note_finished(stream, issued, 0);
   return TEFF_OK;
 }

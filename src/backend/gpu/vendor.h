@@ -7,6 +7,8 @@
 typedef struct {
   int processors, warp_width;
   size_t memory, shared_memory; /* the latter per block */
+  bool shares_managed_memory;   /* the host may touch it while any kernel runs */
+  bool reads_pageable_memory;   /* through the host's page tables, so a transfer needs no copy of it */
   teff_device_info info;
 } gpu_properties;
 
@@ -47,7 +49,7 @@ typedef struct {
   teff_status (*start)(const backend_settings *settings, gpu_properties *properties, int *devices);
   void (*stop)(void);
   const char *(*describe)(int error);
-  /* TEFF_ERROR_KERNEL for an error that a faulting kernel causes. */
+  /* TEFF_ERROR_KERNEL for an error that a faulting kernel causes, or after which queued work may be lost. */
   teff_status (*classify)(int error);
 
   int (*allocate)(bool managed, size_t bytes, void **memory);
@@ -61,6 +63,7 @@ typedef struct {
   int (*transfer)(void *stream, const transfer *move);
 
   int (*create_stream)(void **stream);
+  bool (*is_per_thread)(void *stream); /* the handle names another stream on each thread */
   int (*destroy_stream)(void *stream);
   int (*wait)(void *stream);
   int (*poll)(void *stream, bool *idle);

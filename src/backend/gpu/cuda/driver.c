@@ -54,16 +54,26 @@ static int leave_context(CUcontext previous, CUresult result) {
     leave_context(previous, driver.name(__VA_ARGS__)); \
   })
 
+/* Marks an error that a wait gave. */
+enum { WHILE_WAITING = 1 << 20 };
+
 static const char *describe(int error) {
   const char *text = NULL;
+  error &= ~WHILE_WAITING;
   if (error == CUDA_ERROR_INVALID_PTX && compiler_log[0]) return compiler_log;
   driver.cuGetErrorString((CUresult)error, &text);
   return text ? text : "an unknown CUDA error";
 }
 
 static teff_status classify(int error) {
-  switch (error) {
-  case CUDA_ERROR_OUT_OF_MEMORY: return TEFF_ERROR_MEMORY;
+  switch (error & ~WHILE_WAITING) {
+  /* The call was refused, as at exit, or the user has reset the device or is capturing the stream. */
+  case CUDA_ERROR_DEINITIALIZED:
+  case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+  case CUDA_ERROR_INVALID_CONTEXT:
+  case CUDA_ERROR_INVALID_HANDLE:
+  case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED:
+  case CUDA_ERROR_STREAM_CAPTURE_IMPLICIT: return TEFF_ERROR_BACKEND;
   case CUDA_ERROR_ILLEGAL_ADDRESS:
   case CUDA_ERROR_LAUNCH_TIMEOUT:
   case CUDA_ERROR_ASSERT:
@@ -74,7 +84,11 @@ static teff_status classify(int error) {
   case CUDA_ERROR_INVALID_PC:
   case CUDA_ERROR_LAUNCH_FAILED:
   case CUDA_ERROR_ECC_UNCORRECTABLE: return TEFF_ERROR_KERNEL;
-  default: return TEFF_ERROR_BACKEND;
+  /* Drivers keep adding ways for queued work to fail. */
+  default:
+    return error & WHILE_WAITING               ? TEFF_ERROR_KERNEL
+           : error == CUDA_ERROR_OUT_OF_MEMORY ? TEFF_ERROR_MEMORY
+                                               : TEFF_ERROR_BACKEND;
   }
 }
 
@@ -91,10 +105,25 @@ static teff_status load_driver(void) {
   return TEFF_OK;
 }
 
-static int attribute(CUdevice_attribute which) {
+/* Leaves an earlier error in `*result`. */
+static int attribute(CUdevice_attribute which, CUresult *result) {
   int value = 0;
-  driver.cuDeviceGetAttribute(&value, which, device);
+  if (!*result) *result = driver.cuDeviceGetAttribute(&value, which, device);
   return value;
+}
+
+static CUresult read_properties(gpu_properties *properties) {
+  CUresult result = driver.cuDeviceTotalMem(&properties->memory, device);
+  properties->processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
+  properties->warp_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE, &result);
+  properties->shared_memory = (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &result);
+  properties->shares_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &result);
+  properties->reads_pageable_memory =
+      attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, &result);
+  properties->info.processors = properties->processors;
+  properties->info.memory = properties->memory;
+  return result ? result
+                : driver.cuDeviceGetName(properties->info.name, sizeof properties->info.name, device);
 }
 
 static teff_status start(const backend_settings *settings, gpu_properties *properties, int *devices) {
@@ -110,18 +139,14 @@ static teff_status start(const backend_settings *settings, gpu_properties *prope
     return fail(TEFF_ERROR_ARGUMENT, "TEFF_DEVICE_ID is %d, but the GPUs are numbered 0 to %d", number,
                 *devices - 1);
   result = driver.cuDeviceGet(&device, number);
-  if (!result && attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 7)
+  if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result) < 7 && !result)
     return fail(TEFF_ERROR_BACKEND, "GPU %d is too old: Teff needs compute capability 7.0 or later", number);
-  if (!result) result = driver.cuDeviceTotalMem(&properties->memory, device);
+  properties->info = (teff_device_info){.id = number, .count = *devices};
+  if (!result) result = read_properties(properties);
   if (!result) result = driver.cuDevicePrimaryCtxRetain(&context, device);
   if (!result && (result = (CUresult)CALL(cuEventCreate, &ordering_event, CU_EVENT_DISABLE_TIMING)))
     driver.cuDevicePrimaryCtxRelease(device);
   if (result) return fail(TEFF_ERROR_BACKEND, "GPU %d could not be used (%s)", number, describe((int)result));
-  properties->processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  properties->warp_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
-  properties->shared_memory = (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
-  properties->info = (teff_device_info){number, *devices, properties->processors, properties->memory, ""};
-  driver.cuDeviceGetName(properties->info.name, sizeof properties->info.name, device);
   return TEFF_OK;
 }
 
@@ -185,12 +210,15 @@ static int create_stream(void **stream) {
 }
 
 static int destroy_stream(void *stream) { return CALL(cuStreamDestroy, stream); }
-static int wait_for(void *stream) { return CALL(cuStreamSynchronize, stream); }
+static bool is_per_thread(void *stream) { return stream == CU_STREAM_PER_THREAD; }
+
+static int waited(int error) { return error ? error | WHILE_WAITING : 0; }
+static int wait_for(void *stream) { return waited(CALL(cuStreamSynchronize, stream)); }
 
 static int poll_stream(void *stream, bool *idle) {
   const int error = CALL(cuStreamQuery, stream);
   *idle = error == CUDA_SUCCESS;
-  return error == CUDA_ERROR_NOT_READY ? 0 : error;
+  return error == CUDA_ERROR_NOT_READY ? 0 : waited(error);
 }
 
 /* A wait takes the event's state at the time of the call, so one event serves every pair. */
@@ -213,8 +241,8 @@ static int load_text(const char *image, const char *entry, int registers, gpu_fu
                      void **locks) {
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                             CU_JIT_GENERATE_LINE_INFO, CU_JIT_MAX_REGISTERS};
-  void *values[] = {compiler_log, as_pointer(sizeof compiler_log), as_pointer(strstr(image, ".loc") != NULL),
-                    as_pointer((CUdeviceptr)registers)};
+  void *values[] = {compiler_log, as_pointer(sizeof compiler_log),
+                    as_pointer(strstr(image, ".file\t") != NULL), as_pointer((CUdeviceptr)registers)};
   CUmodule module;
   CUfunction kernel = NULL;
   CUdeviceptr pointer = 0;
@@ -323,6 +351,7 @@ const gpu_vendor cuda_vendor = {
     .zero = zero,
     .transfer = move_bytes,
     .create_stream = create_stream,
+    .is_per_thread = is_per_thread,
     .destroy_stream = destroy_stream,
     .wait = wait_for,
     .poll = poll_stream,
