@@ -1,0 +1,33 @@
+if(NOT TEFF_GPU_ENABLED)
+  return()
+endif()
+find_package(CUDAToolkit REQUIRED)
+add_library(emulated-gpu MODULE arithmetic.c driver.c grid.c memory.c parse.c streams.c)
+target_include_directories(emulated-gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(emulated-gpu PRIVATE _GNU_SOURCE)
+target_link_libraries(emulated-gpu PRIVATE m Threads::Threads)
+target_link_options(emulated-gpu PRIVATE LINKER:-Bsymbolic)
+set_target_properties(emulated-gpu PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
+teff_strict_warnings(emulated-gpu)
+# The driver's interface has much that it need not look at.
+target_compile_options(emulated-gpu PRIVATE -Wno-unused-parameter -fno-semantic-interposition)
+
+# Runs test-<name> on the cuda back end over the emulator, as <name>.<suffix>.
+function(teff_emulate name suffix)
+  add_test(NAME ${name}.${suffix} COMMAND test-${name})
+  set(settings LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR} TEFF_BACKEND=cuda TEFF_THREADS=3 TEFF_TEST_SMALL=1
+    TEFF_TEST_NEEDS_GPU=1 ${ARGN})
+  set_tests_properties(${name}.${suffix} PROPERTIES ENVIRONMENT "${settings}" LABELS "emulated;tools" TIMEOUT 900)
+endfunction()
+
+# The other programs are too slow here, or need printf or the GPU's other libraries.
+foreach(name atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
+    faults-sweep-libraries faults-sweep-views formula-evaluate graphs lists maps profiling random ranges reductions
+    roles scans views-bundles views-copies views-memory views-queues views-sides views-wraps)
+  teff_emulate(${name} emulated)
+endforeach()
+
+# A GPU that reads pageable memory in place, and whose managed memory the host cannot touch while kernels run.
+foreach(name views-queues views-sides)
+  teff_emulate(${name} emulated-integrated TEFF_EMULATE_INTEGRATED=1)
+endforeach()
