@@ -105,6 +105,11 @@ static void unfold(const job *work) {
   run_passes(work, unfolding);
   if (fix_stack_frames(work->module)) run_passes(work, unfolding);
   while (read_value_in_place(work->module)) continue;
+  LLVMValueRef request = request_unrolling(work->module);
+  if (request) {
+    run_passes(work, unfolding);
+    withdraw_unrolling(work->module, request);
+  }
   find_local_atomics(work->module);
   mark_read_only_loads(work->module);
 }

@@ -27,6 +27,17 @@ TEFF_KERNEL(stencil, (i, j), in(double, 2, u), inout(double, 2, next)) {
 KERNEL(tiny_value, value(tiny, v)) { x[i] = v.b[0] + v.b[2]; }
 KERNEL(indexed_value, value(table, v)) { x[i] = v.entry[i % 100]; }
 KERNEL(large_value, value(large, v)) { x[i] = v.entry[i % 1000]; }
+KERNEL(local_array) {
+  double kept[27], sum = 0;
+  for (int k = 0; k < 27; k++) sum += kept[k] = exp(x[i + k]);
+  for (int k = 0; k < 27; k++) x[i + k] = log(kept[k] / sum);
+}
+KERNEL(rolled_by_choice) {
+  double kept[27];
+#pragma GCC unroll 1
+  for (int k = 0; k < 27; k++) kept[k] = x[i + k];
+  for (int k = 0; k < 27; k++) x[i + k] = kept[26 - k];
+}
 KERNEL(ordered) { x[1] = __atomic_fetch_add((int *)x, 1, __ATOMIC_SEQ_CST); }
 KERNEL(relaxed) { x[1] = __atomic_fetch_add((int *)x, 1, __ATOMIC_RELAXED) + __atomic_load_n((int *)x, 0); }
 KERNEL(narrow) { __atomic_fetch_nand((char *)x, 1, 0); __atomic_store_n((short *)x + 1, 1, __ATOMIC_RELEASE); }
@@ -118,6 +129,10 @@ class Ptx(TeffccTest):
         self.each("tiny_value", lacks=[r"\.local", "u24"])
         self.each("indexed_value", has=[r"\.version 7\.7"], lacks=[r"\.local"])
         self.each("large_value", has=[r"\.version 8\.1"], lacks=[r"\.local"])
+
+    def test_small_arrays_stay_in_registers(self):
+        self.each("local_array", lacks=[r"\.local"])
+        self.each("rolled_by_choice", has=[r"\.local"])
 
     def test_atomics_keep_their_ordering(self):
         self.each("ordered", has=[r"fence\.sc\.gpu.*atom\..*fence\.acq_rel\.gpu"])
