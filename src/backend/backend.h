@@ -93,6 +93,11 @@ typedef struct {
   void *(*allocate)(memory_kind kind, size_t bytes);
   void (*free)(memory_kind kind, void *memory, size_t bytes);
 
+  /* Optional. `adopt` says that kernels will use device memory of the user's. `trim` gives back what the back
+   * end only keeps for later launches, and says whether there was any. */
+  void (*adopt)(void);
+  bool (*trim)(void);
+
   /* Optional: speeds up transfers of host memory, and makes those from it asynchronous. */
   bool (*pin)(void *memory, size_t bytes);
   void (*unpin)(void *memory);

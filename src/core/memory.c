@@ -84,7 +84,9 @@ static void shrink_pool(side_pool *pool, size_t bytes) {
 }
 
 bool drain_pools(void) {
-  const bool any = pools[TEFF_HOST].use.pooled || pools[TEFF_DEVICE].use.pooled;
+  const backend *device = runtime.on[TEFF_DEVICE];
+  const bool trimmed = device && device->trim && !runtime.forked && device->trim();
+  const bool any = trimmed || pools[TEFF_HOST].use.pooled || pools[TEFF_DEVICE].use.pooled;
   shrink_pool(&pools[TEFF_HOST], 0);
   shrink_pool(&pools[TEFF_DEVICE], 0);
   return any;
@@ -119,6 +121,7 @@ block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holde
 }
 
 block *foreign_block(memory_kind kind, void *data, size_t bytes, struct teff_allocation_ *holder) {
+  if (kind == MEMORY_DEVICE && owner_of(kind)->adopt) owner_of(kind)->adopt();
   block *memory = malloc(sizeof *memory);
   if (memory)
     *memory = (block){.data = data, .bytes = bytes, .kind = kind, .foreign = true, .holder = holder};

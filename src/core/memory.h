@@ -43,12 +43,12 @@ void unpin_block(block *memory);
 /* Gives whether they held anything. */
 bool drain_pools(void);
 
-/* Evaluates `call` again if it ran out of memory while the pools held some. */
-#define DRAINING(call)                                                         \
-  __extension__({                                                              \
-    teff_status drained;                                                       \
-    while ((drained = (call)) == TEFF_ERROR_MEMORY && drain_pools()) continue; \
-    drained;                                                                   \
+/* Evaluates `call` once more if it ran out of memory while the pools held some. */
+#define DRAINING(call)                                                                                    \
+  __extension__({                                                                                         \
+    teff_status drained;                                                                                  \
+    for (int tries = 0; (drained = (call)) == TEFF_ERROR_MEMORY && tries == 0 && drain_pools();) tries++; \
+    drained;                                                                                              \
   })
 
 /* Moves bytes between a host block and a device block, in the order of their histories. A move to the host

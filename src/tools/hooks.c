@@ -61,10 +61,10 @@ void observe_run(teff_queue *queue, const launch *work, const graph_plan *plan) 
   begin_event(one);
 }
 
-void observe_run_end(teff_queue *queue) {
+void observe_run_end(teff_queue *queue, bool unlock) {
   /* A GPU has only now got the work. Before that, the driver may have spent long on compiling it. */
   if (queue->stream) running.one.began = nanoseconds();
-  wait_if_timed(queue, true);
+  wait_if_timed(queue, unlock);
   end_event(&running.one);
 }
 

@@ -11,9 +11,10 @@ extern bool observing;
 teff_status start_tools(void);
 void stop_tools(void);
 
-/* Around a launch or a plan whose data is ready. Both may drop the lock. */
+/* Around a launch or a plan whose data is ready. The first may drop the lock, and with `unlock` the second.
+ */
 void observe_run(teff_queue *queue, const launch *work, const graph_plan *plan);
-void observe_run_end(teff_queue *queue);
+void observe_run_end(teff_queue *queue, bool unlock);
 
 /* Stands for the back end's `transfer`. */
 teff_status observe_transfer(const block *host, const block *device, teff_queue *queue, const transfer *move);

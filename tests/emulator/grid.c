@@ -293,7 +293,7 @@ CUresult run_grid(const launch *work) {
     if (work->entry->steps[k].code == OP_call)
       all.stack_bytes = whole_bytes(work->entry) + HELPER_STACK_BYTES;
   const size_t needed = aligned(work->shared_bytes) + work->threads * all.stack_bytes;
-  if (needed > memory_bytes) {
+  if (!memory || needed > memory_bytes) {
     free(memory);
     if (!(memory = aligned_alloc(FRAME_ALIGNMENT, memory_bytes = needed))) give_up("out of memory");
   }

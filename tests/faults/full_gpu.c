@@ -77,6 +77,14 @@ DEFINE_TEST(a_launch_takes_its_work_space_from_the_pool) {
   empty_the_gpu(1);
 }
 
+DEFINE_TEST(a_view_takes_that_work_space_back) {
+  fill_the_gpu();
+  teff_release(&spare);
+  assert_int_equal(add_one(cells), TEFF_OK);
+  assert_true(try_to_take(&spare, SPARE / 2));
+  empty_the_gpu(1);
+}
+
 static teff_graph *record_one(void) {
   teff_graph_begin();
   add_one(cells);
@@ -84,7 +92,7 @@ static teff_graph *record_one(void) {
   return teff_graph_end();
 }
 
-DEFINE_TEST(so_does_a_graph) {
+DEFINE_TEST(a_graph_takes_its_work_space_from_the_pool) {
   fill_the_gpu();
   assert_error(TEFF_ERROR_MEMORY, assert_null(record_one()), "through_scratch", "release");
   teff_release(&spare);
@@ -96,4 +104,5 @@ DEFINE_TEST(so_does_a_graph) {
 }
 
 RUN_TESTS(TEST(a_view_that_has_no_room_keeps_its_data_and_fits_after_a_release),
-          TEST(a_launch_takes_its_work_space_from_the_pool), TEST(so_does_a_graph))
+          TEST(a_launch_takes_its_work_space_from_the_pool), TEST(a_view_takes_that_work_space_back),
+          TEST(a_graph_takes_its_work_space_from_the_pool))

@@ -22,6 +22,7 @@
 static holdings held;
 static long calls, doomed_call;
 static bool failure_lasts;
+static unsigned wait_delay;
 static const char *doomed_prefix, *first_failed;
 
 void fail_call(long number, bool lasting) {
@@ -31,6 +32,8 @@ void fail_call(long number, bool lasting) {
 }
 
 void fail_calls_named(const char *prefix) { STORE(doomed_prefix, prefix); }
+
+void delay_waits(unsigned microseconds) { STORE(wait_delay, microseconds); }
 
 const char *stop_failing(void) {
   STORE(doomed_call, 0);
@@ -137,6 +140,7 @@ static long device_bytes_at(uintptr_t address) {
 }
 
 static int call_driver(const driver_entry *entry, WORDS(uintptr_t)) {
+  if (entry->waits && LOAD(wait_delay)) usleep(LOAD(wait_delay));
   const bool fails = !entry->reliable && should_fail(entry->name, !entry->waits);
   if (fails && !entry->gives_back) return entry->waits ? DRIVER_UNKNOWN_ERROR : DRIVER_OUT_OF_MEMORY;
   if (entry->moves_bytes && entry->gives_back) ADD(held.device_bytes, -device_bytes_at(a));
@@ -209,7 +213,7 @@ static void replace_imports(const struct link_map *library, long table_tag, long
   const char *names = (const char *)dynamic_value(library, DT_STRTAB);
   const ElfW(Rela) *table = (const void *)dynamic_value(library, table_tag);
   const uintptr_t page = (uintptr_t)getpagesize();
-  for (size_t k = 0; table && symbols && k < dynamic_value(library, size_tag) / sizeof *table; k++) {
+  for (size_t k = 0; table && symbols && names && k < dynamic_value(library, size_tag) / sizeof *table; k++) {
     const char *name = names + symbols[ELF64_R_SYM(table[k].r_info)].st_name;
     const uintptr_t slot = library->l_addr + table[k].r_offset;
     for (size_t which = 0; which < COUNT_OF(replacements); which++) {

@@ -16,6 +16,9 @@ void fail_calls_named(const char *prefix);
 /* Gives the name of the first call that was made to fail, or NULL. */
 const char *stop_failing(void);
 
+/* Makes every wait for the GPU take this much longer. */
+void delay_waits(unsigned microseconds);
+
 /* What libteff has taken and not given back. */
 typedef struct {
   long host_blocks, threads, driver_objects, device_bytes;

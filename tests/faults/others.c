@@ -3,12 +3,13 @@
 #include "intercept.h"
 
 #include <ftw.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MANY = 1000, FIRST_RUNS = 20 };
+enum { MANY = 1000, FIRST_RUNS = 20, CROWD = 100 };
 
 DEFINE_TEST(a_kernel_from_other_headers_is_refused) {
   const teff_kernel_ foreign = {.name = "foreign", .abi = TEFF_ABI_ ^ 1};
@@ -48,11 +49,27 @@ TEFF_HOST_KERNEL(spread, (i), scatter(sum, int, 1, cells)) {
   sleep(60);
 }
 
+static pthread_barrier_t all_started;
+
+static void reduce_once(int thread, void *cells) {
+  (void)thread;
+  pthread_barrier_wait(&all_started);
+  if (sum_in_kernel(teff_slice(*(ints *)cells, 0, 0, 1)) != 0) abort();
+}
+
 void run_child(const char *scenario) {
   TEFF_SCOPED ints cells = teff_new(int, "cells", 100L * MANY);
   if (strcmp(scenario, "first run") == 0) {
     count_up(teff_slice(cells, 0, 0, MANY));
     printf("%ld\n", (long)sum_in_kernel(teff_slice(cells, 0, 0, MANY)));
+    return;
+  }
+  if (strcmp(scenario, "crowd") == 0) {
+    alarm(120);
+    sum_in_kernel(teff_slice(cells, 0, 0, 1));
+    delay_waits(10000);
+    pthread_barrier_init(&all_started, NULL, CROWD);
+    on_threads(CROWD, reduce_once, &cells);
     return;
   }
   move_to(cells, TEFF_HOST);
@@ -65,6 +82,13 @@ DEFINE_TEST(a_scatter_that_runs_out_of_memory_partway_ends_the_program) {
   char output[1024];
   assert_int_not_equal(run_in_child("scatter", NULL, output, sizeof output), 0);
   assert_contains(output, "kernel spread ran out of memory while scattering into \"cells\"");
+}
+
+/* They outnumber the places where a GPU leaves results, and a profiler makes each wait while it has one. */
+DEFINE_TEST(a_crowd_of_threads_reduces_under_the_profiler) {
+  if (!backend_is("cuda")) skip();
+  char output[4096];
+  assert_int_equal(run_in_child("crowd", (const char *[]){"TEFF_PROFILE=1", NULL}, output, sizeof output), 0);
 }
 
 static char cache_setting[64];
@@ -96,4 +120,4 @@ DEFINE_TEST(twenty_first_runs_at_once_all_succeed) {
 RUN_TESTS(TEST(a_kernel_from_other_headers_is_refused), TEST(the_per_thread_stream_cannot_be_wrapped),
           TEST(views_and_queues_can_run_out_of_records),
           TEST(a_scatter_that_runs_out_of_memory_partway_ends_the_program),
-          TEST(twenty_first_runs_at_once_all_succeed))
+          TEST(a_crowd_of_threads_reduces_under_the_profiler), TEST(twenty_first_runs_at_once_all_succeed))

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_THREADS = 32, ROUNDS_PER_MICROSECOND = 50 };
+enum { MAX_THREADS = 100, ROUNDS_PER_MICROSECOND = 50 };
 
 TEFF_KERNEL(number, (i), each_out(int, x)) { *x = (int)i; }
 TEFF_KERNEL(increase, (i), each_inout(int, x), value(int, amount)) { *x += amount; }

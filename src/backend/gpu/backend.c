@@ -47,6 +47,22 @@ static void free_memory(memory_kind kind, void *memory, size_t bytes) {
   (is_mapped(kind) ? gpu.vendor->free_mapped : gpu.vendor->free)(memory);
 }
 
+/* It may be memory that the host, or another device, reads in place. */
+static void adopt(void) { gpu.needs_driver_wait = true; }
+
+/* Spilled scratch can be large. */
+static bool trim(void) {
+  bool any = false;
+  for (backend_stream *stream = gpu.streams; stream; stream = stream->next) {
+    device_buffer *spill = &stream->room.spill;
+    if (!spill->memory || gpu.vendor->wait(stream->native) != 0) continue;
+    gpu.vendor->free(spill->memory);
+    *spill = (device_buffer){0};
+    any = true;
+  }
+  return any;
+}
+
 static bool pin(void *memory, size_t bytes) { return gpu.vendor->pin(memory, bytes) == 0; }
 static void unpin(void *memory) { gpu.vendor->unpin(memory); }
 static bool reads_pageable_memory(void) { return gpu.properties.reads_pageable_memory; }
@@ -102,6 +118,8 @@ const backend cuda_backend = {
     .capacity = capacity,
     .allocate = allocate,
     .free = free_memory,
+    .adopt = adopt,
+    .trim = trim,
     .pin = pin,
     .unpin = unpin,
     .reads_pageable_memory = reads_pageable_memory,

@@ -39,9 +39,9 @@ void trace_graph(backend_stream *stream, backend_stream *home, uint64_t mark, bo
   if (stream != home) stream->borrowed_breadcrumb = &home->words->breadcrumb;
 }
 
-/* The likeliest comes first. */
+/* The last place is for work from outside. */
 typedef struct {
-  const char *names[MOST_SUSPECTS];
+  const char *names[MOST_SUSPECTS + 1];
   int count;
 } suspects;
 
@@ -52,6 +52,18 @@ static void suspect(uint32_t id, void *context) {
   for (int k = 0; k < found->count; k++)
     if (strcmp(found->names[k], name) == 0) return;
   found->names[found->count++] = name;
+}
+
+typedef struct {
+  char text[400];
+} name_list;
+
+static name_list either_of(const char *const *names, int count) {
+  name_list list = {""};
+  for (int k = 0; k < count; k++)
+    snprintf(list.text + strlen(list.text), sizeof list.text - strlen(list.text), "%s%s", k ? " or " : "",
+             names[k]);
+  return list;
 }
 
 static teff_status blame(const char *reason) {
@@ -66,19 +78,20 @@ static teff_status blame(const char *reason) {
     suspect(__atomic_load_n(&stream->words->breadcrumb, __ATOMIC_RELAXED), &found);
     graphs |= stream->graphs;
   }
+  each_in_graphs(graphs, suspect, &found);
+  int likely = found.count;
   for (const backend_stream *stream = gpu.streams; stream; stream = stream->next)
     suspect(stream->delivered, &found);
-  each_in_graphs(graphs, suspect, &found);
-
-  char others[400] = "";
-  for (int k = 1; k < found.count + (outsiders && found.count); k++)
-    snprintf(others + strlen(others), sizeof others - strlen(others), "%s%s", k > 1 ? ", " : "",
-             k < found.count ? found.names[k] : "work from outside Teff");
+  if (likely == 0) likely = found.count;
+  const char *const kind = likely ? "kernel " : "";
+  if (outsiders || likely == 0) found.names[found.count++] = "work from outside Teff";
+  if (likely == 0) likely = 1;
+  const bool doubt = found.count > likely;
   return fail(TEFF_ERROR_KERNEL,
               "%s%s failed on the GPU%s%s%s: %s; run with TEFF_BACKEND=debug, or under compute-sanitizer, to "
               "find the line",
-              found.count ? "kernel " : "work from outside Teff", found.count ? found.names[0] : "",
-              others[0] ? " (or what may have run with it: " : "", others, others[0] ? ")" : "", reason);
+              kind, either_of(found.names, likely).text, doubt ? " (or perhaps " : "",
+              either_of(found.names + likely, found.count - likely).text, doubt ? ")" : "", reason);
 }
 
 teff_status checked(int error, const char *doing) {
