@@ -8,7 +8,7 @@ add_library(teff SHARED
   backend/cpu/backend.c backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/job.c backend/cpu/locks.c
   backend/cpu/mirror.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/scan.c backend/cpu/scatter.c
   backend/cpu/streaming.c backend/cpu/topology.c backend/cpu/traversal.c
-  backend/cpu/borrowed_pool.c backend/cpu/openmp.c backend/cpu/rank_share.c
+  backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c backend/cpu/openmp.c backend/cpu/rank_share.c
   backend/debug/backend.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/copy.c core/currency.c core/element.c core/inspect.c core/launch.c
   core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c core/words.c

@@ -177,8 +177,11 @@ teff_status cpu_run(launch *const *links, int link_count) {
   const float expected = expected_ticks(kernel->memo, last->count) * (float)link_count;
   const int allowed = last->range.threads ? last->range.threads : MAX_WORKERS;
   job.workers = 1;
-  if (last->count > 1 && worth_sharing(expected))
-    job.workers = (int)teff_min(teff_min(pool_size(), allowed), last->count);
+  if (last->count > 1 && worth_sharing(expected)) {
+    /* However long a scan is, its passes are short. */
+    const int shares = pool_shares(kernel->traits & TEFF_SCANS_ ? 0 : expected);
+    job.workers = (int)teff_min(teff_min(shares, allowed), last->count);
+  }
 
   char *total = STACK_BYTES(kernel->partial_size);
   teff_status status = TEFF_OK;

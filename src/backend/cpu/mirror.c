@@ -36,6 +36,7 @@ teff_status run_mirrored(pool_task task, size_t job_bytes) {
     update(own->arguments, arguments, argument_bytes);
     task.job = own->job;
   }
+  task.shares = job->workers;
   task.hot[0] = task.job;
   task.hot[1] = job->arguments;
   task.hot_bytes[0] = job_bytes;

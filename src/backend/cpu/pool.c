@@ -1,32 +1,51 @@
+/* A launch ends with its slowest share, and a thread that shares a processor with another program stops for
+ * milliseconds at a time. So a worker that is losing its processor steps aside: short launches are cut into
+ * fewer shares and go on without it, until it finds the processor free again. */
 #include "backend/cpu/pool.h"
 
 #include "backend/backend.h"
 #include "backend/cpu/borrowed_pool.h"
+#include "backend/cpu/contention.h"
 #include "backend/cpu/topology.h"
 #include "base/lock.h"
 #include "base/spin.h"
 #include <limits.h>
-
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <teff/span.h>
 
 /* In microseconds. A worker spins long enough to bridge the serial gaps of a solver, then sleeps. The caller
  * takes over a share whose worker is asleep or descheduled. */
 enum { YIELD_AFTER = 30, SLEEP_AFTER = 1000, TAKE_OVER_AFTER = 8 };
+
+/* Also in microseconds. A share that is longer than a scheduler's time slice is worth even half a processor.
+ */
+enum { LONG_SHARE = 4000, PROBE_EVERY = 50000 };
+
+/* More threads than processors only take turns, so a larger count is lowered. This many still run on any
+ * machine, so that a small one can test a program's threading. */
+enum { ALWAYS_GRANTED = 16 };
 
 /* Processors fetch lines in pairs. */
 enum { APART = 2 * CACHE_LINE };
 
 /* The claim has a line of its own, which stays in the worker's cache while the caller watches `finished`. */
 typedef struct {
-  _Alignas(APART) atomic_uint claimed;
-  pthread_t thread;
-  int place; /* worker 0 is never bound, and has the place that is kept free for it */
+  _Alignas(APART) _Atomic uint64_t claimed; /* the last round, or LEFT_OUT */
   _Alignas(APART) atomic_uint finished;
   _Alignas(NOTE_BYTES / 4) char note[NOTE_BYTES];
+} share_state;
+
+#define LEFT_OUT UINT64_MAX
+
+typedef struct {
+  _Alignas(APART) atomic_int share; /* the one that it tries to claim */
+  atomic_bool aside;
+  pthread_t thread;
+  int place; /* worker 0 is never bound, and has the place that is kept free for it */
 } worker_state;
 
 /* Everything that a worker needs in order to start shares one line with the word that it watches. */
@@ -41,11 +60,19 @@ static struct {
 static struct {
   _Alignas(APART) atomic_int sleepers;
   _Alignas(APART) pthread_mutex_t lock;
+  int present, in_use;  /* workers that are not aside, and shares that are not left out */
+  unsigned moves_known; /* when those were counted */
   /* Workers read the rest all the time, so it shares no line with what a launch writes. */
   _Alignas(APART) atomic_int size;
-  int started;
+  int wanted, started;
   bool crowded; /* more workers than processors: spinning would only delay the ones with work */
+  atomic_bool stopping;
   worker_state *workers;
+  share_state *shares;
+  atomic_int aside;
+  atomic_uint moves;  /* counts the steps aside and back */
+  atomic_uint nudges; /* workers that are aside sleep on it */
+  _Atomic uint64_t probed;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local bool running_kernel;
@@ -58,8 +85,7 @@ bool set_inside_kernel(bool inside) {
   return was;
 }
 
-static unsigned await_round(unsigned seen) {
-  const uint64_t start = ticks();
+static unsigned await_round(unsigned seen, uint64_t start, watch *stretch) {
   for (unsigned spins = 1;; spins++) {
     const unsigned round = atomic_load_explicit(&call.round, memory_order_acquire);
     if (round != seen) return round;
@@ -69,7 +95,7 @@ static unsigned await_round(unsigned seen) {
     if (waited > SLEEP_AFTER || pool.crowded) {
       /* The caller raises `round` and then reads `sleepers`; the futex reads `round` after this. */
       atomic_fetch_add(&pool.sleepers, 1);
-      sleep_on(&call.round, seen, false);
+      sleep_watched(stretch, &call.round, seen);
       atomic_fetch_sub(&pool.sleepers, 1);
     } else if (waited > YIELD_AFTER) {
       sched_yield();
@@ -78,15 +104,15 @@ static unsigned await_round(unsigned seen) {
 }
 
 /* Every share of every round is claimed exactly once, so a late worker finds its claim already gone. */
-static bool claim(worker_state *worker, unsigned round) {
-  unsigned before = round - 1;
-  return atomic_compare_exchange_strong_explicit(&worker->claimed, &before, round, memory_order_relaxed,
-                                                 memory_order_relaxed);
+static bool claim(int number, unsigned round) {
+  uint64_t before = round - 1;
+  return atomic_compare_exchange_strong_explicit(&pool.shares[number].claimed, &before, round,
+                                                 memory_order_relaxed, memory_order_relaxed);
 }
 
-static void run_share(worker_state *worker, unsigned round) {
-  call.share(call.job, (int)(worker - pool.workers), worker->note);
-  atomic_store_explicit(&worker->finished, round, memory_order_release);
+static void run_share(int number, unsigned round) {
+  call.share(call.job, number, pool.shares[number].note);
+  atomic_store_explicit(&pool.shares[number].finished, round, memory_order_release);
 }
 
 static void prefetch_hot(int which) {
@@ -95,17 +121,56 @@ static void prefetch_hot(int which) {
   for (unsigned offset = 0; offset < bytes; offset += CACHE_LINE) __builtin_prefetch(hot + offset);
 }
 
+static void take_part(worker_state *self, unsigned round) {
+  const int number = atomic_load_explicit(&self->share, memory_order_relaxed);
+  if (claim(number, round)) run_share(number, round);
+}
+
+static void set_aside(worker_state *worker, bool aside) {
+  if (atomic_exchange(&worker->aside, aside) == aside) return;
+  atomic_fetch_add(&pool.aside, aside ? 1 : -1);
+  atomic_fetch_add(&pool.moves, 1);
+}
+
+static void nudge(void) {
+  atomic_fetch_add(&pool.nudges, 1);
+  wake_sleepers(&pool.nudges, INT_MAX);
+}
+
+/* Only launches wake it, to take a long share or to probe its processor, so an idle program stays idle. */
+static void wait_aside(worker_state *self) {
+  for (uint64_t probed = atomic_load(&pool.probed);;) {
+    const unsigned nudges = atomic_load(&pool.nudges);
+    if (atomic_load(&pool.stopping)) return;
+    take_part(self, atomic_load(&call.round));
+    if (probed != atomic_load(&pool.probed)) {
+      probed = atomic_load(&pool.probed);
+      if (processor_is_free()) break;
+    }
+    sleep_on(&pool.nudges, nudges, false);
+  }
+  set_aside(self, false);
+}
+
 static void *work(void *state) {
   worker_state *self = state;
   running_kernel = true;
-  for (unsigned round = 0;;) {
-    round = await_round(round);
+  watch stretch = {0};
+  /* `stopping` is set before its round is announced, so whoever has seen that round sees it too. */
+  for (unsigned round = 0; !atomic_load_explicit(&pool.stopping, memory_order_relaxed);) {
+    const uint64_t now = ticks();
+    if (!pool.crowded && is_being_displaced(&stretch, now)) set_aside(self, true);
+    if (atomic_load_explicit(&self->aside, memory_order_relaxed)) {
+      wait_aside(self);
+      stretch = (watch){0};
+      continue;
+    }
+    round = await_round(round, now, &stretch);
     prefetch_hot(0);
     prefetch_hot(1);
-    if (!claim(self, round)) continue;
-    if (!call.share) return NULL;
-    run_share(self, round);
+    take_part(self, round);
   }
+  return NULL;
 }
 
 static unsigned announce(void) {
@@ -116,15 +181,21 @@ static unsigned announce(void) {
 
 static void forget_workers(void) {
   free(pool.workers);
+  free(pool.shares);
   pool.workers = NULL;
+  pool.shares = NULL;
   pool.started = 0;
+  atomic_store(&pool.stopping, false);
+  atomic_store(&pool.aside, 0);
   atomic_store(&pool.sleepers, 0);
   atomic_store(&call.round, 0);
 }
 
 static void stop_workers(void) {
-  call.share = NULL;
+  for (int k = 1; k < pool.started; k++) atomic_store(&pool.shares[k].claimed, LEFT_OUT);
+  atomic_store(&pool.stopping, true);
   announce();
+  nudge();
   for (int k = 1; k < pool.started; k++) pthread_join(pool.workers[k].thread, NULL);
   forget_workers();
 }
@@ -142,8 +213,14 @@ static teff_status start_workers(void) {
   pthread_once(&once, watch_forks);
   const int size = pool_size();
   pool.workers = aligned_alloc(APART, (size_t)size * sizeof *pool.workers);
-  if (!pool.workers) return out_of_memory();
-  memset(pool.workers, 0, (size_t)size * sizeof *pool.workers);
+  pool.shares = aligned_alloc(APART, (size_t)size * sizeof *pool.shares);
+  if (!pool.workers || !pool.shares) {
+    forget_workers();
+    return out_of_memory();
+  }
+  memset(pool.shares, 0, (size_t)size * sizeof *pool.shares);
+  for (int k = 0; k < size; k++) pool.workers[k] = (worker_state){.share = k};
+  pool.present = pool.in_use = size;
   pool.crowded = size > hardware_thread_count();
 
   /* Signals meant for the program go to its own threads. Faults must still reach their handlers. */
@@ -177,25 +254,50 @@ static void make_room_for_caller(void) {
   }
 }
 
+/* Gives the first shares to the workers that are present, and leaves out those that the task can spare. */
+static void line_up(const pool_task *task) {
+  const unsigned moves = atomic_load(&pool.moves), round = atomic_load(&call.round);
+  if (moves != pool.moves_known) {
+    pool.moves_known = moves;
+    pool.present = 1;
+    for (int k = 1, last = pool.started; k < pool.started; k++)
+      atomic_store(&pool.workers[k].share, atomic_load(&pool.workers[k].aside) ? --last : pool.present++);
+  }
+  const int needed = task->shares ? teff_max(task->shares, pool.present) : pool.started;
+  for (; pool.in_use > needed; pool.in_use--) atomic_store(&pool.shares[pool.in_use - 1].claimed, LEFT_OUT);
+  for (; pool.in_use < needed; pool.in_use++) {
+    atomic_store(&pool.shares[pool.in_use].finished, round);
+    atomic_store(&pool.shares[pool.in_use].claimed, round);
+  }
+}
+
+/* The caller cannot step aside, so a worker does, and the scheduler evens out the rest. */
+static void free_a_processor(void) {
+  int last = pool.started - 1;
+  while (last > 0 && atomic_load(&pool.workers[last].aside)) last--;
+  if (last > 0) set_aside(&pool.workers[last], true);
+}
+
 static void await_workers(unsigned round) {
+  static _Thread_local watch stretch;
   const uint64_t start = ticks();
+  if (!pool.crowded && is_being_displaced(&stretch, start)) free_a_processor();
   bool took_over = false;
   /* Reading every flag in each pass overlaps the cache misses. */
   for (unsigned pass = 1;; pass++) {
     bool all = true;
-    for (int k = 1; k < pool.started; k++)
-      all &= atomic_load_explicit(&pool.workers[k].finished, memory_order_acquire) == round;
+    for (int k = 1; k < pool.in_use; k++)
+      all &= atomic_load_explicit(&pool.shares[k].finished, memory_order_acquire) == round;
     if (all) return;
     relax();
     if (pass % 16 != 0 && !pool.crowded) continue;
     const uint64_t waited = microseconds_since(start);
-    for (int k = 1; k < pool.started && (waited >= TAKE_OVER_AFTER || pool.crowded); k++) {
-      worker_state *late = &pool.workers[k];
-      if (atomic_load_explicit(&late->claimed, memory_order_relaxed) == round || !claim(late, round))
+    for (int k = 1; k < pool.in_use && (waited >= TAKE_OVER_AFTER || pool.crowded); k++) {
+      if (atomic_load_explicit(&pool.shares[k].claimed, memory_order_relaxed) == round || !claim(k, round))
         continue;
       if (!took_over) make_room_for_caller();
       took_over = true;
-      run_share(late, round);
+      run_share(k, round);
     }
     if (waited > YIELD_AFTER) sched_yield();
   }
@@ -209,6 +311,9 @@ teff_status pool_run(const pool_task *task, bool wait) {
     return TEFF_ERROR_CONFLICT;
   const teff_status status = pool.workers ? TEFF_OK : start_workers();
   if (status == TEFF_OK) {
+    if (pool.present < pool.started ||
+        atomic_load_explicit(&pool.moves, memory_order_relaxed) != pool.moves_known)
+      line_up(task);
     call.share = task->share;
     call.job = task->job;
     for (int k = 0; k < 2; k++) {
@@ -216,11 +321,12 @@ teff_status pool_run(const pool_task *task, bool wait) {
       atomic_store_explicit(&call.hot_bytes[k], (unsigned)task->hot_bytes[k], memory_order_relaxed);
     }
     const unsigned round = announce();
+    if (pool.in_use > pool.present) nudge();
     running_kernel = true;
-    task->share(task->job, 0, pool.workers[0].note);
+    task->share(task->job, 0, pool.shares[0].note);
     await_workers(round);
     running_kernel = false;
-    if (task->finish) task->finish(task->job, pool.workers[0].note, sizeof *pool.workers);
+    if (task->finish) task->finish(task->job, pool.shares[0].note, sizeof *pool.shares);
   }
   pthread_mutex_unlock(&pool.lock);
   return status;
@@ -228,14 +334,29 @@ teff_status pool_run(const pool_task *task, bool wait) {
 
 void pool_configure(int threads) {
   borrowed = (borrowed_pool){0};
-  atomic_store(&pool.size, threads);
+  pool.wanted = threads;
+  atomic_store(&pool.size, threads <= ALWAYS_GRANTED ? threads : 0);
 }
 
 int pool_size(void) {
   if (borrowed.threads.run) return borrowed_size();
   int size = atomic_load_explicit(&pool.size, memory_order_relaxed);
-  if (size == 0) atomic_store(&pool.size, size = core_count());
+  if (size > 0) return size;
+  size = pool.wanted ? hardware_thread_count() : core_count();
+  if (pool.wanted) size = teff_min(size, pool.wanted);
+  atomic_store(&pool.size, size);
   return size;
+}
+
+int pool_shares(float expected) {
+  const int size = pool_size(), aside = atomic_load_explicit(&pool.aside, memory_order_relaxed);
+  if (aside <= 0) return size;
+  if (microseconds_since(atomic_load(&pool.probed)) > PROBE_EVERY) {
+    atomic_store(&pool.probed, ticks());
+    nudge();
+  }
+  const int present = teff_max(size - aside, 1);
+  return expected > (float)present * LONG_SHARE * TICKS_PER_MICROSECOND ? size : present;
 }
 
 void pool_stop(void) {

@@ -13,6 +13,7 @@ typedef struct {
   /* Optional. Runs on the caller after all shares; the notes are `note_stride` bytes apart. */
   void (*finish)(void *job, char *notes, size_t note_stride);
   void *job;
+  int shares; /* optional: the shares from this number on have nothing to do, and may be left out */
   /* What every share reads first, so that workers can fetch it in one round trip. */
   const void *hot[2];
   size_t hot_bytes[2];
@@ -22,6 +23,10 @@ typedef struct {
 void pool_configure(int threads);
 void pool_stop(void);
 int pool_size(void);
+
+/* The shares to cut a job of that many ticks into: pool_size, less the workers whose processors other
+ * programs are using. */
+int pool_shares(float expected);
 
 /* One job runs at a time. Without `wait`, a busy pool gives TEFF_ERROR_CONFLICT and stores no message. */
 teff_status pool_run(const pool_task *task, bool wait);

@@ -1,7 +1,9 @@
 #include "backend/cpu/topology.h"
 
 #include "backend/backend.h"
+#include "backend/cpu/quota.h"
 #include "backend/cpu/rank_share.h"
+#include <limits.h>
 #include <sched.h>
 #include <teff/detail/abi.h>
 #include <teff/span.h>
@@ -10,6 +12,7 @@ static pthread_mutex_t topology_lock = PTHREAD_MUTEX_INITIALIZER;
 static hwloc_topology_t topology;
 static node_rank among_ranks;
 static int sharers = 1; /* the ranks that have this same topology */
+static int quota = INT_MAX;
 
 void share_cores(node_rank place) { among_ranks = place; }
 
@@ -24,6 +27,8 @@ static hwloc_topology_t allowed_topology(void) {
                                  HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
     if (hwloc_topology_load(loading) == 0) {
       sharers = among_ranks.count ? take_rank_share(loading, among_ranks) : 1;
+      /* The ranks of a job on one node are in one control group, if it has a quota at all. */
+      quota = processor_quota() / teff_max(among_ranks.count, 1);
       topology = loading;
     } else {
       hwloc_topology_destroy(loading);
@@ -42,10 +47,13 @@ static int count_of(hwloc_obj_type_t type) {
 
 int core_count(void) {
   const int cores = count_of(HWLOC_OBJ_CORE);
-  return teff_max(cores / sharers, 1);
+  return teff_max(teff_min(cores / sharers, quota), 1);
 }
 
-int hardware_thread_count(void) { return count_of(HWLOC_OBJ_PU); }
+int hardware_thread_count(void) {
+  const int threads = count_of(HWLOC_OBJ_PU);
+  return teff_max(teff_min(threads, quota), 1);
+}
 
 /* The depth of the places that `workers` fill, or -1. */
 static int depth_filled_by(int workers) {

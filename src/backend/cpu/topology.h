@@ -10,7 +10,7 @@
 /* Until forget_topology, counts only this rank's share of the node's cores. Call it before the others. */
 void share_cores(node_rank place);
 
-/* The cores and the hardware threads in the affinity mask. */
+/* The cores and the hardware threads in the affinity mask, up to the quota of CPU time. */
 int core_count(void);
 int hardware_thread_count(void);
 

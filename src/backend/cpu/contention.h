@@ -1,0 +1,33 @@
+/* Tells a thread whether other programs are taking its processor. */
+#ifndef CPU_CONTENTION_H
+#define CPU_CONTENTION_H
+
+#include "base/spin.h"
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* A stretch of one thread's life. Zero is one that has not begun. */
+typedef struct {
+  uint64_t began;  /* in ticks */
+  int64_t off;     /* microseconds that the thread had spent off a processor, less those of sleep_watched */
+  long blocked;    /* times that it had left one to wait for something, less those of sleep_watched */
+  long pushed_off; /* times that it had left one otherwise */
+} watch;
+
+/* Long enough that the two system calls at its end cost nothing. */
+enum { WATCH_TICKS = 8000 * TICKS_PER_MICROSECOND };
+
+/* Whether the thread lost a good part of the stretch to other threads. Begins the next. */
+bool end_watch(watch *stretch);
+
+static inline bool is_being_displaced(watch *stretch, uint64_t now) {
+  return now - stretch->began > WATCH_TICKS && end_watch(stretch);
+}
+
+/* sleep_on, for a time that is no loss. */
+void sleep_watched(watch *stretch, atomic_uint *word, unsigned value);
+
+/* Offers the processor to others for some milliseconds, and says whether nobody wanted it. */
+bool processor_is_free(void);
+
+#endif
