@@ -81,7 +81,7 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, size_t place) {
     const TEFF_OWN_(block, name) *teff_block_ = teff_given_; \
     TEFF_OWN_(partial, name) teff_room_[TEFF_GPU_TEMPORARIES_]; \
     const teff_job_ teff_j_ = {&TEFF_OWN_(shape, name), &teff_block_->head, &teff_block_->arguments, (char *)teff_room_}; \
-    teff_gpu_run_(teff_j_, layout, chained); \
+    teff_gpu_run_(teff_j_, TEFF_OWN_(traits, name), layout, chained); \
   }
 /* clang-format on */
 

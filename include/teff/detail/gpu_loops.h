@@ -108,8 +108,8 @@ TEFF_INLINE_ void teff_signal_end_(const teff_gpu_head_ *head) {
   __atomic_store_n(head->signal + teff_gpu_block_(0), head->signal_value, __ATOMIC_RELAXED);
 }
 
-TEFF_INLINE_ void teff_gpu_run_(teff_job_ job, int layout, int chained) {
-  const int traits = job.shape->traits;
+/* `traits` is the shape's. As an argument, it lets teffcc drop the other loops before it inlines. */
+TEFF_INLINE_ void teff_gpu_run_(teff_job_ job, int traits, int layout, int chained) {
   const teff_gpu_head_ *head = job.head;
   teff_context_ context = teff_context_of_(layout, 1);
   context.chained = chained;
