@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/lock.h"
+#include "base/text.h"
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,6 +18,7 @@ typedef struct {
 static _Thread_local char message[MESSAGE_BYTES];
 static pthread_mutex_t handler_lock = PTHREAD_MUTEX_INITIALIZER;
 static handler installed;
+HOLD_ACROSS_FORK(handler_lock)
 
 static handler current_handler(void) {
   pthread_mutex_lock(&handler_lock);
@@ -32,11 +35,41 @@ void teff_on_error(teff_error_handler *function, void *context) {
 
 bool has_error_handler(void) { return current_handler().function != NULL; }
 
-/* Goes through a second buffer, because a message may quote the one before it. */
+/* No UTF-8 text has this byte. */
+#define MARK "\xFF"
+
+/* Marks the ends of each %s that stands in quotes, and cuts it so that it leaves room for the cause. A format
+ * that would not fit is left as it is. */
+static const char *mark_quotations(const char *format, char marked[MESSAGE_BYTES]) {
+  static const char plain[] = "\"%s\"", replacement[] = "\"" MARK "%.200s" MARK "\"";
+  size_t used = 0;
+  for (const char *rest = format, *next;; rest = next + strlen(plain)) {
+    next = strstr(rest, plain);
+    used += (size_t)snprintf(marked + used, MESSAGE_BYTES - used, "%.*s%s", next ? (int)(next - rest) : -1,
+                             rest, next ? replacement : "");
+    if (used >= MESSAGE_BYTES) return format;
+    if (!next) return marked;
+  }
+}
+
+/* What a format puts in quotes is the user's text, such as a label. Goes through a second buffer, because a
+ * message may quote the one before it. */
 __attribute__((format(printf, 1, 0))) static void store(const char *format, va_list arguments) {
-  char text[MESSAGE_BYTES];
-  vsnprintf(text, sizeof text, format, arguments);
-  memcpy(message, text, strlen(text) + 1);
+  char marked[MESSAGE_BYTES], text[MESSAGE_BYTES];
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+  vsnprintf(text, sizeof text, mark_quotations(format, marked), arguments);
+#pragma GCC diagnostic pop
+  size_t used = 0;
+  bool quoting = false;
+  message[0] = '\0';
+  for (const char *next = text; *next && used < sizeof message; next++) {
+    if (*next == *MARK && (quoting ? next[1] == '"' : next > text && next[-1] == '"'))
+      quoting = !quoting;
+    else
+      used += (size_t)snprintf(message + used, sizeof message - used, "%s",
+                               quoting ? show_byte(*next).text : (char[]){*next, '\0'});
+  }
 }
 
 void set_failure(const char *format, ...) {

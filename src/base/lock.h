@@ -5,6 +5,7 @@
 #ifndef BASE_LOCK_H
 #define BASE_LOCK_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -18,6 +19,14 @@ typedef struct {
  */
 void sleep_on(atomic_uint *word, unsigned value, bool briefly);
 void wake_sleepers(atomic_uint *word, int count);
+
+/* For a mutex under which no other is taken. A child of fork would otherwise find it held for good. */
+#define HOLD_ACROSS_FORK(mutex)                                      \
+  static void take_##mutex(void) { pthread_mutex_lock(&(mutex)); }   \
+  static void drop_##mutex(void) { pthread_mutex_unlock(&(mutex)); } \
+  __attribute__((constructor)) static void watch_##mutex(void) {     \
+    pthread_atfork(take_##mutex, drop_##mutex, drop_##mutex);        \
+  }
 
 void take_lock_slowly(light_lock *lock);
 

@@ -5,14 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *trim(const char *text, size_t *length) {
+  if (!text) text = "";
+  while (isspace((unsigned char)*text)) text++;
+  for (*length = strlen(text); *length > 0 && isspace((unsigned char)text[*length - 1]);) --*length;
+  return text;
+}
+
 setting_word normal_word(const char *text) {
   setting_word word = {""};
-  if (!text) return word;
-  while (isspace((unsigned char)*text)) text++;
-  size_t length = strlen(text);
-  while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
+  size_t length;
+  text = trim(text, &length);
+  if (length >= sizeof word.text) return (setting_word){"?"};
   /* Not tolower: a Turkish locale would spoil "SERIAL". */
-  for (size_t k = 0; k < length && k + 1 < sizeof word.text; k++)
+  for (size_t k = 0; k < length; k++)
     word.text[k] = (char)(text[k] >= 'A' && text[k] <= 'Z' ? text[k] - 'A' + 'a' : text[k]);
   return word;
 }

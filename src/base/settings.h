@@ -3,12 +3,16 @@
 #define BASE_SETTINGS_H
 
 #include "base/error.h"
+#include <stddef.h>
 
 typedef struct {
   char text[64];
 } setting_word;
 
-/* `text` may be NULL. */
+/* `text` may be NULL. Gives its first character that is not a blank, and the length to its last. */
+const char *trim(const char *text, size_t *length);
+
+/* `text` may be NULL. One that is too long gives a word that nothing accepts. */
 setting_word normal_word(const char *text);
 
 /* These leave `*value` alone if the variable is unset. */

@@ -49,6 +49,7 @@ struct teff_allocation_ {
 
   int readers;  /* calls that hold it without the lock */
   bool written; /* by such a call */
+  bool torn;    /* that call's thread is not in this child of fork, so it never ends */
   int opens;
   unsigned open_sides;
   bool open_for_writing;

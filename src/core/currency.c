@@ -25,6 +25,11 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
       return resolve(&(teff_handle_){record, uses[k].generation, 0, 0}, who, &record);
     TRY(check_open(&uses[k], open_side, who));
     if (!is_busy(&uses[k])) continue;
+    if (record->torn)
+      return fail(TEFF_ERROR_CONFLICT,
+                  "%s: another thread was writing \"%s\" when the process forked, so the child has only part "
+                  "of that work; fork between launches",
+                  who, record->label);
     /* A launch may be this kernel's, or be waiting for its threads. Other calls wait only for the GPU. */
     if (inside_kernel() && record->launches)
       return fail(TEFF_ERROR_CONFLICT,

@@ -79,8 +79,9 @@ size_t teff_each_allocation(void (*visit)(const teff_allocation_info *info, void
 
 static void print_leak(const teff_allocation_info *info, void *context) {
   (void)context;
-  fprintf(stderr, "teff: \"%s\" is not released: extents %s, %zu bytes, %ld owners\n", info->label,
-          EXTENTS(shape_of(&info->view)), info->bytes, info->use_count);
+  set_failure("\"%s\" is not released: extents %s, %zu bytes, %ld owners", info->label,
+              EXTENTS(shape_of(&info->view)), info->bytes, info->use_count);
+  fprintf(stderr, "teff: %s\n", failure_message());
 }
 
 size_t teff_report_leaks(void) { return teff_each_allocation(print_leak, NULL); }

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "core/allocation.h"
 #include <inttypes.h>
 #include <math.h>
@@ -71,7 +72,9 @@ teff_status teff_any_print(teff_any_view view) {
   const teff_element element = teff_any_element(view);
   unsigned char *value = malloc(element.size);
   if (!value) return report(out_of_memory());
-  printf("\"%s\", %s\n", teff_any_label(view), EXTENTS(shape_of(&view)));
+  putchar('"');
+  print_text(stdout, teff_any_label(view));
+  printf("\", %s\n", EXTENTS(shape_of(&view)));
   const teff_status status = print_axis(&view, element, &(teff_tuple){.rank = view.rank}, 0, value);
   putchar('\n');
   free(value);

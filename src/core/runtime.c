@@ -12,8 +12,9 @@
 #include <string.h>
 #include <teff/detail/layers.h>
 #include <teff/span.h>
+#include <unistd.h>
 
-enum { MAX_THREADS = 4096 };
+enum { MAX_THREADS = 4096, EXIT_SECONDS = 3 };
 
 runtime_state runtime;
 
@@ -22,6 +23,8 @@ static atomic_uint changes;
 static int sleepers;
 static atomic_bool has_gpu_code;
 static bool reports_leaks;
+static bool exit_has_begun; /* on a GPU */
+static _Thread_local bool is_exiting_thread;
 
 static const backend *const backends[] = {&serial_backend, &threads_backend, &openmp_backend, &cuda_backend,
                                           &debug_backend};
@@ -83,6 +86,8 @@ teff_status teff_read_switch_(const char *variable, int *value) {
 /* A fault in the last launch must not pass for success. */
 static void at_exit(void) {
   lock_core();
+  is_exiting_thread = true;
+  exit_has_begun = runtime.on[TEFF_DEVICE] && runtime.on[TEFF_DEVICE]->open_stream;
   const teff_status status = runtime.on[TEFF_DEVICE] && !runtime.forked ? finish_all_queues() : TEFF_OK;
   unlock_core();
   if (status == TEFF_ERROR_KERNEL) {
@@ -92,7 +97,31 @@ static void at_exit(void) {
   if (reports_leaks) teff_report_leaks();
 }
 
+/* The driver shuts down next, and a call that it refused would abort the process before it ends with its own
+ * status. The wait has an end, since a later exit handler may be joining this thread. */
+static void let_exit_finish(void) {
+  unlock_core();
+  for (unsigned left = EXIT_SECONDS; left > 0;) left = sleep(left);
+  lock_core();
+  exit_has_begun = false;
+}
+
+/* A child of fork has only the thread that forked, so what the others held must not be waited for. */
+static void forget_other_threads(void) {
+  bool any = false;
+  for (teff_queue *queue = first_queue(); queue; queue = queue->next) {
+    any |= queue->waiters > 0;
+    queue->waiters = 0;
+  }
+  for (allocation *record = first_allocation(); any && record; record = next_allocation(record)) {
+    if (!record->launches && !record->readers && !record->written) continue;
+    record->launches = record->readers = 0;
+    record->torn = record->written;
+  }
+}
+
 static void after_fork_in_child(void) {
+  if (!inside_kernel()) forget_other_threads();
   runtime.forked = runtime.on[TEFF_DEVICE] && runtime.on[TEFF_DEVICE]->open_stream;
   core_lock = (light_lock){.held = 1};
   sleepers = 0;
@@ -157,7 +186,7 @@ static teff_status start(const teff_settings *given) {
   static bool hooked, hooked_after_driver;
   backend_settings settings;
   const backend *named;
-  TRY(find_backend(given->backend && given->backend[0] ? given->backend : getenv("TEFF_BACKEND"), &named));
+  TRY(find_backend(normal_word(given->backend).text[0] ? given->backend : getenv("TEFF_BACKEND"), &named));
   TRY(read_settings(given, &settings));
   TRY(start_tools());
   runtime.asked_by_name = named != NULL;
@@ -176,6 +205,7 @@ static teff_status start(const teff_settings *given) {
 
 teff_status enter(void) {
   lock_core();
+  if (exit_has_begun && !is_exiting_thread) let_exit_finish();
   if (runtime.forked)
     return fail(
         TEFF_ERROR_BACKEND,

@@ -119,7 +119,7 @@ static teff_status describe_call(node *added, const char *name, const teff_use_o
   if (!(added->name = strdup(name)) || !list_reserve(&added->uses, (size_t)use_count)) return out_of_memory();
   for (int k = 0; k < use_count; k++) {
     allocation *record;
-    TRY(resolve(&uses[k].view.handle_, name, &record));
+    TRY(resolve(&uses[k].view.handle_, "teff_host_call", &record));
     if (record) add_use(added, use_of(record, uses[k].access | TEFF_READ));
   }
   return TEFF_OK;

@@ -104,14 +104,16 @@ static teff_status load_tool(const char *path) {
       path);
 }
 
+#define BLANKS " \t\r\n"
+
 /* Only the first of the list is opened. A tool that filters events loads the next one itself. */
 static teff_status open_tool(bool *wanted) {
   const char *list = getenv("KOKKOS_TOOLS_LIBS");
-  if (list) list += strspn(list, " \t;");
+  if (list) list += strspn(list, BLANKS ";");
   *wanted = list && list[0];
   if (!*wanted) return TEFF_OK;
   size_t length = strcspn(list, ";");
-  while (strchr(" \t", list[length - 1])) length--;
+  while (strchr(BLANKS, list[length - 1])) length--;
   char *path = strndup(list, length);
   const teff_status status = path ? load_tool(path) : out_of_memory();
   free(path);
@@ -132,8 +134,8 @@ static void pass_arguments(void) {
   const char *given = getenv("KOKKOS_TOOLS_ARGS");
   if (!text && given && (text = strdup(given))) {
     arguments[count++] = program_invocation_name;
-    for (char *rest, *word = strtok_r(text, " ", &rest); word && count < MAX_ARGUMENTS;
-         word = strtok_r(NULL, " ", &rest))
+    for (char *rest, *word = strtok_r(text, BLANKS, &rest); word && count < MAX_ARGUMENTS;
+         word = strtok_r(NULL, BLANKS, &rest))
       arguments[count++] = word;
   }
   if (count) CALL(tool.parse_args, (count, arguments));

@@ -1,6 +1,7 @@
 /* TEFF_PROFILE: totals by name, printed at exit. */
 #include "base/list.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "tools/listener.h"
 #include <search.h>
 #include <stdio.h>
@@ -97,15 +98,7 @@ static amount scaled(double number, const char *const units[4]) {
 #define TIME(nanoseconds) scaled(nanoseconds, (const char *const[]){"ns", "us", "ms", "s"}).text
 #define SIZE(bytes) scaled(bytes, (const char *const[]){"B", "kB", "MB", "GB"}).text
 
-/* A name must not steer the terminal, or start a line of its own. */
-static void print_name(FILE *out, const char *name) {
-  if (!name[0]) fputs("(no label)", out);
-  for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-    if (*c < ' ' || *c == 0x7F)
-      fprintf(out, "\\x%02x", *c);
-    else
-      fputc(*c, out);
-}
+static void print_name(FILE *out, const char *name) { print_text(out, name[0] ? name : "(no label)"); }
 
 static void print_row(FILE *out, const row *one, double elapsed) {
   const long count = one->count[TEFF_HOST] + one->count[TEFF_DEVICE];

@@ -115,17 +115,17 @@ static bool create_file(void) {
 
 static teff_status open_trace(bool *wanted) {
   const bool is_switch = read_switch("TEFF_TRACE", wanted) == TEFF_OK;
-  const char *given = is_switch ? "teff-trace.json" : getenv("TEFF_TRACE");
+  size_t length;
+  const char *given = trim(is_switch ? "teff-trace.json" : getenv("TEFF_TRACE"), &length);
   *wanted |= !is_switch;
   if (!*wanted) return TEFF_OK;
   process = (int)getpid();
   errno = ENAMETOOLONG;
-  if (snprintf(path, sizeof path, "%s", given) > PATH_MAX - 128 || !create_file())
-    return fail(
-        TEFF_ERROR_ARGUMENT,
-        "the trace \"%.600s\" cannot be written (%s); set TEFF_TRACE to a file in a folder that you may "
-        "write to, or unset it",
-        path, strerror(errno));
+  if (snprintf(path, sizeof path, "%.*s", (int)length, given) > PATH_MAX - 128 || !create_file())
+    return fail(TEFF_ERROR_ARGUMENT,
+                "the trace \"%s\" cannot be written (%s); set TEFF_TRACE to a file in a folder that you may "
+                "write to, or unset it",
+                path, strerror(errno));
   put("[{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{", process);
   put_name(program_invocation_short_name);
   put("}}");

@@ -2,6 +2,7 @@
 #include "backend/cpu/fibers.h"
 #include "backend/cpu/pool.h"
 #include "base/spin.h"
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <teff/atomic.h>
@@ -11,6 +12,14 @@ enum { LOCKS = 1024, LONGEST_PAUSE = 9, YIELD_FROM = 12 };
 static struct {
   _Alignas(CACHE_LINE) atomic_bool held;
 } locks[LOCKS];
+
+/* The threads that held them are not in a child of fork. */
+static void open_all(void) {
+  for (int k = 0; k < LOCKS; k++)
+    if (locks[k].held) locks[k].held = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, open_all); }
 
 static atomic_bool *lock_of(const void *element) {
   return &locks[((uintptr_t)element / 8 * 0x9E3779B97F4A7C15u >> 32) % LOCKS].held;

@@ -62,6 +62,8 @@ static struct {
   _Alignas(APART) pthread_mutex_t lock;
   int present, in_use;  /* workers that are not aside, and shares that are not left out */
   unsigned moves_known; /* when those were counted */
+  int callers;          /* living threads that have run a job */
+  pthread_key_t caller_key;
   /* Workers read the rest all the time, so it shares no line with what a launch writes. */
   _Alignas(APART) atomic_int size;
   int wanted, started;
@@ -75,7 +77,7 @@ static struct {
   _Atomic uint64_t probed;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static _Thread_local bool running_kernel;
+static _Thread_local bool running_kernel, has_called;
 
 bool inside_kernel(void) { return running_kernel; }
 
@@ -203,14 +205,25 @@ static void stop_workers(void) {
 /* A child of fork has none of the threads, and starts its own when it needs them. */
 static void reset_after_fork(void) {
   pthread_mutex_init(&pool.lock, NULL);
+  pool.callers = has_called;
   forget_workers();
 }
 
-static void watch_forks(void) { pthread_atfork(NULL, NULL, reset_after_fork); }
+/* A program whose main ends with pthread_exit lasts as long as any thread does. */
+static void lose_caller(void *unused) {
+  (void)unused;
+  pthread_mutex_lock(&pool.lock);
+  has_called = false;
+  if (--pool.callers == 0 && pool.workers) stop_workers();
+  pthread_mutex_unlock(&pool.lock);
+}
+
+__attribute__((constructor)) static void watch_callers(void) {
+  pthread_atfork(NULL, NULL, reset_after_fork);
+  pthread_key_create(&pool.caller_key, lose_caller);
+}
 
 static teff_status start_workers(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_forks);
   const int size = pool_size();
   pool.workers = aligned_alloc(APART, (size_t)size * sizeof *pool.workers);
   pool.shares = aligned_alloc(APART, (size_t)size * sizeof *pool.shares);
@@ -309,6 +322,10 @@ teff_status pool_run(const pool_task *task, bool wait) {
     pthread_mutex_lock(&pool.lock);
   else if (running_kernel || pthread_mutex_trylock(&pool.lock) != 0)
     return TEFF_ERROR_CONFLICT;
+  if (!has_called && pthread_setspecific(pool.caller_key, &pool) == 0) {
+    has_called = true;
+    pool.callers++;
+  }
   const teff_status status = pool.workers ? TEFF_OK : start_workers();
   if (status == TEFF_OK) {
     if (pool.present < pool.started ||

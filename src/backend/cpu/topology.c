@@ -3,12 +3,14 @@
 #include "backend/backend.h"
 #include "backend/cpu/quota.h"
 #include "backend/cpu/rank_share.h"
+#include "base/lock.h"
 #include <limits.h>
 #include <sched.h>
 #include <teff/detail/abi.h>
 #include <teff/span.h>
 
 static pthread_mutex_t topology_lock = PTHREAD_MUTEX_INITIALIZER;
+HOLD_ACROSS_FORK(topology_lock)
 static hwloc_topology_t topology;
 static node_rank among_ranks;
 static int sharers = 1; /* the ranks that have this same topology */

@@ -1,7 +1,7 @@
 #include "backend/debug/watch.h"
 
 #include "backend/debug/iteration.h"
-#include <pthread.h>
+#include "base/lock.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@
 enum { PAGE_RECORDS = 1024, PAGES = 4096, RESTING = 4096, SPARE_BYTES = 1 << 16 };
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+HOLD_ACROSS_FORK(table_lock)
 static watched *pages[PAGES], *oldest_free, *newest_free;
 static uint32_t made, resting;
 

@@ -83,7 +83,7 @@ static void take_own_option(command *user, const argument *option) {
 
 command parse_command(int count, char **words) {
   const char *compiler = getenv("TEFF_CC");
-  command user = {.compiler = split_words(compiler && *compiler ? compiler : "gcc"),
+  command user = {.compiler = split_words(compiler && split_words(compiler).count ? compiler : "gcc"),
                   .last_stage = STAGE_LINK,
                   .prefix = dirname(program_folder()),
                   .gpu = TEFF_GPU_ENABLED,

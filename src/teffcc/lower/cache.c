@@ -1,4 +1,5 @@
 #include "cache.h"
+#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -24,7 +25,12 @@ static char *hex(digest value) {
 
 static const char *choose_folder(void) {
   const char *chosen = getenv("TEFF_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-  if (chosen) return *chosen ? chosen : NULL;
+  if (chosen) {
+    while (isspace((unsigned char)*chosen)) chosen++;
+    int length = (int)strlen(chosen);
+    while (length && isspace((unsigned char)chosen[length - 1])) length--;
+    return length ? format("%.*s", length, chosen) : NULL;
+  }
   if (caches && *caches) return format("%s/teff", caches);
   return home && *home ? format("%s/.cache/teff", home) : NULL;
 }
