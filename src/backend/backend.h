@@ -143,7 +143,7 @@ int cpu_thread_count(void);
 bool inside_kernel(void);
 bool exceeds_cache(double bytes);
 
-/* Whether a failed start of the GPU back end found a GPU at all. */
+/* Whether a failed start of the GPU back end found a GPU, or a driver that cannot say. */
 bool gpu_was_found(void);
 
 static inline packed_span *span_at(char *arguments, size_t place) {

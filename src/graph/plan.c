@@ -157,6 +157,13 @@ static bool make_steps(teff_graph *graph, stage *part) {
   return true;
 }
 
+/* The time that NVIDIA's driver takes to build a graph grows with the square of its width. */
+enum { MAX_STAGE_STEPS = 1024 };
+
+static bool joins_stage(const node *first, const node *next) {
+  return first->work && next->work && next->side == first->side && next->step - first->step < MAX_STAGE_STEPS;
+}
+
 teff_status plan_graph(teff_graph *graph) {
   const size_t count = graph->nodes.count;
   if (count == 0) return TEFF_OK;
@@ -170,9 +177,7 @@ teff_status plan_graph(teff_graph *graph) {
   if (!graph->steps || !graph->edges || !graph->launches) return out_of_memory();
   const node *nodes = graph->nodes.items;
   for (size_t first = 0, end; first < count; first = end) {
-    for (end = first + 1;
-         end < count && nodes[first].work && nodes[end].work && nodes[end].side == nodes[first].side;)
-      end++;
+    for (end = first + 1; end < count && joins_stage(&nodes[first], &nodes[end]);) end++;
     if (!list_push(&graph->stages, (stage){.first_node = (int)first, .node_count = (int)(end - first)}))
       return out_of_memory();
     stage *part = &graph->stages.items[graph->stages.count - 1];

@@ -10,6 +10,7 @@
 CUresult sticky_fault;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int context_users;
+static _Atomic bool has_shut_down;
 static _Thread_local CUcontext current;
 
 void give_up(const char *format, ...) {
@@ -38,7 +39,8 @@ void *grown(void *items, size_t count, size_t size) {
 
 CUresult enter_driver(void) {
   pthread_mutex_lock(&lock);
-  return !current         ? CUDA_ERROR_INVALID_CONTEXT
+  return has_shut_down    ? CUDA_ERROR_DEINITIALIZED
+         : !current       ? CUDA_ERROR_INVALID_CONTEXT
          : !context_users ? CUDA_ERROR_CONTEXT_IS_DESTROYED
                           : sticky_fault;
 }
@@ -47,8 +49,22 @@ void leave_driver(const CUresult *entered) { pthread_mutex_unlock(&lock); }
 
 #define GIVE(place, value) return *(place) = (value), CUDA_SUCCESS
 
-CUresult cuInit(unsigned Flags) { return CUDA_SUCCESS; }
-CUresult cuDriverGetVersion(int *driverVersion) { GIVE(driverVersion, CUDA_VERSION); }
+static int setting(const char *name, int otherwise) {
+  const char *given = getenv(name);
+  return given ? (int)strtol(given, NULL, 10) : otherwise;
+}
+
+static void shut_down(void) { has_shut_down = true; }
+
+CUresult cuInit(unsigned Flags) {
+  static bool hooked;
+  if (!hooked) hooked = atexit(shut_down) == 0;
+  return (CUresult)setting("TEFF_EMULATE_INIT_ERROR", CUDA_SUCCESS);
+}
+
+CUresult cuDriverGetVersion(int *driverVersion) {
+  GIVE(driverVersion, setting("TEFF_EMULATE_VERSION", CUDA_VERSION));
+}
 CUresult cuDeviceGetCount(int *count) { GIVE(count, 1); }
 CUresult cuDeviceGet(CUdevice *device, int ordinal) { GIVE(device, ordinal); }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev) { GIVE(bytes, DEVICE_BYTES); }
@@ -64,7 +80,7 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
   switch (attrib) {
-  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: GIVE(pi, 7);
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: GIVE(pi, setting("TEFF_EMULATE_CAPABILITY", 7));
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: GIVE(pi, 2);
   case CU_DEVICE_ATTRIBUTE_WARP_SIZE: GIVE(pi, 32);
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: GIVE(pi, SHARED_BYTES);

@@ -87,6 +87,7 @@ DEFINE_TEST(results_hold_while_busy_neighbours_come_and_go) {
 }
 
 /* With MOCK_CGROUP, the process is in those control groups. MOCK_FILES has their files, as "|path=text|". */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header's names are reserved. */
 FILE *fopen(const char *path, const char *mode) {
   static const char mount[] = "/sys/fs/cgroup";
   const char *groups = getenv("MOCK_CGROUP"), *files = getenv("MOCK_FILES");

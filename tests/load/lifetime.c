@@ -78,7 +78,7 @@ static void fork_between_launches(void) {
   else if (on_gpu)
     require(raised(x) == -1 && strstr(message, "child of fork cannot use its parent's GPU"), "the refusal");
   else
-    require(raised(x) == 2L * LENGTH && raised(x) == 3L * LENGTH, "the child's sums");
+    require(raised(x) == 2L * LENGTH, "the child's sum");
 }
 
 static void *copy_in_thread(void *views) {

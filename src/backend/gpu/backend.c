@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 gpu_state gpu;
-static int devices_found;
+static bool found;
 
-bool gpu_was_found(void) { return devices_found > 0; }
+bool gpu_was_found(void) { return found; }
 
 static void stop(void) {
   unload_all();
@@ -18,7 +18,7 @@ static teff_status start(const gpu_vendor *vendor, const backend_settings *setti
   gpu.vendor = vendor;
   gpu.session++;
   gpu.needs_driver_wait = false;
-  TRY(vendor->start(settings, &gpu.properties, &devices_found));
+  TRY(vendor->start(settings, &gpu.properties, &found));
   teff_status status = start_streams();
   if (status == TEFF_OK) status = open_mailboxes();
   if (status != TEFF_OK) stop();

@@ -45,8 +45,8 @@ typedef struct {
 
 typedef struct {
   uint64_t format;
-  /* Stores the reason if it fails. `*devices` says how many there are. */
-  teff_status (*start)(const backend_settings *settings, gpu_properties *properties, int *devices);
+  /* Stores the reason if it fails. `*found` says whether the machine seems to have such a GPU. */
+  teff_status (*start)(const backend_settings *settings, gpu_properties *properties, bool *found);
   void (*stop)(void);
   const char *(*describe)(int error);
   /* TEFF_ERROR_KERNEL for an error that a faulting kernel causes, or after which queued work may be lost. */

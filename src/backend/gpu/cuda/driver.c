@@ -9,7 +9,7 @@
 
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X)                                                                                  \
-  X(cuInit) X(cuCtxGetLimit) X(cuCtxSetLimit) X(cuDeviceGetName)                                             \
+  X(cuInit) X(cuDriverGetVersion) X(cuCtxGetLimit) X(cuCtxSetLimit) X(cuDeviceGetName)                       \
   X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) \
       X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuGetErrorString) X(cuMemAlloc)   \
           X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemHostRegister)          \
@@ -92,17 +92,24 @@ static teff_status classify(int error) {
   }
 }
 
+/* The first driver that compiles teffcc's PTX 7.7. */
+enum { OLDEST_DRIVER = 11070 };
+#define NEWER_DRIVER "Teff needs one for CUDA 11.7 or later"
+
 /* The library stays loaded: the driver does not survive dlclose. */
-static teff_status load_driver(void) {
+static teff_status load_driver(bool *found) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library) return fail(TEFF_ERROR_BACKEND, "no NVIDIA driver is installed (%s)", dlerror());
-#define LOOK_UP(name)                                                                                  \
-  if (!(*(void **)&driver.name = dlsym(library, TEFF_STRING_(name))))                                  \
-    return fail(TEFF_ERROR_BACKEND,                                                                    \
-                "the NVIDIA driver is too old, as it lacks %s; Teff needs one for CUDA 12.1 or later", \
+  *found = true;
+#define LOOK_UP(name)                                                                              \
+  if (!(*(void **)&driver.name = dlsym(library, TEFF_STRING_(name))))                              \
+    return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver is too old, as it lacks %s; " NEWER_DRIVER, \
                 TEFF_STRING_(name));
   DRIVER_FUNCTIONS(LOOK_UP)
-  return TEFF_OK;
+  int version;
+  if (driver.cuDriverGetVersion(&version) != CUDA_SUCCESS || version >= OLDEST_DRIVER) return TEFF_OK;
+  return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver is too old, as it is for CUDA %d.%d; " NEWER_DRIVER,
+              version / 1000, version % 1000 / 10);
 }
 
 /* Leaves an earlier error in `*result`. */
@@ -126,22 +133,23 @@ static CUresult read_properties(gpu_properties *properties) {
                 : driver.cuDeviceGetName(properties->info.name, sizeof properties->info.name, device);
 }
 
-static teff_status start(const backend_settings *settings, gpu_properties *properties, int *devices) {
-  *devices = 0;
-  TRY(load_driver());
+static teff_status start(const backend_settings *settings, gpu_properties *properties, bool *found) {
+  int devices = 0;
+  *found = false;
+  TRY(load_driver(found));
   CUresult result = driver.cuInit(0);
-  if (!result) result = driver.cuDeviceGetCount(devices);
-  if (result || *devices == 0)
-    return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver offers no GPU (%s)",
-                describe((int)(result ? result : CUDA_ERROR_NO_DEVICE)));
-  const int number = settings->device >= 0 ? settings->device : settings->place.rank % *devices;
-  if (number >= *devices)
+  if (!result) result = driver.cuDeviceGetCount(&devices);
+  if (!result && devices == 0) result = CUDA_ERROR_NO_DEVICE;
+  *found = result != CUDA_ERROR_NO_DEVICE && result != CUDA_ERROR_STUB_LIBRARY;
+  if (result) return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver offers no GPU (%s)", describe((int)result));
+  const int number = settings->device >= 0 ? settings->device : settings->place.rank % devices;
+  if (number >= devices)
     return fail(TEFF_ERROR_ARGUMENT, "TEFF_DEVICE_ID is %d, but the GPUs are numbered 0 to %d", number,
-                *devices - 1);
+                devices - 1);
   result = driver.cuDeviceGet(&device, number);
   if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result) < 7 && !result)
     return fail(TEFF_ERROR_BACKEND, "GPU %d is too old: Teff needs compute capability 7.0 or later", number);
-  properties->info = (teff_device_info){.id = number, .count = *devices};
+  properties->info = (teff_device_info){.id = number, .count = devices};
   if (!result) result = read_properties(properties);
   if (!result) result = driver.cuDevicePrimaryCtxRetain(&context, device);
   if (!result && (result = (CUresult)CALL(cuEventCreate, &ordering_event, CU_EVENT_DISABLE_TIMING)))

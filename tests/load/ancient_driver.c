@@ -1,0 +1,4 @@
+/* A libcuda from before most of the calls that Teff makes. */
+int cuInit(unsigned flags);
+
+int cuInit(unsigned flags) { return (int)flags; }
