@@ -38,7 +38,7 @@ TEFF_API_ teff_status teff_shutdown(void);
 /* "serial", "threads", "openmp", "cuda" or "debug"; "" if none could start. */
 TEFF_API_ const char *teff_backend_name(void);
 
-/* How many CPU threads share a launch on the host. */
+/* The most CPU threads that share a launch on the host. */
 TEFF_API_ int teff_thread_count(void);
 
 /* Whether the two sides of a view are separate memory, as on "cuda" and "debug". */

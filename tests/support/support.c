@@ -110,6 +110,7 @@ int run_in_child(const char *scenario, const char *const *settings, char *output
   const char *arguments[32] = {"env"};
   size_t count = 1;
   while (settings && *settings) arguments[count++] = *settings++;
+  if (getenv("TEFF_TEST_EMULATOR")) arguments[count++] = getenv("TEFF_TEST_EMULATOR");
   memcpy((void *)(arguments + count), (const void *)(const char *[]){program, "--child", scenario},
          3 * sizeof(char *));
 
