@@ -7,6 +7,7 @@
 
 #include "../teff.h"
 #include "detail/hash_table.h"
+#include "detail/padding.h"
 
 __extension__ typedef struct {
   char nothing_[0];
@@ -264,21 +265,11 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
     teff_map_put_(TEFF_ANY_MAP_(map), TEFF_KEY_ADDRESS_(*(map), key), &m); \
   })
 
-/* Only some compilers can tell where a type has padding. */
-#if __has_builtin(__builtin_clear_padding)
-#define TEFF_CLEAR_PADDING_(pointer) __builtin_clear_padding(pointer)
-#else
-#define TEFF_CLEAR_PADDING_(pointer) (void)0
-#endif
-
-#define TEFF_MAP_NEW_(m, Map, label, capacity)                                                             \
-  __extension__({                                                                                          \
-    Map m;                                                                                                 \
-    TEFF_KEY_TYPE_(m) m##key_;                                                                             \
-    __builtin_memset(&m##key_, 1, sizeof m##key_);                                                         \
-    TEFF_CLEAR_PADDING_(&m##key_);                                                                         \
-    teff_map_new_(TEFF_ANY_MAP_(&m), label, capacity, __builtin_memchr(&m##key_, 0, sizeof m##key_) != 0); \
-    m;                                                                                                     \
+#define TEFF_MAP_NEW_(m, Map, label, capacity)                                                        \
+  __extension__({                                                                                     \
+    Map m;                                                                                            \
+    teff_map_new_(TEFF_ANY_MAP_(&m), label, capacity, TEFF_HAS_PADDING_(m##key_, TEFF_KEY_TYPE_(m))); \
+    m;                                                                                                \
   })
 
 TEFF_END_C_

@@ -279,12 +279,28 @@ typedef struct {
 } padded;
 TEFF_SET(padded_set, padded);
 
+typedef struct {
+  double position[3];
+  int kind;
+} tailed;
+TEFF_SET(tailed_set, tailed);
+
+typedef struct {
+  double position[2];
+  teff_complex phase;
+  const void *identity;
+  float weight;
+  unsigned low : 9, high : 15;
+  bool flag;
+  char name[400];
+} dense;
+TEFF_SET(dense_set, dense);
+
 DEFINE_TEST(keys_with_padding_are_refused) {
-#if __has_builtin(__builtin_clear_padding)
   assert_error(TEFF_ERROR_ARGUMENT, (void)teff_map_new(padded_set, "set", 1), "padding");
-#else
-  skip();
-#endif
+  assert_error(TEFF_ERROR_ARGUMENT, (void)teff_map_new(tailed_set, "set", 1), "padding");
+  dense_set set = teff_map_new(dense_set, "set", 1);
+  teff_map_free(&set);
 }
 
 RUN_TESTS(TEST(long_map_agrees_with_an_array), TEST(short_map_agrees_with_an_array),

@@ -58,7 +58,7 @@ typedef struct {
 static bool read_words(const void *context) {
   const delivery *wanted = context;
   for (size_t word = 0; word < wanted->bytes / 4; word++) {
-    const uint64_t bits = __atomic_load_n(&wanted->box->words[word], __ATOMIC_RELAXED);
+    const uint64_t bits = __atomic_load_n(&wanted->box->words[word], __ATOMIC_ACQUIRE);
     if (bits >> 32 != wanted->box->ticket) return false;
     memcpy(wanted->total + 4 * word, &(uint32_t){(uint32_t)bits}, 4);
   }

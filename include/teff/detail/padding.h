@@ -1,0 +1,46 @@
+/* TEFF_HAS_PADDING_(fresh, T) says whether some byte of T belongs to no member. `fresh` is an unused name. */
+#ifndef TEFF_DETAIL_PADDING_H
+#define TEFF_DETAIL_PADDING_H
+
+#include "macros.h"
+#include <stddef.h>
+
+#if __has_builtin(__builtin_clear_padding)
+#define TEFF_HAS_PADDING_(fresh, T)                 \
+  __extension__({                                   \
+    T fresh;                                        \
+    __builtin_memset(&fresh, 1, sizeof fresh);      \
+    __builtin_clear_padding(&fresh);                \
+    __builtin_memchr(&fresh, 0, sizeof fresh) != 0; \
+  })
+#else
+/* clang has no such builtin. But an initializer without inner braces gives its numbers to the members in
+ * turn, and leaves the padding zero. Between them, these three make every byte of an integer or a real
+ * nonzero. */
+enum { TEFF_PROBED_BYTES_ = 256 };
+#define TEFF_FOUR_(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define TEFF_PROBE_(number) {TEFF_FOUR_(TEFF_FOUR_(TEFF_FOUR_(TEFF_FOUR_(number))))}
+/* clang-format off */
+#define TEFF_HAS_PADDING_(fresh, T)                                                                     \
+  __extension__({                                                                                       \
+    _Pragma("clang diagnostic push")                                                                    \
+    _Pragma("clang diagnostic ignored \"-Weverything\"")                                                \
+    static const T fresh[] = {TEFF_PROBE_(-1), TEFF_PROBE_(0x5555555555555555), TEFF_PROBE_(0x555)};    \
+    _Pragma("clang diagnostic pop")                                                                     \
+    teff_has_gap_((const volatile char *)fresh, sizeof(T), __alignof__(T));                             \
+  })
+/* clang-format on */
+
+/* A run of zeroes as long as the alignment is no padding, but an imaginary part. */
+TEFF_INLINE_ int teff_has_gap_(const volatile char *probes, size_t size, size_t alignment) {
+  size_t run = 0;
+  for (size_t k = 0; k < size && k < TEFF_PROBED_BYTES_; k++) {
+    const int is_set = probes[k] | probes[size + k] | probes[2 * size + k];
+    if (is_set && run % alignment) return 1;
+    run = is_set ? 0 : run + 1;
+  }
+  return run % alignment != 0;
+}
+#endif
+
+#endif
