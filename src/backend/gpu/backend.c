@@ -51,7 +51,7 @@ static void free_memory(memory_kind kind, void *memory, size_t bytes) {
 static void adopt(void) { gpu.needs_driver_wait = true; }
 
 /* Spilled scratch can be large. */
-static bool trim(void) {
+static bool free_work_space(void) {
   bool any = false;
   for (backend_stream *stream = gpu.streams; stream; stream = stream->next) {
     device_buffer *spill = &stream->room.spill;
@@ -119,7 +119,7 @@ const backend cuda_backend = {
     .allocate = allocate,
     .free = free_memory,
     .adopt = adopt,
-    .trim = trim,
+    .trim = free_work_space,
     .pin = pin,
     .unpin = unpin,
     .reads_pageable_memory = reads_pageable_memory,
