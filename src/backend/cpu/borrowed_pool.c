@@ -2,34 +2,54 @@
 
 #include "backend/backend.h"
 #include <stdatomic.h>
+#include <string.h>
 #include <teff/span.h>
 
 /* Processors fetch lines in pairs. */
-enum { NOTE_STRIDE = 2 * CACHE_LINE };
+enum { NOTE_STRIDE = 2 * CACHE_LINE, KEPT_NOTES = 256 };
 
 borrowed_pool borrowed;
+
+#if defined __SANITIZE_THREAD__
+enum { UNDER_THREAD_SANITIZER = true };
+#elif defined __has_feature
+enum { UNDER_THREAD_SANITIZER = __has_feature(thread_sanitizer) };
+#else
+enum { UNDER_THREAD_SANITIZER = false };
+#endif
 
 /* The pool orders the shares after the call and before its return. The atomics say so again, for a thread
  * sanitizer that cannot see into the pool's library. */
 typedef struct {
-  const pool_task *task;
+  _Alignas(NOTE_STRIDE) pool_task task;
   char *notes;
   atomic_int count;
   _Alignas(NOTE_STRIDE) atomic_int finished;
+  atomic_bool taken;
 } loan;
+
+/* A job that finds this one free writes only what differs from the last, so its workers find the rest in
+ * their caches. */
+static _Alignas(NOTE_STRIDE) char kept_notes[KEPT_NOTES][NOTE_STRIDE];
+static loan kept = {.notes = kept_notes[0]};
+
+static bool counts_shares(void) { return !borrowed.trusted || UNDER_THREAD_SANITIZER; }
 
 static void run_share(void *state, int worker) {
   loan *call = state;
   if (worker < atomic_load_explicit(&call->count, memory_order_acquire) && worker >= 0) {
     const bool was_inside = set_inside_kernel(true);
-    call->task->share(call->task->job, worker, call->notes + (size_t)worker * NOTE_STRIDE);
+    for (int k = 0; k < 2; k++)
+      for (size_t offset = 0; offset < call->task.hot_bytes[k]; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)call->task.hot[k] + offset);
+    call->task.share(call->task.job, worker, call->notes + (size_t)worker * NOTE_STRIDE);
     set_inside_kernel(was_inside);
   } else {
     set_failure("the thread pool's `run` gave a share the number %d; number them from 0 to count - 1",
                 worker);
     report_fatal();
   }
-  atomic_fetch_add_explicit(&call->finished, 1, memory_order_release);
+  if (counts_shares()) atomic_fetch_add_explicit(&call->finished, 1, memory_order_release);
 }
 
 int borrowed_size(void) {
@@ -37,20 +57,33 @@ int borrowed_size(void) {
   return teff_min(borrowed.count_here ? borrowed.count_here(count) : count, MAX_WORKERS);
 }
 
-teff_status borrowed_run(const pool_task *task, bool wait) {
-  if (!wait && (inside_kernel() || !borrowed.never_waits)) return TEFF_ERROR_CONFLICT;
-  const int count = borrowed_size();
-  /* On the stack, so that the second pass of a scan cannot fail. */
-  loan call = {.task = task, .notes = STACK_BYTES((size_t)count * NOTE_STRIDE)};
-  atomic_store_explicit(&call.count, count, memory_order_release);
-  borrowed.threads.run(run_share, &call, count, borrowed.threads.context);
-  const int finished = atomic_load_explicit(&call.finished, memory_order_acquire);
+static void run_loan(loan *call, const pool_task *task, int count) {
+  if (memcmp(&call->task, task, sizeof *task) != 0) call->task = *task;
+  if (counts_shares() || count != atomic_load_explicit(&call->count, memory_order_relaxed))
+    atomic_store_explicit(&call->count, count, memory_order_release);
+  borrowed.threads.run(run_share, call, count, borrowed.threads.context);
+  const int finished =
+      counts_shares() ? atomic_exchange_explicit(&call->finished, 0, memory_order_acquire) : count;
   if (finished != count) {
     set_failure(
         "the thread pool's `run` returned after %d of %d shares; it must run each once, and wait for all",
         finished, count);
     report_fatal();
   }
-  if (task->finish) task->finish(task->job, call.notes, NOTE_STRIDE);
+  if (task->finish) task->finish(task->job, call->notes, NOTE_STRIDE);
+}
+
+teff_status borrowed_run(const pool_task *task, bool wait) {
+  if (!wait && (inside_kernel() || !borrowed.never_waits)) return TEFF_ERROR_CONFLICT;
+  const int count = borrowed_size();
+  if (count <= KEPT_NOTES && !atomic_exchange_explicit(&kept.taken, true, memory_order_acquire)) {
+    run_loan(&kept, task, count);
+    atomic_store_explicit(&kept.taken, false, memory_order_release);
+  } else {
+    /* On the stack, so that the second pass of a scan cannot fail. */
+    const size_t bytes = (size_t)count * NOTE_STRIDE;
+    char *notes = STACK_BYTES(bytes);
+    run_loan(&(loan){.notes = memset(notes, 0, bytes)}, task, count);
+  }
   return TEFF_OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
   /* Optional: how many shares a job from the calling thread has, if that is not `threads.count`. */
   int (*count_here)(int count);
   bool never_waits; /* a job never has to wait for other work to end */
+  bool trusted;     /* known to run each share once, and to wait for all */
 } borrowed_pool;
 
 /* Changes only while no back end runs. */

@@ -69,6 +69,6 @@ teff_status borrow_openmp(int threads) {
   OPENMP_FUNCTIONS(LOOK_UP)
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_forks);
-  borrowed = (borrowed_pool){{run_region, threads, NULL}, count_here, true};
+  borrowed = (borrowed_pool){{run_region, threads, NULL}, count_here, true, true};
   return TEFF_OK;
 }

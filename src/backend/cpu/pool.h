@@ -8,7 +8,8 @@
 enum { CACHE_LINE = 64, NOTE_BYTES = 64, MAX_WORKERS = 4096 };
 
 typedef struct {
-  /* Runs once for each worker number, on any thread. `note` is that worker's own NOTE_BYTES. */
+  /* Runs once for each worker number, on any thread. `note` is that worker's own NOTE_BYTES, which
+   * start at zero and may keep what an earlier job left. */
   void (*share)(void *job, int worker, void *note);
   /* Optional. Runs on the caller after all shares; the notes are `note_stride` bytes apart. */
   void (*finish)(void *job, char *notes, size_t note_stride);
