@@ -20,8 +20,19 @@ enum {
   WARM_ITERATIONS = 1536
 };
 
-/* A share this long can afford atomics, so threads that finish early take pieces from the others. */
-enum { BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND, PIECES_PER_WORKER = 16 };
+/* A share this long can afford atomics, so threads that finish early take pieces from the others. So do they
+ * in a shorter launch, if the kernel's last one had a share that outlasted the mean by UNEVEN_TICKS and more.
+ */
+enum {
+  BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND,
+  UNEVEN_TICKS = 3 * TICKS_PER_MICROSECOND,
+  PIECES_PER_WORKER = 16
+};
+
+typedef struct {
+  float busy, unaided; /* ticks: how long the worker ran, and how long its own pieces would have taken it */
+  _Alignas(16) char result[NOTE_BYTES - 16];
+} worker_note;
 
 typedef struct {
   _Alignas(2 * CACHE_LINE) _Atomic teff_index next;
@@ -84,13 +95,13 @@ static void run_warm_end_first(cpu_worker *worker, teff_index first, teff_index 
   run_interval(worker, first, first + WARM_ITERATIONS, NULL);
 }
 
-static teff_index run_piece(const sharing *all, cpu_worker *worker, teff_index piece, void *note) {
+static teff_index run_piece(const sharing *all, cpu_worker *worker, teff_index piece, worker_note *note) {
   const teff_index each = all->chunks_per_piece;
   const teff_index first = part_start(&all->chunks, piece * each),
                    last = part_start(&all->chunks, (piece + 1) * each);
   if (all->job.kernel->join)
     fold_chunks(worker, &all->chunks, piece * each, each,
-                all->results ? all->results + (size_t)piece * all->result_stride : note);
+                all->results ? all->results + (size_t)piece * all->result_stride : note->result);
   else if (all->backlogs)
     run_interval(worker, first, last, NULL);
   else
@@ -98,15 +109,26 @@ static teff_index run_piece(const sharing *all, cpu_worker *worker, teff_index p
   return last - first;
 }
 
+static bool was_uneven(const teff_memo_ *memo) {
+  return __atomic_load_n(&memo->flags, __ATOMIC_RELAXED) & MEMO_UNEVEN;
+}
+
 static teff_index first_piece(const sharing *all, int worker) {
   return all->pieces == all->job.workers ? worker : all->pieces * worker / all->job.workers;
+}
+
+/* Short shares all count the same, so that their notes need not leave the caller's cache. */
+static void note_ticks(float *noted, float elapsed) {
+  elapsed = teff_max(elapsed, (float)UNEVEN_TICKS);
+  if (*noted != elapsed) *noted = elapsed;
 }
 
 static void share(void *state, int number, void *note) {
   const sharing *all = state;
   const cpu_job *job = &all->job;
   if (number >= job->workers) return;
-  const uint64_t start = number == 0 ? ticks() : 0;
+  const uint64_t start = ticks();
+  float unaided = 0;
   cpu_worker worker;
   open_worker(&worker, job, number, STACK_BYTES(own_bytes(job)));
   teff_index done = 0;
@@ -117,21 +139,41 @@ static void share(void *state, int number, void *note) {
   }
   for (int step = 0; all->backlogs && step < job->workers; step++) {
     backlog *from = &all->backlogs[(number + step) % job->workers];
+    teff_index taken = 0;
     while (atomic_load_explicit(&from->next, memory_order_relaxed) < from->end) {
       const teff_index piece = atomic_fetch_add_explicit(&from->next, 1, memory_order_relaxed);
-      if (piece < from->end)
-        done += run_piece(all, &worker, all->backwards ? from->end - 1 - (piece - from->begin) : piece, note);
+      if (piece >= from->end) break;
+      done += run_piece(all, &worker, all->backwards ? from->end - 1 - (piece - from->begin) : piece, note);
+      taken++;
     }
+    if (step == 0 && taken)
+      unaided = (float)(ticks() - start) * (float)(from->end - from->begin) / (float)taken;
   }
   close_worker(&worker);
-  if (number == 0) record_shared(job->kernel->memo, done * job->link_count, ticks() - start);
+  const uint64_t busy = ticks() - start;
+  note_ticks(&((worker_note *)note)->busy, (float)busy);
+  note_ticks(&((worker_note *)note)->unaided, all->backlogs ? unaided : (float)busy);
+  if (number == 0) record_shared(job->kernel->memo, done * job->link_count, busy);
 }
 
-static void join_pieces(void *state, char *notes, size_t note_stride) {
-  const sharing *all = state;
+static void judge_balance(const cpu_job *job, const char *notes, size_t note_stride) {
+  float total = 0, longest = 0;
+  for (int k = 0; k < job->workers; k++) {
+    const worker_note *note = (const worker_note *)(notes + (size_t)k * note_stride);
+    total += note->busy;
+    longest = teff_max(longest, note->unaided);
+  }
+  teff_memo_ *memo = job->kernel->memo;
+  const bool uneven = longest > 1.25F * total / (float)job->workers + UNEVEN_TICKS;
+  if (uneven != was_uneven(memo)) __atomic_fetch_xor(&memo->flags, MEMO_UNEVEN, __ATOMIC_RELAXED);
+  /* The caller's share then says little about the cost of the whole. */
+  if (uneven) record_shared(memo, job->path.count * job->link_count, (uint64_t)total);
+}
+
+static void join_pieces(const sharing *all, const char *notes, size_t note_stride) {
   const teff_kernel_ *kernel = all->job.kernel;
   const size_t size = kernel->partial_size, stride = all->results ? all->result_stride : note_stride;
-  const char *results = all->results ? all->results : notes;
+  const char *results = all->results ? all->results : notes + offsetof(worker_note, result);
   /* The joins write to our own stack, since writing to a worker's line would have to take it from its cache.
    */
   char *stack = STACK_BYTES(TREE_DEPTH * size), *top = stack;
@@ -142,11 +184,17 @@ static void join_pieces(void *state, char *notes, size_t note_stride) {
   memcpy(all->total, stack, size);
 }
 
+static void finish(void *state, char *notes, size_t note_stride) {
+  const sharing *all = state;
+  if (all->job.kernel->join) join_pieces(all, notes, note_stride);
+  judge_balance(&all->job, notes, note_stride);
+}
+
 static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   const cpu_job *job = &all->job;
   const teff_kernel_ *kernel = job->kernel;
   const teff_index workers = job->workers, grain = job->last->range.grain, count = job->path.count;
-  const bool balanced = grain || expected > (float)workers * BALANCING_TICKS;
+  const bool balanced = grain || expected > (float)workers * BALANCING_TICKS || was_uneven(kernel->memo);
   all->pieces = grain ? teff_min(divide_up(count, grain), (teff_index)1 << 40)
                       : teff_min(balanced ? workers * PIECES_PER_WORKER : workers, count);
   if (kernel->join)
@@ -154,8 +202,8 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   all->chunks = partition_of(count, kernel->join ? chunks : all->pieces);
   all->chunks_per_piece = all->chunks.parts / all->pieces;
 
-  const bool in_notes =
-      !kernel->join || (!balanced && all->pieces == workers && kernel->partial_size <= NOTE_BYTES);
+  const bool in_notes = !kernel->join || (!balanced && all->pieces == workers &&
+                                          kernel->partial_size <= sizeof(worker_note){0}.result);
   all->result_stride = round_up(kernel->partial_size, CACHE_LINE);
   const size_t backlog_bytes = balanced ? (size_t)workers * sizeof(backlog) : 0;
   const size_t bytes = backlog_bytes + (in_notes ? 0 : (size_t)all->pieces * all->result_stride);
@@ -170,8 +218,8 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
     atomic_init(&all->backlogs[k].next, all->backlogs[k].begin = first_piece(all, k));
     all->backlogs[k].end = first_piece(all, k + 1);
   }
-  const teff_status status = run_mirrored(
-      (pool_task){.share = share, .finish = kernel->join ? join_pieces : NULL, .job = all}, sizeof *all);
+  const teff_status status =
+      run_mirrored((pool_task){.share = share, .finish = finish, .job = all}, sizeof *all);
   free(memory);
   return status;
 }
