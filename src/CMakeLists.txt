@@ -7,8 +7,8 @@ add_library(teff SHARED
   base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
   backend/cpu/backend.c backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/job.c backend/cpu/locks.c
   backend/cpu/mirror.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/scan.c backend/cpu/scatter.c
-  backend/cpu/streaming.c backend/cpu/topology.c backend/cpu/traversal.c
   backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c backend/cpu/openmp.c backend/cpu/rank_share.c
+  backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c backend/cpu/traversal.c backend/cpu/vector_math.c
   backend/debug/backend.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/copy.c core/currency.c core/element.c core/inspect.c core/launch.c
   core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c core/words.c
@@ -55,7 +55,7 @@ set_target_properties(teff PROPERTIES
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   get_target_property(hot_sources teff SOURCES)
   list(FILTER hot_sources INCLUDE REGEX "^(base|backend/cpu|core)/")
-  list(FILTER hot_sources EXCLUDE REGEX "words|turn|fibers")
+  list(FILTER hot_sources EXCLUDE REGEX "words|turn|fibers|vector_math")
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-O3;-flto;-fno-plt")
   target_link_options(teff PRIVATE -flto=auto)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

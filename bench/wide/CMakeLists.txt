@@ -16,7 +16,7 @@ find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   add_library(wide-openmp OBJECT plain.c)
   target_link_libraries(wide-openmp PRIVATE bench-harness PUBLIC OpenMP::OpenMP_C)
-  target_compile_options(wide-openmp PRIVATE -O3 -march=${TEFF_WIDE_MARCH})
+  target_compile_options(wide-openmp PRIVATE -O3 -march=${TEFF_WIDE_MARCH} $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
   teff_strict_warnings(wide-openmp)
   # clang-tidy does not have gcc's omp.h.
   set_target_properties(wide-openmp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -71,6 +71,11 @@ void plain_nx3_by_row(const problem *p) {
   FOR_SHORT_ROWS(i, n, c, 3, out[3 * i + c] = y[i] * x[3 * i + c]);
 }
 
+void plain_nx3_spans(const problem *p) {
+  ARRAYS(double, double, double);
+  FOR_SHORT_ROWS(i, n, c, 3, out[3 * i + c] += 0.5 * x[3 * i + c]);
+}
+
 BENCH_INLINE double norm_of(const double *v) { return v[0] * v[0] + v[1] * v[1] + v[2] * v[2]; }
 
 void plain_nx3_norms(const problem *p) {

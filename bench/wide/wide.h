@@ -27,6 +27,7 @@ typedef enum { DOUBLES, FLOATS, BYTES, INTEGERS, INDICES } number_kind;
   X(rank6_sum, 6, DOUBLES, 1, DOUBLES, 0, DOUBLES, 0, LARGE)       \
   X(nx3_axpy, 1, DOUBLES, 3, DOUBLES, 0, DOUBLES, 3, LARGE)        \
   X(nx3_by_row, 1, DOUBLES, 3, DOUBLES, 1, DOUBLES, 3, LARGE)      \
+  X(nx3_spans, 1, DOUBLES, 3, DOUBLES, 0, DOUBLES, 3, LARGE)       \
   X(nx3_norms, 1, DOUBLES, 3, DOUBLES, 0, DOUBLES, 1, LARGE)       \
   X(nx3_energy, 1, DOUBLES, 3, DOUBLES, 1, DOUBLES, 0, LARGE)      \
   X(column_stencil, 2, FLOATS, 1, FLOATS, 0, FLOATS, 1, LARGE)     \

@@ -46,7 +46,8 @@ typedef struct {
   teff_range range;
   teff_index count; /* zero only if the launch must store an identity in a view */
   uint8_t layout, order[TEFF_MAX_INDICES];
-  char *block, *arguments; /* a scratch span's `data` holds its offset in the team's scratch */
+  bool whole_views_overlap; /* in, inout or array roles, of which one is written */
+  char *block, *arguments;  /* a scratch span's `data` holds its offset in the team's scratch */
   launch_view *views;
   int view_count;
   const launch_view *lead; /* the view that `order` follows, or NULL */
@@ -148,6 +149,14 @@ bool gpu_was_found(void);
 
 static inline packed_span *span_at(char *arguments, size_t place) {
   return (packed_span *)(arguments + place);
+}
+
+static inline size_t arguments_size(const teff_kernel_ *kernel) {
+  return kernel->block_size - kernel->arguments_offset;
+}
+
+static inline bool is_unit_axis(shape box, int axis) {
+  return box.extent[axis] <= 1 || box.stride[axis] == 1;
 }
 
 /* A scatter role's route follows its span. */

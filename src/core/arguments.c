@@ -188,7 +188,7 @@ static bool is_whole_role(const launch_view *view) {
   return view->role->kind == TEFF_SPAN_ || view->role->kind == TEFF_ARRAY_;
 }
 
-static teff_status check_aliasing(const launch *work, bool *aliased) {
+static teff_status check_aliasing(launch *work, bool *aliased) {
   const launch_view *end = work->views + work->view_count;
   for (const launch_view *a = work->views; a < end && work->count; a++) {
     for (const launch_view *b = a + 1; b < end; b++) {
@@ -197,6 +197,7 @@ static teff_status check_aliasing(const launch *work, bool *aliased) {
       const bool same = same_elements(a, b, &work->range);
       if (!same && !views_overlap(a, b, &work->range)) continue;
       *aliased = true;
+      work->whole_views_overlap |= !same;
       if (same || (is_whole_role(a) && is_whole_role(b))) continue;
       return refuse(work, TEFF_ERROR_ARGUMENT,
                     "%s and %s overlap in \"%s\", and one is written. That is allowed only for two "
@@ -206,8 +207,6 @@ static teff_status check_aliasing(const launch *work, bool *aliased) {
   }
   return TEFF_OK;
 }
-
-static bool is_unit(shape box, int axis) { return box.extent[axis] <= 1 || box.stride[axis] == 1; }
 
 /* Written views matter most to the order of the loops, and each_ roles are known to follow the indices. */
 static int lead_rank(const launch_view *view) {
@@ -220,8 +219,8 @@ static void choose_layout(launch *work, bool aliased) {
   work->lead = NULL;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
     if (view->box.rank == 0) continue;
-    by_rows &= is_unit(view->box, view->box.rank - 1);
-    by_columns &= is_unit(view->box, 0);
+    by_rows &= is_unit_axis(view->box, view->box.rank - 1);
+    by_columns &= is_unit_axis(view->box, 0);
     if (view->box.rank == rank && (!work->lead || lead_rank(view) > lead_rank(work->lead))) work->lead = view;
   }
   /* An n x 1 view suits both, and should be walked along its long axis. */
@@ -237,6 +236,7 @@ teff_status describe_launch(launch *work, const teff_range *range, const void *c
   work->arguments = work->block + work->kernel->arguments_offset;
   work->view_count = 0;
   work->scratch_bytes = 0;
+  work->whole_views_overlap = false;
   work->total = work->receipt = NULL;
   TRY(check_range(work));
   for (const teff_role_ *role = work->kernel->roles; role->name; role++)

@@ -1,9 +1,19 @@
 teff_add_test(ranges ranges.c)
 teff_add_test(roles roles.c)
 teff_add_test(reductions reductions.c)
+teff_add_test(loops loops.c)
+teff_add_test(vector-math vector_math.c)
+
+# With no optimization a kernel has only its general loop, which must then serve every tile.
+add_executable(test-loops-unoptimized loops.c)
+target_link_libraries(test-loops-unoptimized PRIVATE test-support)
+target_compile_options(test-loops-unoptimized PRIVATE -O0)
+set_target_properties(test-loops-unoptimized PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_test(NAME loops.unoptimized COMMAND test-loops-unoptimized)
+set_tests_properties(loops.unoptimized PROPERTIES ENVIRONMENT "TEFF_BACKEND=threads;TEFF_THREADS=3")
 
 foreach(vectors baseline avx2)
-  foreach(name ranges reductions)
+  foreach(name ranges reductions loops vector-math)
     add_test(NAME ${name}.${vectors} COMMAND test-${name})
     set_tests_properties(${name}.${vectors} PROPERTIES ENVIRONMENT "TEFF_BACKEND=threads;TEFF_VECTORS=${vectors}")
   endforeach()

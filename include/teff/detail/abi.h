@@ -9,7 +9,7 @@ TEFF_BEGIN_C_
 
 /* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
  * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0x6d1d9fd };
+enum { TEFF_ABI_ = 0x4936b37 };
 
 enum {
   TEFF_VALUE_,
@@ -44,16 +44,30 @@ enum {
   TEFF_ORDERED_ = 64,     /* partial results must join in index order */
   TEFF_TEAMS_ = 128,
   TEFF_ON_HOST_ = 256,
-  TEFF_ENDS_CHAIN_ = 512 /* the library's own kernel that runs a fused chain with no reduction */
+  TEFF_ENDS_CHAIN_ = 512, /* the library's own kernel that runs a fused chain with no reduction */
+  TEFF_HAS_SPANS_ = 1024, /* a role that the body indexes by itself */
+  TEFF_HAS_MATRIX_ = 2048 /* an in or inout role of rank 2 */
 };
 
-#define TEFF_IS_FUSABLE_(traits)                       \
-  (((traits) & (TEFF_HAS_EACH_ | TEFF_ENDS_CHAIN_)) && \
-   !((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
+#define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
+#define TEFF_IS_FUSABLE_(traits) (((traits) & (TEFF_HAS_EACH_ | TEFF_ENDS_CHAIN_)) && TEFF_IS_PLAIN_(traits))
 
-/* What a loop may assume. ROW and COLUMN: the last or the first stride of each span is 1, and no written
- * argument overlaps another. CHECKED runs a single iteration and assumes nothing. */
-enum { TEFF_ROW_, TEFF_COLUMN_, TEFF_STRIDED_, TEFF_CHECKED_ };
+/* What a loop may assume. STRIDED assumes nothing, and CHECKED also runs a single iteration.
+ * ROW, COLUMN  The last or the first stride of each span is 1, and no written argument overlaps another.
+ * MERGED       Either of those, and within the tile each each_ role's elements are contiguous across rows.
+ * TRIPLES      ROW, and each span of rank 2 has rows of 3 with no gaps. A second index runs from 0 to 3, and
+ *              the tile holds whole rows. */
+enum { TEFF_ROW_, TEFF_COLUMN_, TEFF_STRIDED_, TEFF_CHECKED_, TEFF_MERGED_, TEFF_TRIPLES_ };
+
+/* Which kernels have the last two loops. One with only each_ roles seldom uses its indices, which a merged
+ * loop has to work out. */
+#define TEFF_CAN_MERGE_(traits, rank) \
+  (TEFF_IS_PLAIN_(traits) && (rank) > 1 && ((traits) & (TEFF_HAS_EACH_ | TEFF_HAS_SPANS_)) == TEFF_HAS_EACH_)
+#define TEFF_TAKES_TRIPLES_(traits, rank)                                  \
+  (TEFF_IS_PLAIN_(traits) && ((traits) & ((rank) == 1   ? TEFF_HAS_MATRIX_ \
+                                          : (rank) == 2 ? TEFF_HAS_SPANS_  \
+                                                        : 0)))
+
 enum { TEFF_BASELINE_, TEFF_AVX2_, TEFF_AVX512_ };
 
 enum { TEFF_MAX_PARTIAL_ = 2048, TEFF_MAX_COLLECTIVE_ = 128 };
@@ -69,6 +83,15 @@ typedef struct {
   void *state_;
 } teff_team;
 
+/* An index in a MERGED loop, as a function of the iteration's number n, which is below 2^TEFF_MERGED_BITS_:
+ * base + n / period - n / next_period * extent. The periods are held as reciprocals, in fixed point. */
+typedef struct {
+  teff_index base, extent;
+  uint64_t per_period, per_next_period;
+} teff_merged_axis_;
+
+enum { TEFF_MERGED_BITS_ = 21, TEFF_RECIPROCAL_BITS_ = 2 * TEFF_MERGED_BITS_ };
+
 /* `count` iterations of the box from `begin` to `end`, from `start` on. order[0] is the fastest axis. */
 typedef struct {
   teff_point_ start, begin, end;
@@ -78,6 +101,8 @@ typedef struct {
   uint8_t strategy; /* of every scatter target, in a ROW or COLUMN loop: TEFF_SCATTER_PLAIN or _PRIVATE */
   uint8_t fresh;    /* the partial holds nothing yet; not for CHECKED */
   teff_team team;
+  teff_index number; /* of the first iteration, in a MERGED loop */
+  teff_merged_axis_ merged[TEFF_MAX_INDICES];
 } teff_tile_;
 
 /* What the back ends remember about a kernel between launches. */
@@ -110,16 +135,17 @@ typedef struct {
 TEFF_API_ teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range,
                                    const void *const *arguments);
 
-/* What one iteration knows besides its indices. All but `team` and `scratch` are compile-time constants. */
+/* What one iteration knows besides its indices. Those before `team` are compile-time constants. */
 typedef struct {
   int layout, final, chained;
   int strategy; /* of every scatter target, or 0 if each has its own */
   teff_team team;
   char *scratch;
+  teff_index distance; /* on the CPU, in elements from the start of the row */
 } teff_context_;
 
 TEFF_INLINE_ teff_context_ teff_context_of_(int layout, int final) {
-  teff_context_ context = {layout, final, 0, 0, {0, 1, 0, 1, 0}, 0};
+  teff_context_ context = {layout, final, 0, 0, {0, 1, 0, 1, 0}, 0, 0};
   return context;
 }
 

@@ -3,6 +3,7 @@
 #define TEFF_DETAIL_CPU_KERNEL_H
 
 #include "roles.h"
+#include "vector_math.h"
 
 #define TEFF_MARKED_(pointer, access) pointer
 #define TEFF_SCRATCH_AT_(data) data
@@ -13,23 +14,50 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, size_t place TEFF_UNUSED_) 
   return context.final && context.team.rank == 0 && context.team.lane == 0;
 }
 
-TEFF_INLINE_ teff_index teff_coordinate_(const teff_point_ *point, int rank, int axis) {
-  teff_index coordinate = point->at[0];
+TEFF_INLINE_ teff_index teff_coordinate_(const teff_index *at, int rank, int axis) {
+  teff_index coordinate = at[0];
   _Pragma("GCC unroll 6") for (int other = 1; other < rank; other++) coordinate =
-      axis == other ? point->at[other] : coordinate;
+      axis == other ? at[other] : coordinate;
   return coordinate;
 }
 
-/* Moves to the start of the next row of the tile's box. */
-TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int rank, int layout) {
-  int axis = teff_axis_(layout, rank, tile->order, 0);
-  _Pragma("GCC unroll 6") for (int position = 1; position < rank; position++) {
-    *point = teff_moved_(point, axis, tile->begin.at[axis] - teff_coordinate_(point, rank, axis));
+/* Moves from the end of a plane of the tile's box to the start of the next. */
+TEFF_INLINE_ void teff_next_plane_(teff_point_ *point, const teff_tile_ *tile, int rank, int layout) {
+  int axis = teff_axis_(layout, rank, tile->order, 1);
+  _Pragma("GCC unroll 4") for (int position = 2; position < rank; position++) {
+    if (teff_coordinate_(point->at, rank, axis) < tile->end.at[axis]) break;
+    *point = teff_moved_(point, axis, tile->begin.at[axis] - tile->end.at[axis]);
     axis = teff_axis_(layout, rank, tile->order, position);
     *point = teff_moved_(point, axis, 1);
-    if (teff_coordinate_(point, rank, axis) < tile->end.at[axis]) break;
   }
 }
+
+/* The compiler drops the arithmetic of each index that the body does not use. */
+TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, teff_index distance) {
+  const uint64_t number = (uint64_t)(tile->number + distance);
+  teff_point_ point = {{0}};
+  _Pragma("GCC unroll 6") for (int axis = 0; axis < rank; axis++) {
+    const teff_merged_axis_ merged = tile->merged[axis];
+    point.at[axis] = merged.base + (teff_index)(number * merged.per_period >> TEFF_RECIPROCAL_BITS_) -
+                     (teff_index)(number * merged.per_next_period >> TEFF_RECIPROCAL_BITS_) * merged.extent;
+  }
+  return point;
+}
+
+/* gcc does not see that the sum over a point's indices changes by little from one row to the next. So the
+ * loops keep a copy of each each_ span in which `data` is the start of the row, stride[0] leads along the
+ * row, and `shift_` to the next one. */
+#define TEFF_PIN_(K, n)                                                                        \
+  teff_a_->n.data = teff_given_->n.data + TEFF_PINNED_OFFSET_(K, teff_given_->n);              \
+  teff_a_->n.stride[0] = teff_coordinate_(teff_given_->n.stride, TEFF_SECOND_ K, teff_inner_); \
+  teff_a_->n.shift_ = teff_coordinate_(teff_given_->n.stride, TEFF_SECOND_ K, teff_outer_);
+#define TEFF_PINNED_OFFSET_(K, span)                                  \
+  TEFF_CAT_(teff_offset_, TEFF_COUNT_(~TEFF_POINT_(TEFF_SECOND_ K)))( \
+      0, span.shift_, span.stride TEFF_POINT_(TEFF_SECOND_ K), 0)
+#define TEFF_EACH_OFFSET_(K, span)      \
+  (teff_c_.layout == TEFF_CHECKED_      \
+       ? TEFF_OFFSET_AT_POINT_(K, span) \
+       : teff_c_.distance * (teff_c_.layout == TEFF_STRIDED_ ? span.stride[0] : 1))
 
 /* Iterations take turns on this many partial results, which lets a reduction vectorize with no change to
  * the compiler's rules of arithmetic. */
@@ -39,6 +67,18 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
        ? 1                                                                            \
    : (size) > 24 ? 16                                                                 \
                  : 32)
+
+/* The lanes of a built-in pair, such as a value and its index, are two arrays, which need no shuffling. */
+#define TEFF_MEMBERS_(op, f, n) TEFF_SECOND_(TEFF_MEMBERS_OF_##op, TEFF_ONE_MEMBER_)(f, n)
+#define TEFF_MEMBERS_OF_minloc ~, TEFF_LOCATED_MEMBERS_
+#define TEFF_MEMBERS_OF_maxloc ~, TEFF_LOCATED_MEMBERS_
+#define TEFF_MEMBERS_OF_compensated ~, TEFF_COMPENSATED_MEMBERS_
+#define TEFF_ONE_MEMBER_(f, n) f(n, first_, )
+#define TEFF_LOCATED_MEMBERS_(f, n) f(n, first_, .value) f(n, second_, .index)
+#define TEFF_COMPENSATED_MEMBERS_(f, n) f(n, first_, .sum) f(n, second_, .error)
+#define TEFF_DECLARE_LANES_(T, array, member) __typeof__((*(T *)0)member) array[teff_lanes_];
+#define TEFF_TAKE_LANE_(n, array, member) teff_r_->n member = teff_all_.n.array[teff_lane_];
+#define TEFF_PUT_LANE_(n, array, member) teff_all_.n.array[teff_lane_] = teff_r_->n member;
 
 #ifdef __OPTIMIZE__
 #define TEFF_FLATTEN_ __attribute__((__flatten__))
@@ -51,12 +91,15 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
 #ifdef __clang__
 #define TEFF_LOOP_FUNCTION_ static __attribute__((__noinline__))
 #define TEFF_KEEP_LOOP_
+/* With four vectors to a step, short rows would run in scalar code. */
+#define TEFF_SINGLE_VECTORS_ _Pragma("clang loop interleave_count(1)")
 #else
 #define TEFF_LOOP_FUNCTION_                                                                                  \
   static __attribute__((__noinline__, __noclone__,                                                           \
                         __optimize__("O3", "no-loop-unroll-and-jam", "no-split-loops", "no-schedule-insns2", \
                                      "no-tree-partial-pre", "no-gcse-after-reload", "no-split-paths")))
 #define TEFF_KEEP_LOOP_ _Pragma("GCC unroll 4")
+#define TEFF_SINGLE_VECTORS_
 #endif
 
 /* clang-format off */
@@ -71,10 +114,9 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
       if (TEFF_OWN_(traits, name) & TEFF_TEAMS_) teff_c_.team = teff_t_->team; \
       TEFF_OWN_(step, name)(teff_a_, &teff_t_->start, teff_total_, teff_c_); \
     } TEFF_RUN_VECTOR_LOOPS_(name, K, __VA_ARGS__) else { \
-      TEFF_OWN_(arguments, name) teff_copy_ = *teff_a_; \
       if ((TEFF_OWN_(traits, name) & TEFF_SCANS_) && !teff_t_->final) \
-        TEFF_OWN_(walk, name)(&teff_copy_, teff_t_, teff_total_, TEFF_STRIDED_, 0, 0); \
-      else TEFF_OWN_(walk, name)(&teff_copy_, teff_t_, teff_total_, TEFF_STRIDED_, 1, 0); \
+        TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 0, 0); \
+      else TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 1, 0); \
     } \
   } \
   \
@@ -94,19 +136,25 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
       TEFF_OWN_(traits, name) & TEFF_SCATTERS_ ? TEFF_OWN_(merge, name) : 0, \
       TEFF_FIRST_(TEFF_UNLESS_HOST_(kind)(TEFF_GPU_CODE_(name),) 0), &TEFF_OWN_(memo, name)};
 
+/* Runs a tile plane by plane. A merged loop is one long row, and so is a loop over triples. */
 #define TEFF_DEFINE_WALK_(name, K, ...) \
-  TEFF_PART_ void TEFF_OWN_(walk, name)(const void *teff_a_, const teff_tile_ *teff_t_, void *teff_total_, \
+  TEFF_PART_ void TEFF_OWN_(walk, name)(const TEFF_OWN_(arguments, name) *teff_given_, const teff_tile_ *teff_t_, void *teff_total_, \
                                           const int teff_layout_, const int teff_final_, const int teff_strategy_) { \
     enum { teff_lanes_ = TEFF_LANES_(TEFF_OWN_(traits, name), sizeof(TEFF_OWN_(partial, name))) }; \
-    enum { teff_folds_ = TEFF_OWN_(traits, name) & (TEFF_REDUCES_ | TEFF_SCANS_) }; \
+    enum { teff_folds_ = TEFF_OWN_(traits, name) & (TEFF_REDUCES_ | TEFF_SCANS_), teff_rank_ = TEFF_SECOND_ K }; \
     struct { TEFF_ROLES_(lanes, K, __VA_ARGS__) char teff_end_; } teff_all_ TEFF_UNUSED_; \
+    TEFF_OWN_(arguments, name) teff_pinned_ = *teff_given_, *const teff_a_ = &teff_pinned_; \
     TEFF_OWN_(partial, name) teff_one_, teff_two_, *teff_r_ = &teff_one_; \
     const int teff_laned_ = teff_lanes_ > 1 && teff_layout_ != TEFF_STRIDED_; \
-    const int teff_inner_ = teff_axis_(teff_layout_, TEFF_SECOND_ K, teff_t_->order, 0); \
+    const int teff_has_rows_ = teff_rank_ > 1 && teff_layout_ != TEFF_MERGED_ && teff_layout_ != TEFF_TRIPLES_; \
+    const int teff_width_ = teff_rank_ > 1 && teff_layout_ == TEFF_TRIPLES_ ? 3 : 1; \
+    const int teff_inner_ = teff_has_rows_ ? teff_axis_(teff_layout_, teff_rank_, teff_t_->order, 0) : 0; \
+    const int teff_outer_ = teff_has_rows_ ? teff_axis_(teff_layout_, teff_rank_, teff_t_->order, 1) : 0; \
     teff_context_ teff_c_ = teff_context_of_(teff_layout_, teff_final_); \
     teff_c_.strategy = teff_strategy_; \
     teff_point_ teff_row_ = teff_t_->start; \
-    teff_index teff_left_ = teff_t_->count; \
+    teff_index teff_left_ = teff_t_->count / teff_width_; \
+    if (teff_width_ > 1) teff_row_.at[1] = 0; \
     if (teff_laned_) { \
       TEFF_OWN_(join, name)(teff_r_, 0); \
       for (int teff_lane_ = 0; teff_lane_ < teff_lanes_; teff_lane_++) { TEFF_ROLES_(put, K, __VA_ARGS__) } \
@@ -115,21 +163,39 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
       else teff_one_ = *(TEFF_OWN_(partial, name) *)teff_total_; \
     } \
     do { \
-      teff_index teff_n_ = teff_t_->end.at[teff_inner_] - teff_coordinate_(&teff_row_, TEFF_SECOND_ K, teff_inner_), teff_k_ = 0; \
-      if (TEFF_SECOND_ K == 1 || teff_left_ < teff_n_) teff_n_ = teff_left_; \
-      if (teff_laned_) { \
-        for (; teff_k_ + teff_lanes_ <= teff_n_; teff_k_ += teff_lanes_) \
-          TEFF_KEEP_LOOP_ TEFF_LANE_LOOP_(name, teff_lanes_, K, __VA_ARGS__) \
-        _Pragma("GCC unroll 1") TEFF_LANE_LOOP_(name, teff_n_ - teff_k_, K, __VA_ARGS__) \
-      } else if ((TEFF_OWN_(traits, name) & TEFF_SCATTERS_) && teff_strategy_) { \
-        /* A scatter cannot vectorize, so the loop's own instructions count. */ \
-        _Pragma("GCC unroll 4") for (; teff_k_ < teff_n_; teff_k_++) TEFF_STEP_AT_(name, teff_k_) \
-      } else { \
-        for (; teff_k_ < teff_n_; teff_k_++) TEFF_STEP_AT_(name, teff_k_) \
+      /* The rest of a plane if that is whole rows, or else one row or a part of it. */ \
+      teff_index teff_n_ = teff_left_, teff_rows_ = 1; \
+      const teff_index teff_skipped_ = teff_coordinate_(teff_row_.at, teff_rank_, teff_inner_) - teff_t_->begin.at[teff_inner_]; \
+      if (teff_has_rows_) { \
+        teff_n_ = teff_min(teff_t_->end.at[teff_inner_] - teff_t_->begin.at[teff_inner_] - teff_skipped_, teff_left_); \
+        if (!teff_skipped_) teff_rows_ = teff_t_->end.at[teff_outer_] - teff_coordinate_(teff_row_.at, teff_rank_, teff_outer_); \
+        if (TEFF_RARELY_(teff_rows_ * teff_n_ > teff_left_)) teff_rows_ = teff_left_ / teff_n_; \
+        if (teff_n_ < 1) __builtin_unreachable(); \
       } \
-      teff_left_ -= teff_n_; \
-      teff_next_row_(&teff_row_, teff_t_, TEFF_SECOND_ K, teff_layout_); \
-    } while (TEFF_SECOND_ K > 1 && teff_left_ > 0); \
+      teff_left_ -= teff_rows_ * teff_n_; \
+      { \
+        const teff_point_ *const teff_p_ TEFF_UNUSED_ = &teff_row_; \
+        TEFF_ROLES_(pin, K, __VA_ARGS__) \
+      } \
+      for (;;) { \
+        teff_index teff_k_ = 0; \
+        if (teff_laned_) { \
+          for (; teff_k_ + teff_lanes_ <= teff_n_; teff_k_ += teff_lanes_) \
+            TEFF_KEEP_LOOP_ TEFF_LANE_LOOP_(name, teff_lanes_, K, __VA_ARGS__) \
+          _Pragma("GCC unroll 1") TEFF_LANE_LOOP_(name, teff_n_ - teff_k_, K, __VA_ARGS__) \
+        } else if ((TEFF_OWN_(traits, name) & TEFF_SCATTERS_) && teff_strategy_) { \
+          /* A scatter cannot vectorize, so the loop's own instructions count. */ \
+          _Pragma("GCC unroll 4") for (; teff_k_ < teff_n_; teff_k_++) TEFF_STEP_AT_(name, teff_k_) \
+        } else { \
+          TEFF_SINGLE_VECTORS_ for (; teff_k_ < teff_n_; teff_k_++) TEFF_STEP_AT_(name, teff_k_) \
+        } \
+        teff_row_ = teff_moved_(&teff_row_, teff_outer_, 1); \
+        if (!teff_has_rows_ || --teff_rows_ == 0) break; \
+        TEFF_ROLES_(advance, K, __VA_ARGS__) \
+      } \
+      teff_row_ = teff_moved_(&teff_row_, teff_inner_, -teff_skipped_); \
+      teff_next_plane_(&teff_row_, teff_t_, teff_rank_, teff_layout_); \
+    } while (teff_has_rows_ && teff_left_ > 0); \
     if (teff_laned_) { \
       _Pragma("GCC unroll 5") for (int teff_half_ = teff_lanes_ / 2; teff_half_ > 0; teff_half_ /= 2) \
         TEFF_KEEP_LOOP_ for (int teff_low_ = 0; teff_low_ < teff_half_; teff_low_++) { \
@@ -154,20 +220,35 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
     TEFF_ROLES_(put, K, __VA_ARGS__) \
   }
 
-#define TEFF_STEP_AT_(name, distance) \
-  { \
-    const teff_point_ teff_p_ = teff_moved_(&teff_row_, teff_inner_, distance); \
+#define TEFF_STEP_AT_(name, steps) \
+  if (teff_width_ > 1) { \
+    _Pragma("GCC unroll 3") for (int teff_column_ = 0; teff_column_ < 3; teff_column_++) { \
+      const teff_point_ teff_p_ = {{teff_row_.at[0] + (steps), teff_column_}}; \
+      teff_c_.distance = 3 * (steps) + teff_column_; \
+      TEFF_OWN_(step, name)(teff_a_, &teff_p_, teff_r_, teff_c_); \
+    } \
+  } else { \
+    const teff_point_ teff_p_ = teff_layout_ == TEFF_MERGED_ ? teff_merged_point_(teff_t_, teff_rank_, steps) \
+                                                             : teff_moved_(&teff_row_, teff_inner_, steps); \
+    teff_c_.distance = steps; \
     TEFF_OWN_(step, name)(teff_a_, &teff_p_, teff_r_, teff_c_); \
   }
 
-/* The vector loops serve only the first pass of a scan: the final one is serial by nature. */
-#define TEFF_VECTOR_LOOP_(set, attributes, name, K, ...) \
+/* Only one instruction set has `all` the loops. The last pass of a scan is serial by nature, but is here so that
+ * it rounds as the first does: the two must agree on which elements pass a test. */
+#define TEFF_VECTOR_LOOP_(set, attributes, all, name, K, ...) \
   TEFF_LOOP_FUNCTION_ TEFF_FLATTEN_ attributes void TEFF_OWN_(set, name)(const TEFF_OWN_(arguments, name) *teff_given_, \
       const teff_tile_ *__restrict teff_t_, void *teff_total_ TEFF_ROLES_(pointer, K, __VA_ARGS__)) { \
     TEFF_OWN_(arguments, name) teff_copy_ = *teff_given_, *const teff_a_ = &teff_copy_; \
     const int teff_final_ = !(TEFF_OWN_(traits, name) & TEFF_SCANS_); \
+    if (!(TEFF_OWN_(traits, name) & (TEFF_SCATTERS_ | TEFF_ON_HOST_))) TEFF_USE_VECTOR_MATH_(); \
     TEFF_ROLES_(enter, K, __VA_ARGS__) \
-    if ((TEFF_OWN_(traits, name) & TEFF_HAS_COLUMNS_) && teff_t_->layout == TEFF_COLUMN_) \
+    if (all && !teff_final_ && teff_t_->final) TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 1, 0); \
+    else if (all && TEFF_TAKES_TRIPLES_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_TRIPLES_) \
+      TEFF_WALK_(name, TEFF_TRIPLES_) \
+    else if (TEFF_CAN_MERGE_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_MERGED_) \
+      TEFF_WALK_(name, TEFF_MERGED_) \
+    else if ((TEFF_OWN_(traits, name) & TEFF_HAS_COLUMNS_) && teff_t_->layout == TEFF_COLUMN_) \
       TEFF_WALK_(name, TEFF_COLUMN_) \
     else TEFF_WALK_(name, TEFF_ROW_) \
   }
@@ -179,6 +260,7 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
     else TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, layout, teff_final_, TEFF_SCATTER_PLAIN); \
   }
 
+#define TEFF_ENDS_SCAN_(name, ...) ((TEFF_OWN_(traits, name) & TEFF_SCANS_) && teff_t_->final)
 #define TEFF_RUN_VECTOR_LOOP_(set, condition, name, K, ...) \
   else if (teff_t_->layout != TEFF_STRIDED_ && condition) { \
     TEFF_OWN_(set, name)(teff_a_, teff_t_, teff_total_ TEFF_ROLES_(point, K, __VA_ARGS__)); \
@@ -191,15 +273,13 @@ TEFF_INLINE_ void teff_next_row_(teff_point_ *point, const teff_tile_ *tile, int
 #elif defined __x86_64__
 #define TEFF_FOR_X86_(features) __attribute__((__target__("avx2,fma,bmi,bmi2,f16c,popcnt" features)))
 #define TEFF_DEFINE_VECTOR_LOOPS_(...) \
-  TEFF_VECTOR_LOOP_(avx512, TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd"), __VA_ARGS__) \
-  TEFF_VECTOR_LOOP_(avx2, TEFF_FOR_X86_(""), __VA_ARGS__) \
-  TEFF_VECTOR_LOOP_(baseline, , __VA_ARGS__)
+  TEFF_VECTOR_LOOP_(avx512, TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd"), 0, __VA_ARGS__) \
+  TEFF_VECTOR_LOOP_(avx2, TEFF_FOR_X86_(""), 1, __VA_ARGS__)
 #define TEFF_RUN_VECTOR_LOOPS_(...) \
-  TEFF_RUN_VECTOR_LOOP_(avx512, teff_t_->instructions == TEFF_AVX512_, __VA_ARGS__) \
-  TEFF_RUN_VECTOR_LOOP_(avx2, teff_t_->instructions == TEFF_AVX2_, __VA_ARGS__) \
-  TEFF_RUN_VECTOR_LOOP_(baseline, 1, __VA_ARGS__)
+  TEFF_RUN_VECTOR_LOOP_(avx512, teff_t_->instructions == TEFF_AVX512_ && teff_t_->layout != TEFF_TRIPLES_ && !TEFF_ENDS_SCAN_(__VA_ARGS__), __VA_ARGS__) \
+  TEFF_RUN_VECTOR_LOOP_(avx2, teff_t_->instructions != TEFF_BASELINE_, __VA_ARGS__)
 #else
-#define TEFF_DEFINE_VECTOR_LOOPS_(...) TEFF_VECTOR_LOOP_(baseline, , __VA_ARGS__)
+#define TEFF_DEFINE_VECTOR_LOOPS_(...) TEFF_VECTOR_LOOP_(baseline, , 1, __VA_ARGS__)
 #define TEFF_RUN_VECTOR_LOOPS_(...) TEFF_RUN_VECTOR_LOOP_(baseline, 1, __VA_ARGS__)
 #endif
 /* clang-format on */

@@ -7,6 +7,7 @@
  *   field     a member of the arguments             entry     a teff_role_
  *   parameter a parameter of the body               before, pass, after    one iteration around the body
  *   pointer, point, enter    a restrict parameter of the CPU loops, its argument, and set-up before the loop
+ *   pin, advance             where an each_ role's row starts: set for each plane, and moved for each row
  *   partial, identity, join, lanes, take, put, deliver    partial results
  *   merge, open, flush       private copies of a scatter target */
 #ifndef TEFF_DETAIL_ROLES_H
@@ -60,13 +61,14 @@
 #define TEFF_SPAN_ROLE_(A, K, access, span, T, R, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, R), span(T, R), span(T, R), teff_span_##n##_) \
   TEFF_RESTRICTED_(A, n, n.data) \
-  TEFF_IN_(A, trait)(| (R > 1 ? TEFF_HAS_COLUMNS_ : 0)) \
+  TEFF_IN_(A, trait)(| (R > 0 ? TEFF_HAS_SPANS_ : 0) | (R > 1 ? TEFF_HAS_COLUMNS_ : 0) | (R == 2 ? TEFF_HAS_MATRIX_ : 0)) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_SPAN_, access, R, T)) \
   TEFF_IN_(A, before)(TEFF_SPECIALIZE_(teff_span_##n##_, teff_a_->n, access))
 
 #define TEFF_ARRAY_ROLE_(A, K, access, qualifier, T, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, 1), qualifier T *, qualifier T *, TEFF_MARKED_(teff_a_->n, access)) \
   TEFF_RESTRICTED_(A, n, n) \
+  TEFF_IN_(A, trait)(| TEFF_HAS_SPANS_) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_ARRAY_, access, 1, T))
 
 #define TEFF_EACH_IN_ROLE_(A, K, T, n) \
@@ -80,6 +82,8 @@
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, TEFF_SECOND_ K), span(T, TEFF_SECOND_ K), seen, argument) \
   TEFF_RESTRICTED_(A, n, n.data) \
   TEFF_IN_(A, trait)(| TEFF_HAS_EACH_) \
+  TEFF_IN_(A, pin)(TEFF_PIN_(K, n)) \
+  TEFF_IN_(A, advance)(teff_a_->n.data += teff_a_->n.shift_;) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_EACH_, access, TEFF_SECOND_ K, T)) \
   TEFF_IN_(A, before)( \
     TEFF_SPECIALIZE_(teff_span_##n##_, teff_a_->n, teff_c_.chained ? TEFF_WRITE : access) \
@@ -106,9 +110,9 @@
   TEFF_IN_(A, partial)(TEFF_PARTIAL_(op, T) n;) \
   TEFF_IN_(A, identity)(teff_r_->n = TEFF_IDENTITY_(op, T);) \
   TEFF_IN_(A, join)(TEFF_JOIN_(op, T, teff_r_->n, teff_part_->n);) \
-  TEFF_IN_(A, lanes)(TEFF_PARTIAL_(op, T) n[teff_lanes_];) \
-  TEFF_IN_(A, take)(teff_r_->n = teff_all_.n[teff_lane_];) \
-  TEFF_IN_(A, put)(teff_all_.n[teff_lane_] = teff_r_->n;)
+  TEFF_IN_(A, lanes)(struct { TEFF_MEMBERS_(op, TEFF_DECLARE_LANES_, TEFF_PARTIAL_(op, T)) } n;) \
+  TEFF_IN_(A, take)(TEFF_MEMBERS_(op, TEFF_TAKE_LANE_, n)) \
+  TEFF_IN_(A, put)(TEFF_MEMBERS_(op, TEFF_PUT_LANE_, n))
 
 #define TEFF_SCATTER_ROLE_(A, K, operation, T, R, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, R), teff_target(T, R), teff_target(T, R), teff_target_##n##_) \
@@ -136,6 +140,7 @@
 
 #define TEFF_BUNDLE_ROLE_(A, K, access, spans, B, n) \
   TEFF_TYPED_ROLE_(A, n, spans(B), B, spans(B), spans(B), teff_a_->n) \
+  TEFF_IN_(A, trait)(| TEFF_HAS_SPANS_) \
   TEFF_IN_(A, entry)({#n, TEFF_BUNDLE_, access, 0, sizeof(B), TEFF_PLACE_(K, n), 0, 1, TEFF_CAT_(teff_fields_, B)},) \
   TEFF_IN_(A, layout)(TEFF_NESTED_LAYOUTS_(n, TEFF_CAT_(teff_bundle_layouts_, B), offsetof(TEFF_OWN_(block, TEFF_FIRST_ K), arguments.n))) \
   TEFF_IN_(A, enter)(TEFF_CAT_(teff_uncheck_, spans(B))(&teff_a_->n);)
@@ -183,13 +188,18 @@
   __typeof__((void)0, span) copy = span;       \
   copy.data = TEFF_MARKED_(copy.data, access); \
   TEFF_ASSUME_(copy)
-#define TEFF_ASSUME_(span)                                                                       \
-  if (teff_c_.layout == TEFF_ROW_) span.stride[sizeof span.stride / sizeof(teff_index) - 1] = 1; \
-  if (teff_c_.layout == TEFF_COLUMN_) span.stride[0] = 1;                                        \
+#define TEFF_ASSUME_(span)                                            \
+  if (teff_c_.layout == TEFF_ROW_ || teff_c_.layout == TEFF_TRIPLES_) \
+    span.stride[TEFF_LAST_AXIS_(span)] = 1;                           \
+  if (teff_c_.layout == TEFF_TRIPLES_ && TEFF_LAST_AXIS_(span) == 1)  \
+    span.stride[0] = span.extent[TEFF_LAST_AXIS_(span)] = 3;          \
+  if (teff_c_.layout == TEFF_COLUMN_) span.stride[0] = 1;             \
   if (teff_c_.layout != TEFF_CHECKED_) span.check_ = 0;
 
-#define TEFF_ELEMENT_AT_(K, n) \
-  teff_span_##n##_.data[TEFF_OFFSET_OF_(teff_span_##n##_ TEFF_POINT_(TEFF_SECOND_ K), 0)]
+#define TEFF_LAST_AXIS_(span) (sizeof span.stride / sizeof(teff_index) - 1)
+
+#define TEFF_ELEMENT_AT_(K, n) teff_span_##n##_.data[TEFF_EACH_OFFSET_(K, teff_span_##n##_)]
+#define TEFF_OFFSET_AT_POINT_(K, span) TEFF_OFFSET_OF_(span TEFF_POINT_(TEFF_SECOND_ K), 0)
 #define TEFF_OFFSET_OF_(...) TEFF_OFFSET_(__VA_ARGS__)
 
 #define TEFF_POINT_(rank) TEFF_CAT_(TEFF_POINT_, rank)
@@ -225,6 +235,8 @@
 #define teff_pointer_aspect_pointer ~, TEFF_SPLAT_
 #define teff_point_aspect_point ~, TEFF_SPLAT_
 #define teff_enter_aspect_enter ~, TEFF_SPLAT_
+#define teff_pin_aspect_pin ~, TEFF_SPLAT_
+#define teff_advance_aspect_advance ~, TEFF_SPLAT_
 #define teff_partial_aspect_partial ~, TEFF_SPLAT_
 #define teff_identity_aspect_identity ~, TEFF_SPLAT_
 #define teff_join_aspect_join ~, TEFF_SPLAT_

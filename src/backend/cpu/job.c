@@ -1,6 +1,7 @@
 #include "backend/cpu/job.h"
 
 #include "backend/cpu/pace.h"
+#include "backend/cpu/packing.h"
 #include "backend/cpu/pool.h"
 
 #include "backend/cpu/topology.h"
@@ -12,7 +13,15 @@
 /* The links of a chain take turns on this many iterations, whose elements stay in the first-level cache. */
 enum { CHAIN_BLOCK = 1024 };
 
+_Static_assert(MAX_CHAIN <= 16, "packed_links has a bit for each link");
+
 static uint8_t vector_instructions;
+
+#ifdef __x86_64__
+static bool has_vector_loops(uint8_t instructions) { return instructions != TEFF_BASELINE_; }
+#else
+static bool has_vector_loops(uint8_t instructions TEFF_UNUSED_) { return true; }
+#endif
 
 void cpu_configure(int threads, uint8_t instructions) {
   pool_configure(threads);
@@ -50,13 +59,13 @@ void open_worker(cpu_worker *worker, const cpu_job *job, int number, char *own_a
   }
   worker->fibers = NULL;
 
-  /* A scan's final pass is serial, and has only the general loop. */
-  worker->tile.layout = job->final && (job->kernel->traits & TEFF_SCANS_) ? TEFF_STRIDED_ : job->layout;
+  worker->tile.layout = job->layouts[last];
   worker->tile.instructions = job->instructions;
   worker->tile.strategy = job->strategy;
   worker->tile.final = job->final;
   worker->tile.fresh = false;
   if (job->path.rank == 1) locate(&job->path, 0, 0, &worker->tile);
+  if (job->path.merged) prepare_merged(&job->path, &worker->tile);
   if (!job->streams && !job->rooms && !scatters) return;
   worker->arguments[last] = memcpy(own_arguments, job->arguments, arguments_size(job->kernel));
   if (scatters) route_scatter(job->last, job->scatter, number, own_arguments);
@@ -70,20 +79,28 @@ void close_worker(const cpu_worker *worker) {
   if (worker->job->streams) finish_streaming();
 }
 
+static void run_link(cpu_worker *worker, int link, const teff_kernel_ *kernel, void *partial) {
+  const cpu_job *job = worker->job;
+  if (job->packed_links >> link & 1)
+    run_packed(job->links[link], worker->arguments[link], &worker->tile, partial);
+  else
+    kernel->run(worker->arguments[link], &worker->tile, partial);
+}
+
 static void run_tile(cpu_worker *worker, void *partial) {
   const cpu_job *job = worker->job;
   const int last = job->link_count - 1;
   teff_tile_ *tile = &worker->tile;
   for (int k = 0; k < last; k++) {
-    tile->layout = job->links[k]->layout;
-    job->links[k]->kernel->run(worker->arguments[k], tile, NULL);
-    tile->layout = job->layout;
+    tile->layout = job->layouts[k];
+    run_link(worker, k, job->links[k]->kernel, NULL);
+    tile->layout = job->layouts[last];
   }
   if (worker->fibers) {
     if (tile->fresh) job->kernel->join(partial, NULL);
     fiber_team_run(worker->fibers, worker->arguments[last], tile, partial);
   } else {
-    job->kernel->run(worker->arguments[last], tile, partial);
+    run_link(worker, last, job->kernel, partial);
   }
 }
 
@@ -97,7 +114,13 @@ __attribute__((noinline)) static void run_streamed(cpu_worker *worker, void *par
 
 void run_tiles(cpu_worker *worker, teff_index first, teff_index last, void *partial) {
   const cpu_job *job = worker->job;
-  const teff_index longest = worker->fibers ? 1 : job->link_count > 1 ? CHAIN_BLOCK : last - first;
+  teff_index longest = worker->fibers ? 1 : job->link_count > 1 ? CHAIN_BLOCK : INT64_MAX;
+  if (job->path.granule > 1) {
+    first -= first % job->path.granule;
+    last -= last % job->path.granule;
+    longest = longest / 4 * job->path.granule;
+    if (first == last && worker->tile.fresh) job->kernel->join(partial, NULL);
+  }
   teff_tile_ *tile = &worker->tile;
   for (; first < last; first += tile->count) {
     tile->count = teff_min(longest, last - first);
@@ -156,6 +179,22 @@ static teff_status run_job(const cpu_job *job, float expected, void *total) {
   return status;
 }
 
+/* The choice never depends on the threads, since the loops may round differently. */
+static void choose_loops(cpu_job *job) {
+  const int last = job->link_count - 1;
+  bool may_join_rows = false;
+  for (int k = 0; k <= last; k++) {
+    const launch *work = job->links[k];
+    job->layouts[k] = work->layout;
+    may_join_rows |= work->kernel->traits & TEFF_HAS_COLUMNS_;
+    if (work->layout != TEFF_STRIDED_ || !has_vector_loops(job->instructions)) continue;
+    job->layouts[k] = layout_when_packed(work);
+    if (job->layouts[k] != TEFF_STRIDED_) job->packed_links |= 1U << k;
+  }
+  plan_traversal(&job->path, job->last, job->packed_links != 0);
+  if (may_join_rows) join_short_rows(&job->path, job->links, job->link_count, job->layouts);
+}
+
 teff_status cpu_run(launch *const *links, int link_count) {
   const launch *last = links[link_count - 1];
   const teff_kernel_ *kernel = last->kernel;
@@ -165,13 +204,13 @@ teff_status cpu_run(launch *const *links, int link_count) {
   job.last = last;
   job.links = links;
   job.link_count = link_count;
-  job.layout = last->layout;
   job.instructions = vector_instructions;
+  choose_loops(&job);
   stream_plan streams;
-  job.streams = plan_streams(links, link_count, &streams) ? &streams : NULL;
+  job.streams = plan_streams(links, link_count, &job.path, &streams) ? &streams : NULL;
   job.final = true;
-  job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && last->range.team_size <= 1;
-  plan_traversal(&job.path, last);
+  job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
+               last->range.team_size <= 1;
 
   /* A chain is timed as a whole, and its links are taken to cost the same. */
   const float expected = expected_ticks(kernel->memo, last->count) * (float)link_count;
@@ -189,7 +228,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
   if (status == TEFF_OK) status = plan_scatter(last, job.workers, &job.scatter);
   if (kernel->traits & TEFF_SCATTERS_) {
     job.strategy = (uint8_t)scatter_strategy(last, job.scatter);
-    if (job.strategy == TEFF_SCATTER_AUTO) job.layout = TEFF_STRIDED_;
+    if (job.strategy == TEFF_SCATTER_AUTO) job.layouts[0] = TEFF_STRIDED_;
   }
   if (status == TEFF_OK) status = run_job(&job, expected, total);
   finish_scatter(job.scatter);

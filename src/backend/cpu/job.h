@@ -19,7 +19,9 @@ typedef struct {
   const launch *last;
   launch *const *links;
   int link_count, workers;
-  uint8_t layout, instructions, strategy;
+  uint8_t layouts[MAX_CHAIN]; /* by link */
+  uint16_t packed_links;      /* a bit for each */
+  uint8_t instructions, strategy;
   bool simple;                /* any interval is one call of the kernel */
   bool final;                 /* false in a scan's first pass */
   const stream_plan *streams; /* NULL if nothing streams */
@@ -35,10 +37,6 @@ typedef struct {
   fiber_team *fibers;
   teff_tile_ tile;
 } cpu_worker;
-
-static inline size_t arguments_size(const teff_kernel_ *kernel) {
-  return kernel->block_size - kernel->arguments_offset;
-}
 
 /* The bytes that open_worker needs for the worker's own arguments. */
 size_t own_bytes(const cpu_job *job);

@@ -34,11 +34,13 @@ static void stream_lines(char *to, const char *from, size_t bytes, uint8_t instr
 void finish_streaming(void) {}
 #endif
 
-static bool can_stream(const launch *work, const launch_view *view) {
-  const int inner = work->order[0];
+static bool can_stream(const traversal *path, const launch_view *view) {
   const teff_index size = view->role->size;
-  return view->role->kind == TEFF_EACH_ && view->access == TEFF_OVERWRITE && view->box.stride[inner] == 1 &&
-         size <= MAX_ELEMENT && (work->range.end[inner] - work->range.begin[inner]) * size >= MIN_ROW_BYTES;
+  return view->role->kind == TEFF_EACH_ && view->access == TEFF_OVERWRITE && size <= MAX_ELEMENT &&
+         (path->merged
+              ? contiguous_positions(path, view->box) >= path->merged
+              : view->box.stride[path->order[0]] == 1 &&
+                    teff_min(path->position[0].extent, path->position[0].tile) * size >= MIN_ROW_BYTES);
 }
 
 /* Whether a role of an earlier link, or another one of this link, has the view's elements. */
@@ -52,10 +54,12 @@ static bool is_shared(launch *const *links, int link, const launch_view *view, b
   return false;
 }
 
-bool plan_streams(launch *const *links, int link_count, stream_plan *plan) {
+bool plan_streams(launch *const *links, int link_count, const traversal *path, stream_plan *plan) {
   if (!CAN_STREAM || links[0]->count < MIN_COUNT || (links[0]->kernel->traits & TEFF_TEAMS_)) return false;
   plan->stream_count = plan->staged_count = plan->read_count = 0;
   plan->widest = NULL;
+  plan->merged = path->merged;
+  plan->granule = path->granule;
   double bytes = 0;
   for (int link = 0; link < link_count; link++) {
     const launch *work = links[link];
@@ -69,7 +73,7 @@ bool plan_streams(launch *const *links, int link_count, stream_plan *plan) {
       while (stream < plan->stream_count && !same_elements(plan->streams[stream], view, &work->range))
         stream++;
       if (stream == plan->stream_count) {
-        if (stream == MAX_STREAMS || !can_stream(work, view) || is_shared(links, link, view, true)) continue;
+        if (stream == MAX_STREAMS || !can_stream(path, view) || is_shared(links, link, view, true)) continue;
         plan->streams[plan->stream_count++] = view;
         if (!plan->widest || view->role->size > plan->widest->role->size) plan->widest = view;
       }
@@ -88,27 +92,23 @@ static char *first_element(const launch_view *view, const teff_tile_ *tile) {
 }
 
 void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *tile, stage_buffers *buffers) {
-  const int rank = plan->widest->box.rank, inner = tile->order[0], outer = tile->order[rank > 1];
+  const int rank = plan->widest->box.rank;
   const uint32_t size = plan->widest->role->size, room = STAGE_BYTES / size;
 
   /* Several whole rows if they are short, or else a part of one that ends with a cache line. */
-  teff_index length = teff_min(tile->count, tile->end.at[inner] - tile->start.at[inner]), rows = 1;
-  if (length > room)
-    length = room - (uint32_t)((uintptr_t)first_element(plan->widest, tile) % CACHE_LINE) / size;
-  else if (rank > 1 && tile->start.at[inner] == tile->begin.at[inner])
-    rows = teff_min(teff_min((teff_index)room, tile->count) / length,
-                    tile->end.at[outer] - tile->start.at[outer]);
-  tile->count = rows * length;
-  buffers->rows = rows;
-  buffers->length = length;
-
-  for (int k = 0; k < plan->staged_count; k++) {
-    packed_span *span = span_at(arguments[plan->staged[k].link], plan->staged[k].place);
-    for (int axis = 0; axis < rank; axis++)
-      span->axes[rank + axis] = axis == inner ? 1 : axis == outer ? length : 0;
-    span->data = buffers->bytes[plan->staged[k].stream];
-    span->shift = -tile->start.at[inner] - (rank > 1 ? tile->start.at[outer] * length : 0);
+  rectangle cut = plan->merged ? (rectangle){1, tile->count} : first_rectangle(tile, rank, room + 1);
+  if (cut.rows > 1 && cut.rows * cut.length > room) cut.rows--;
+  if (cut.length > room) {
+    cut.length = room - (uint32_t)((uintptr_t)first_element(plan->widest, tile) % CACHE_LINE) / size;
+    while (plan->granule > 1 && cut.length % plan->granule)
+      cut.length -= CACHE_LINE % size ? 1 : CACHE_LINE / size;
   }
+  tile->count = cut.rows * cut.length;
+  buffers->rows = cut.rows;
+  buffers->length = cut.length;
+  for (int k = 0; k < plan->staged_count; k++)
+    point_at_buffer(span_at(arguments[plan->staged[k].link], plan->staged[k].place), tile, rank,
+                    buffers->bytes[plan->staged[k].stream]);
 }
 
 /* Only whole lines stream: a part of one would cost a read in the memory controller. */

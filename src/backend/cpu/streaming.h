@@ -4,12 +4,13 @@
 #ifndef CPU_STREAMING_H
 #define CPU_STREAMING_H
 
-#include "backend/backend.h"
+#include "backend/cpu/traversal.h"
 
 enum { MAX_STREAMS = 8, MAX_STAGED = 64, STAGE_BYTES = 2048 };
 
 typedef struct {
   int stream_count, staged_count, read_count;
+  uint8_t merged, granule; /* as in the traversal */
   const launch_view *streams[MAX_STREAMS], *widest, *reads[MAX_STREAMS];
   /* The roles that use a stream's buffer: its own, and those of later links on the same elements. */
   struct {
@@ -24,7 +25,7 @@ typedef struct {
 } stage_buffers;
 
 /* Gives false if nothing should stream. */
-bool plan_streams(launch *const *links, int link_count, stream_plan *plan);
+bool plan_streams(launch *const *links, int link_count, const traversal *path, stream_plan *plan);
 
 /* Lowers the tile's count to what the buffers hold, and points the spans at them. `arguments` are the
  * thread's own copies, one for each link. */

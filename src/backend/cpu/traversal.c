@@ -6,8 +6,12 @@
 enum { STRIP_BYTES = 128 << 10, STRIP_PLANES = 32 };
 
 /* When layouts cross, a tile fills two cache lines of each output row, and reads few enough input rows for
- * the prefetchers to follow. */
-enum { CROSSED_ROW_BYTES = 128, CROSSED_ROWS = 512 };
+ * the prefetchers to follow. If the crossing inputs are packed, it is a square. */
+enum { CROSSED_ROW_BYTES = 128, CROSSED_ROWS = 512, PACKED_SIDE = 128 };
+
+/* A row this long pays for a loop of its own. A merged loop has a period and a length of at most MERGED_RUN.
+ */
+enum { LONG_ROW = 256, MERGED_RUN = 1 << (TEFF_MERGED_BITS_ - 1) };
 
 /* The position, after the first, along which some view of the kernel's rank is contiguous; or 0. */
 static int crossed_position(const launch *work) {
@@ -29,13 +33,13 @@ static bool has_whole_views(const launch *work) {
   return false;
 }
 
-static void choose_tiles(traversal *path, const launch *work) {
+static void choose_tiles(traversal *path, const launch *work, bool packed) {
   const teff_index size = work->lead->role->size, row_bytes = path->position[0].extent * size;
   const int crossed = crossed_position(work);
   if (crossed) {
     for (int position = 1; position < path->rank; position++) path->position[position].tile = 1;
-    path->position[0].tile = divide_up(CROSSED_ROW_BYTES, size);
-    path->position[crossed].tile = CROSSED_ROWS;
+    path->position[0].tile = packed ? PACKED_SIDE : divide_up(CROSSED_ROW_BYTES, size);
+    path->position[crossed].tile = packed ? PACKED_SIDE : CROSSED_ROWS;
   } else if (path->rank >= 3 && row_bytes * path->position[1].extent > 2L * STRIP_BYTES &&
              has_whole_views(work)) {
     path->position[1].tile = teff_max(STRIP_BYTES / row_bytes, 8);
@@ -44,12 +48,14 @@ static void choose_tiles(traversal *path, const launch *work) {
   }
 }
 
-void plan_traversal(traversal *path, const launch *work) {
+void plan_traversal(traversal *path, const launch *work, bool packed) {
   const teff_range *range = &work->range;
   bool told = false;
   path->rank = range->rank;
   path->count = work->count;
   path->tiled = false;
+  path->merged = 0;
+  path->granule = 1;
   for (int position = 0; position < range->rank; position++) {
     const int axis = path->order[position] = work->order[position];
     path->position[position].begin = range->begin[axis];
@@ -58,9 +64,86 @@ void plan_traversal(traversal *path, const launch *work) {
     told |= range->tile[axis] != 0;
   }
   if (range->rank == 1) return;
-  if (!told && work->lead) choose_tiles(path, work);
+  if (!told && work->lead) choose_tiles(path, work, packed);
   for (int position = 0; position < range->rank; position++)
     path->tiled |= path->position[position].tile < path->position[position].extent;
+}
+
+int contiguous_positions(const traversal *path, shape box) {
+  int position = 0;
+  for (teff_index run = 1; position < path->rank; run *= path->position[position++].extent)
+    if (path->position[position].extent > 1 && box.stride[path->order[position]] != run) break;
+  return position;
+}
+
+/* How many positions a launch could run as one loop; 0 if that would still be short. */
+static int mergeable_positions(const traversal *path, const launch *work) {
+  int most = path->rank, merged = 1;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->role->kind == TEFF_EACH_) most = teff_min(most, contiguous_positions(path, view->box));
+  teff_index run = path->position[0].extent;
+  for (; merged < most && run < MERGED_RUN; merged++) run *= path->position[merged].extent;
+  return merged > 1 && (run >= LONG_ROW || merged == path->rank) ? merged : 0;
+}
+
+static bool has_triples(const launch *work) {
+  const teff_range *range = &work->range;
+  if (work->layout != TEFF_ROW_ || (range->rank == 2 && (range->begin[1] != 0 || range->end[1] != 3)))
+    return false;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->box.rank == 2 &&
+        (view->box.extent[1] != 3 || view->box.stride[0] != 3 || view->box.extent[0] < 2))
+      return false;
+  return true;
+}
+
+void join_short_rows(traversal *path, launch *const *links, int link_count, uint8_t *layouts) {
+  if (path->tiled || (path->rank > 1 && path->position[0].extent >= LONG_ROW)) return;
+  for (int k = 0; k < link_count; k++) {
+    const int traits = links[k]->kernel->traits;
+    int merged = 0;
+    if (TEFF_TAKES_TRIPLES_(traits, path->rank) && has_triples(links[k])) {
+      layouts[k] = TEFF_TRIPLES_;
+      if (path->rank == 2) merged = 2, path->granule = 3;
+    } else if (TEFF_CAN_MERGE_(traits, path->rank) && links[k]->layout != TEFF_STRIDED_) {
+      if ((merged = mergeable_positions(path, links[k]))) layouts[k] = TEFF_MERGED_;
+    }
+    if (merged && (!path->merged || merged < path->merged)) path->merged = (uint8_t)merged;
+  }
+}
+
+static uint64_t reciprocal(teff_index period) {
+  return (((uint64_t)1 << TEFF_RECIPROCAL_BITS_) - 1) / (uint64_t)period + 1;
+}
+
+void prepare_merged(const traversal *path, teff_tile_ *tile) {
+  teff_index period = 1;
+  uint64_t per_period = reciprocal(1);
+  for (int position = 0; position < path->rank; position++) {
+    const teff_index extent = path->position[position].extent;
+    const uint64_t per_next_period = position + 1 < path->merged ? reciprocal(period *= extent) : 0;
+    tile->merged[path->order[position]] =
+        (teff_merged_axis_){path->position[position].begin, extent, per_period, per_next_period};
+    per_period = per_next_period;
+  }
+}
+
+/* Iterations are numbered from the last change of the slowest merged index, and end with its range. */
+static void locate_merged(const traversal *path, teff_tile_ *tile) {
+  const int slowest = path->order[path->merged - 1];
+  teff_index period = 1;
+  tile->number = 0;
+  for (int position = 0; position < path->rank; position++) {
+    const int axis = path->order[position];
+    if (position < path->merged - 1) {
+      tile->number += (tile->start.at[axis] - tile->begin.at[axis]) * period;
+      period *= path->position[position].extent;
+    } else {
+      tile->merged[axis].base = tile->start.at[axis];
+    }
+  }
+  const teff_index end = (tile->end.at[slowest] - tile->start.at[slowest]) * period;
+  tile->count = teff_min(tile->count, teff_min(end - tile->number, MERGED_RUN / 4L * 3));
 }
 
 void locate(const traversal *path, teff_index first, teff_index last, teff_tile_ *tile) {
@@ -86,5 +169,36 @@ void locate(const traversal *path, teff_index first, teff_index last, teff_tile_
     const teff_index outer = inside < extent ? 0 : inside / extent;
     tile->start.at[axis] = tile->begin.at[axis] + inside - outer * extent;
     inside = outer;
+  }
+  if (path->merged) locate_merged(path, tile);
+}
+
+rectangle first_rectangle(const teff_tile_ *tile, int rank, teff_index room) {
+  const int inner = tile->order[0], outer = tile->order[rank > 1];
+  room = teff_min(room, tile->count);
+  const teff_index length = teff_min(room, tile->end.at[inner] - tile->start.at[inner]);
+  if (rank == 1 || length < tile->end.at[inner] - tile->begin.at[inner]) return (rectangle){1, length};
+  return (rectangle){teff_min(room / length, tile->end.at[outer] - tile->start.at[outer]), length};
+}
+
+void skip_rectangle(teff_tile_ *tile, int rank, rectangle cut) {
+  tile->start.at[tile->order[0]] += cut.length;
+  for (int position = 1; position < rank; position++) {
+    const int axis = tile->order[position - 1];
+    if (tile->start.at[axis] < tile->end.at[axis]) return;
+    tile->start.at[axis] = tile->begin.at[axis];
+    tile->start.at[tile->order[position]] += position == 1 ? cut.rows : 1;
+  }
+}
+
+void point_at_buffer(packed_span *span, const teff_tile_ *tile, int rank, void *buffer) {
+  span->data = buffer;
+  span->shift = 0;
+  teff_index stride = 1;
+  for (int position = 0; position < rank; position++) {
+    const int axis = tile->order[position];
+    span->axes[rank + axis] = stride;
+    span->shift -= tile->start.at[axis] * stride;
+    stride *= tile->end.at[axis] - tile->begin.at[axis];
   }
 }

@@ -8,6 +8,8 @@
 typedef struct {
   int rank;
   bool tiled;
+  uint8_t granule; /* every tile has a multiple of this many iterations */
+  uint8_t merged;  /* how many positions, from the fastest, run as one loop; or 0 */
   uint8_t order[TEFF_MAX_INDICES];
   teff_index count;
   struct {
@@ -16,11 +18,34 @@ typedef struct {
 } traversal;
 
 /* Depends on the range and the layouts, never on the threads. */
-void plan_traversal(traversal *path, const launch *work);
+void plan_traversal(traversal *path, const launch *work, bool packed);
+
+/* Changes the links' `layouts` to TEFF_MERGED_ or TEFF_TRIPLES_ where short rows can run as one loop. */
+void join_short_rows(traversal *path, launch *const *links, int link_count, uint8_t *layouts);
+
+/* The number of positions, from the fastest, along which a view's elements follow one another. */
+int contiguous_positions(const traversal *path, shape box);
+
+/* Once for each tile that will be located on a merged path. */
+void prepare_merged(const traversal *path, teff_tile_ *tile);
 
 /* Sets the tile's box and start to iteration `first`, and its count to reach `last` or the end of that box.
  */
 void locate(const traversal *path, teff_index first, teff_index last, teff_tile_ *tile);
+
+/* Iterations at the start of a tile: whole rows of one plane, or a part of one row. */
+typedef struct {
+  teff_index rows, length;
+} rectangle;
+
+/* The largest one of at most `room` iterations. */
+rectangle first_rectangle(const teff_tile_ *tile, int rank, teff_index room);
+
+/* Moves the tile's start past it. */
+void skip_rectangle(teff_tile_ *tile, int rank, rectangle cut);
+
+/* Makes an each_ role's span find the elements of a tile's iterations one after another in `buffer`. */
+void point_at_buffer(packed_span *span, const teff_tile_ *tile, int rank, void *buffer);
 
 /* `count` things in `parts` nearly equal parts. */
 typedef struct {

@@ -78,7 +78,7 @@ static teff_status prepare(debug_launch *state) {
   const launch *work = run->work;
   const teff_kernel_ *kernel = work->kernel;
   const launch_view *end = work->views + work->view_count;
-  plan_traversal(&run->path, work);
+  plan_traversal(&run->path, work, false);
   route_scatter(work, NULL, 0, run->arguments);
   if (kernel->traits & TEFF_TEAMS_) {
     state->scratch = aligned_alloc(TEFF_MAX_ALIGNMENT, round_up(work->scratch_bytes + 1, TEFF_MAX_ALIGNMENT));

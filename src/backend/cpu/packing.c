@@ -1,0 +1,182 @@
+#include "backend/cpu/packing.h"
+
+#include "backend/cpu/traversal.h"
+#include <string.h>
+#include <teff/span.h>
+
+enum {
+  MAX_PACKED = 8,
+  PACK_BYTES = 8192,
+  MAX_ELEMENT = 128,
+  MAX_STEP = 4,
+  SHORTEST_ROW = 16,
+  TURNED_ROWS = 4
+};
+
+/* A part of a view: `rows` runs of `length` elements. The distances are in elements. */
+typedef struct {
+  teff_index rows, length, step, pitch;
+} patch;
+
+typedef uint32_t four_uint32_t __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t four_uint64_t __attribute__((vector_size(32), aligned(1), may_alias));
+
+/* Constant steps let the compiler load whole vectors and pick from them. */
+#define DEFINE_PACK(T)                                                                                      \
+  typedef T any_##T __attribute__((aligned(1), may_alias));                                                 \
+  TEFF_INLINE_ void pack_rows_##T(any_##T *restrict to, const any_##T *from, patch part, teff_index step) { \
+    for (teff_index row = 0; row < part.rows; row++, to += part.length, from += part.pitch)                 \
+      for (teff_index k = 0; k < part.length; k++) to[k] = from[k * step];                                  \
+  }                                                                                                         \
+  TEFF_INLINE_ void pack_##T(void *to, const void *from, patch part) {                                      \
+    switch (part.step) {                                                                                    \
+    case -1: pack_rows_##T(to, from, part, -1); break;                                                      \
+    case 2: pack_rows_##T(to, from, part, 2); break;                                                        \
+    case 3: pack_rows_##T(to, from, part, 3); break;                                                        \
+    case 4: pack_rows_##T(to, from, part, 4); break;                                                        \
+    default: pack_rows_##T(to, from, part, part.step);                                                      \
+    }                                                                                                       \
+  }
+
+DEFINE_PACK(uint8_t)
+DEFINE_PACK(uint16_t)
+DEFINE_PACK(uint32_t)
+DEFINE_PACK(uint64_t)
+
+#ifdef __clang__
+#define PICK(T, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(T, a, b, ...) __builtin_shuffle(a, b, (four_##T){__VA_ARGS__})
+#endif
+
+/* For a pitch of 1: transposes squares of four by four. */
+#define DEFINE_TURN(T)                                                                               \
+  TEFF_INLINE_ void turn_##T(any_##T *restrict to, const any_##T *from, patch part) {                \
+    const teff_index rows = part.rows & -TURNED_ROWS, length = part.length & -TURNED_ROWS;           \
+    for (teff_index k = 0; k < length; k += TURNED_ROWS)                                             \
+      for (teff_index row = 0; row < rows; row += TURNED_ROWS) {                                     \
+        four_##T in[4];                                                                              \
+        for (int j = 0; j < 4; j++) in[j] = *(const four_##T *)(from + (k + j) * part.step + row);   \
+        const four_##T a = PICK(T, in[0], in[1], 0, 4, 2, 6), b = PICK(T, in[0], in[1], 1, 5, 3, 7), \
+                       c = PICK(T, in[2], in[3], 0, 4, 2, 6), d = PICK(T, in[2], in[3], 1, 5, 3, 7); \
+        const four_##T out[4] = {PICK(T, a, c, 0, 1, 4, 5), PICK(T, b, d, 0, 1, 4, 5),               \
+                                 PICK(T, a, c, 2, 3, 6, 7), PICK(T, b, d, 2, 3, 6, 7)};              \
+        for (int j = 0; j < 4; j++) *(four_##T *)(to + (row + j) * part.length + k) = out[j];        \
+      }                                                                                              \
+    for (teff_index row = 0; row < part.rows; row++)                                                 \
+      for (teff_index k = row < rows ? length : 0; k < part.length; k++)                             \
+        to[row * part.length + k] = from[k * part.step + row];                                       \
+  }
+
+DEFINE_TURN(uint32_t)
+DEFINE_TURN(uint64_t)
+
+TEFF_INLINE_ void pack_inline(void *to, const void *from, patch part, size_t size) {
+  if (part.step == 1)
+    for (teff_index row = 0; row < part.rows; row++)
+      memcpy((char *)to + row * part.length * size, (const char *)from + row * part.pitch * (teff_index)size,
+             part.length * size);
+  else if (part.pitch == 1 && size == 8)
+    turn_uint64_t(to, from, part);
+  else if (part.pitch == 1 && size == 4)
+    turn_uint32_t(to, from, part);
+  else if (size == 8)
+    pack_uint64_t(to, from, part);
+  else if (size == 4)
+    pack_uint32_t(to, from, part);
+  else if (size == 2)
+    pack_uint16_t(to, from, part);
+  else
+    pack_uint8_t(to, from, part);
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx512f,avx512vl,avx512bw,avx512dq"))) static void
+pack_avx512(void *to, const void *from, patch part, size_t size) {
+  pack_inline(to, from, part, size);
+}
+
+__attribute__((target("avx2"))) static void pack_avx2(void *to, const void *from, patch part, size_t size) {
+  pack_inline(to, from, part, size);
+}
+
+static void pack(void *to, const void *from, patch part, size_t size, uint8_t instructions) {
+  (instructions == TEFF_AVX512_ ? pack_avx512 : pack_avx2)(to, from, part, size);
+}
+#else
+static void pack(void *to, const void *from, patch part, size_t size, uint8_t instructions TEFF_UNUSED_) {
+  pack_inline(to, from, part, size);
+}
+#endif
+
+static bool has_written_twin(const launch *work, const launch_view *view) {
+  for (const launch_view *other = work->views; other < work->views + work->view_count; other++)
+    if (other != view && other->access != TEFF_READ && same_elements(view, other, &work->range)) return true;
+  return false;
+}
+
+/* Whether the view keeps the launch from the loop with `layout`. */
+static bool is_in_the_way(const launch *work, const launch_view *view, uint8_t layout) {
+  const shape box = view->box;
+  return box.rank > 0 &&
+         (!is_unit_axis(box, layout == TEFF_ROW_ ? box.rank - 1 : 0) || has_written_twin(work, view));
+}
+
+/* Any other view would be packed element by element, which costs as much as the general loop. */
+static bool packs_quickly(const launch *work, const launch_view *view) {
+  if (view->role->kind != TEFF_EACH_ || view->access != TEFF_READ) return false;
+  const teff_index step = view->box.stride[work->order[0]], size = view->role->size;
+  if (step == 1) return size <= MAX_ELEMENT;
+  if (view->box.rank > 1 && view->box.stride[work->order[1]] == 1) return size == 4 || size == 8;
+  return step >= -1 && step <= MAX_STEP && size <= 8 && !(size & (size - 1));
+}
+
+uint8_t layout_when_packed(const launch *work) {
+  const int rank = work->range.rank, inner = work->order[0];
+  if (work->whole_views_overlap || !TEFF_IS_PLAIN_(work->kernel->traits) ||
+      work->range.end[inner] - work->range.begin[inner] < SHORTEST_ROW)
+    return TEFF_STRIDED_;
+  const uint8_t layout = inner == rank - 1 ? TEFF_ROW_ : TEFF_COLUMN_;
+  for (int position = 0; position < rank; position++)
+    if (work->order[position] != teff_axis_(layout, rank, NULL, position)) return TEFF_STRIDED_;
+  int packed = 0;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (is_in_the_way(work, view, layout) && (!packs_quickly(work, view) || ++packed > MAX_PACKED))
+      return TEFF_STRIDED_;
+  return layout;
+}
+
+void run_packed(const launch *work, const char *arguments, const teff_tile_ *tile, void *partial) {
+  _Alignas(TEFF_MAX_ALIGNMENT) char buffers[MAX_PACKED][PACK_BYTES];
+  const launch_view *views[MAX_PACKED];
+  const int rank = work->range.rank, inner = work->order[0], outer = work->order[rank > 1];
+  int count = 0;
+  size_t widest = 1;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    if (!is_in_the_way(work, view, tile->layout)) continue;
+    views[count++] = view;
+    widest = teff_max(widest, view->role->size);
+  }
+  const size_t bytes = arguments_size(work->kernel);
+  char *own = memcpy(STACK_BYTES(bytes), arguments, bytes);
+  teff_tile_ part = *tile;
+  for (teff_index left = tile->count; left > 0; left -= part.count) {
+    part.count = left;
+    const rectangle cut = first_rectangle(&part, rank, PACK_BYTES / (teff_index)widest);
+    part.count = cut.rows * cut.length;
+    for (int k = 0; k < count; k++) {
+      /* The span, unlike the view, may already lead to a buffer for streaming. */
+      const packed_span *span = span_at((char *)arguments, views[k]->place);
+      const teff_index *stride = span->axes + rank, size = views[k]->role->size;
+      teff_index offset = span->shift;
+      for (int axis = 0; axis < rank; axis++) offset += part.start.at[axis] * stride[axis];
+      pack(buffers[k], (const char *)span->data + offset * size,
+           (patch){cut.rows, cut.length, stride[inner], rank > 1 ? stride[outer] : 0}, (size_t)size,
+           tile->instructions);
+      point_at_buffer(span_at(own, views[k]->place), &part, rank, buffers[k]);
+    }
+    work->kernel->run(own, &part, partial);
+    part.fresh = false;
+    skip_rectangle(&part, rank, cut);
+  }
+}
