@@ -15,7 +15,8 @@ add_library(teff SHARED
   core/wrap.c
   tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c
-  formula/batch.c formula/formula.c formula/parse.c formula/program.c formula/text.c formula/views.c
+  formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c formula/program.c
+  formula/schedule.c formula/text.c formula/views.c
   random/fill.c
   graph/dot.c graph/plan.c graph/record.c graph/run.c
   algorithms/compact.c algorithms/extrema.c algorithms/lookup.c algorithms/radix.c algorithms/radix_cpu.c
@@ -29,7 +30,7 @@ if(TEFF_GPU_ENABLED)
   target_sources(teff PRIVATE
     backend/gpu/backend.c backend/gpu/call.c backend/gpu/chain_ends.c backend/gpu/faults.c backend/gpu/graph.c
     backend/gpu/mailbox.c backend/gpu/modules.c backend/gpu/stream.c backend/gpu/tiles.c backend/gpu/cuda/driver.c backend/gpu/cuda/fuse.c
-    backend/gpu/cuda/paste.c)
+    backend/gpu/cuda/paste.c backend/gpu/cuda/splice.c)
   target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   find_path(TEFF_NVTX_DIR nvtx3/nvToolsExt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
   if(TEFF_NVTX_DIR)
@@ -63,5 +64,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
     set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS -mstringop-strategy=libcall)
   endif()
 endif()
+# Formulas neither read errno nor promise floating-point flags, either of which keeps sqrt and floor from vectorizing.
+# A fused multiply-add would give other bits than teff_eval does.
+set_property(SOURCE formula/batch.c APPEND PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=off -fno-math-errno -fno-trapping-math)
 teff_strict_warnings(teff)
 teff_enable(teff)

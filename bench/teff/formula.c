@@ -13,6 +13,8 @@ TEFF_KERNEL(count_close, (i), each_in(double, got), each_in(double, wanted), red
   *right += fabs(got - wanted) <= 1e-12 * (1 + fabs(wanted));
 }
 
+enum { USES_UNTIL_COMPILED = 16 };
+
 typedef teff_status compiled_kernel(teff_range range, vector x, vector y, vector z, double t, vector result);
 
 static bool agree(vector got, vector wanted) {
@@ -39,6 +41,7 @@ static void compare(teff_index n, const char *text, compiled_kernel *compiled) {
     teff_wait();
   }
   bench_report("compiled", true);
+  for (int use = 0; use < USES_UNTIL_COMPILED; use++) teff_eval_into(got, f, x, y, z, t);
   while (bench_repeat()) {
     teff_eval_into(got, f, x, y, z, t);
     teff_wait();

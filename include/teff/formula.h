@@ -17,8 +17,7 @@ enum {
 };
 
 /* A kernel takes one as in_bundle(teff_formula, name). `variables` is their number, and may be read. */
-TEFF_BUNDLE(teff_formula, view(teff_step_, 1, steps_), value(int, variables), value(int, slots_),
-            value(unsigned, used_));
+TEFF_BUNDLE(teff_formula, view(teff_step_, 1, steps_), value(int, variables), value(uintptr_t, record_));
 
 typedef struct {
   const char *name;
@@ -31,7 +30,8 @@ TEFF_API_ teff_formula teff_formula_new(const char *text, const char *variables)
 TEFF_API_ teff_formula teff_formula_new_with(const char *text, const char *variables,
                                              const teff_constant *constants, int constant_count);
 
-/* Empties the variable. Freeing a {0} formula does nothing. */
+/* Empties the variable, and waits for all queues if a GPU has compiled the formula. Freeing a {0} formula
+ * does nothing. */
 TEFF_API_ teff_status teff_formula_free(teff_formula *formula);
 
 /* teff_eval(formula, values...) takes one value for each variable, on the host or in a kernel, from any
@@ -51,10 +51,11 @@ TEFF_API_ double teff_eval_array(teff_formula formula, const double *values, int
  * on the current queue, and is much faster than teff_eval in a kernel. Each variable takes a number, a rank-0
  * view, or a view of the result's rank whose extents are the result's or 1. An operand may be the result
  * itself, but may not overlap it otherwise. */
-#define teff_eval_into(result, ...)                                                                       \
-  teff_any_eval_into(teff_any(result), TEFF_FIRST_(__VA_ARGS__),                                          \
-                     (const teff_operand[]){TEFF_MAP_(TEFF_EVAL_OPERAND_, ~, __VA_ARGS__){.is_view = 0}}, \
-                     TEFF_COUNT_(__VA_ARGS__) - 1)
+#define teff_eval_into(result, ...)                                                               \
+  teff_eval_into_(                                                                                \
+      (const teff_passed_[]){{(const __typeof__(result)[1]){result},                              \
+                              TEFF_RANK_(result)} TEFF_MAP_(TEFF_EVAL_OPERAND_, ~, __VA_ARGS__)}, \
+      TEFF_FIRST_(__VA_ARGS__), TEFF_COUNT_(__VA_ARGS__) - 1)
 
 typedef struct {
   int is_view;
@@ -66,17 +67,23 @@ TEFF_API_ teff_status teff_any_eval_into(teff_any_view result, teff_formula form
                                          const teff_operand *operands, int count);
 
 #define TEFF_EVAL_VALUE_(unused, value) (double)(value),
-#define TEFF_EVAL_OPERAND_(unused, operand) TEFF_FRESH_(TEFF_OPERAND_, operand),
 #define TEFF_RANK_CHOICE_(rank, unused) teff_view(double, rank) : rank,
-#define TEFF_OPERAND_(v, operand)                                                         \
-  __extension__({                                                                         \
-    const TEFF_AUTO_ v = (operand);                                                       \
-    teff_operand_(&v, _Generic(v, TEFF_EACH_RANK_(TEFF_RANK_CHOICE_, ~) default: -1),     \
-                  (double)_Generic(v, TEFF_EACH_RANK_(TEFF_RANK_CHOICE_, ~) default: v)); \
-  })
+#define TEFF_VIEW_CHOICE_(rank, unused) teff_view(double, rank) : *(teff_view(double, rank) *)0,
+#define TEFF_EVAL_OPERAND_(unused, operand)                                                                \
+  , {                                                                                                      \
+    (const __typeof__(_Generic(operand, TEFF_EACH_RANK_(TEFF_VIEW_CHOICE_, ~) default: 0.0))[1]){operand}, \
+        _Generic(operand, TEFF_EACH_RANK_(TEFF_RANK_CHOICE_, ~) default: -1)                               \
+  }
 
-/* `rank` is negative for a number. */
-TEFF_API_ teff_operand teff_operand_(const void *view, int rank, double number);
+/* A typed view, or with a negative rank a double. Copying views in their largest form would double the cost
+ * of a small call. */
+typedef struct {
+  const void *value;
+  int rank;
+} teff_passed_;
+
+/* `given` holds the result and then `count` operands. */
+TEFF_API_ teff_status teff_eval_into_(const teff_passed_ *given, teff_formula formula, int count);
 
 TEFF_API_ void teff_refuse_values_(int variables, int count) __attribute__((__cold__, __noreturn__));
 

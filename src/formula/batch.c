@@ -1,140 +1,235 @@
-/* Each thread takes every step for a batch of elements, which shares out the cost of decoding it. The
- * accumulators are registers on a GPU and an array for vector loops on a CPU. The slots are team scratch. */
-#ifndef __clang__
-/* gcc would make string instructions of a batch's short copies, which takes several times as long. */
-#pragma GCC optimize("no-tree-loop-distribute-patterns")
-#endif
-
+/* Cuts a tile into batches for the machine of batch_machine.h. A full batch of neighbouring elements is read
+ * and written where it lies. Any other goes through the slots. */
 #include "formula/batch.h"
 
-#include "algorithms/placement.h"
-#include "base/shape.h"
+#include <math.h>
+#include <teff/kernel.h>
 
-enum { GPU_BATCH = 4, GPU_WARP = 32, GPU_TEAM = 128, CPU_BATCH = 128, CPU_BATCHES_PER_TEAM = 64 };
-enum { CACHE_LINE_DOUBLES = 8 };
+#ifndef TEFF_DEVICE_PASS
 
-/* One thread's elements lie among the `left` of a row from `first` on, with the other threads' in between. */
 typedef struct {
-  teff_index row, first;
-  int left, threads, rank;
-  double *slots;
-  const double **contents; /* of each slot, on a CPU, which reads contiguous operands where they are */
+  const batch_step *steps, *end;
+  double *slots, *spare;
+  const double *contents[TEFF_FORMULA_SLOTS_]; /* of each slot */
 } batch;
 
-/* A GPU computes a whole batch, even past the end of a row, as registers need constant subscripts. */
-#ifdef TEFF_DEVICE_PASS
-enum { ON_GPU = true, BATCH = GPU_BATCH };
-#define FOR_BATCH(k) _Pragma("unroll") for (int k = 0; k < BATCH; k++)
+/* These keep the accumulator in registers, but would take a minute to compile under a sanitizer. */
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+#define UNROLLED _Pragma("GCC unroll 1")
+#define INLINED static __attribute__((noinline))
 #else
-enum { ON_GPU = false, BATCH = CPU_BATCH };
-#define FOR_BATCH(k) for (int k = 0; k < part.left; k++)
+#define UNROLLED _Pragma("GCC unroll 16")
+#define INLINED TEFF_INLINE_
 #endif
 
-/* A thread's share of a slot is in pairs, which a GPU moves with one instruction. */
-TEFF_INLINE_ double *in_slot(batch part, int slot, int k) {
-  if (!ON_GPU) return part.slots + (ptrdiff_t)slot * BATCH + k;
-  const int pair = (slot * BATCH + k - k % 2) * part.threads;
-  return (double *)__builtin_assume_aligned(part.slots + pair, 16) + k % 2;
-}
+enum { WORD_BITS = 64 };
 
-TEFF_INLINE_ double read_slot(batch part, int slot, int k) {
-  return ON_GPU ? *in_slot(part, slot, k) : part.contents[slot][k];
-}
-TEFF_INLINE_ bool exists(batch part, int k) { return !ON_GPU || k * part.threads < part.left; }
-
-TEFF_INLINE_ teff_index offset_of(batch part, const teff_index *extent, const teff_index *stride) {
-  teff_index offset = part.first * stride[0], row = part.row;
-  _Pragma("GCC unroll 1") for (int axis = 1; axis < part.rank - 1; row /= extent[axis++]) offset +=
-      row % extent[axis] * stride[axis];
-  return offset + row * stride[part.rank - 1];
-}
-
-TEFF_INLINE_ void gather(batch part, int slot, const double *first, teff_index stride) {
-  if (!ON_GPU && stride == 1) {
-    part.contents[slot] = first;
-    /* Memory would otherwise be idle while the steps run. A prefetch past the end does no harm. */
-    for (int k = 0; k < BATCH; k += CACHE_LINE_DOUBLES) __builtin_prefetch(first + 2L * BATCH + k);
-    return;
-  }
-  double values[BATCH];
-  FOR_BATCH (k) values[k] = exists(part, k) ? first[k * stride * part.threads] : 1;
-  FOR_BATCH (k) *in_slot(part, slot, k) = values[k];
-}
-
-#define APPLY(value, b_value, c_value)                                                            \
-  FOR_BATCH (k) {                                                                                 \
-    const double a TEFF_UNUSED_ = results[k], b TEFF_UNUSED_ = b_value, c TEFF_UNUSED_ = c_value; \
-    results[k] = value;                                                                           \
-  }
-#define BATCH_CASE(name, operands, value)                                                                 \
-  case teff_do_##name##_:                                                                                 \
-    if (operands == 1 || step.slot == TEFF_NO_SLOT_)                                                      \
-      APPLY(value, step.constant, operands == 3 ? read_slot(part, step.last_slot, k) : 0)                 \
-    else                                                                                                  \
-      APPLY(value, read_slot(part, step.slot, k), operands == 3 ? read_slot(part, step.last_slot, k) : 0) \
+#define CALL_CASE(name, operands, value)                                          \
+  case teff_do_##name##_:                                                         \
+    for (int k = 0; k < count; k++) {                                             \
+      const double a = values[k], b TEFF_UNUSED_ = operands > 1 ? second[k] : 0,  \
+                   c TEFF_UNUSED_ = operands > 2 ? contents[step->head.c][k] : 0; \
+      values[k] = value;                                                          \
+    }                                                                             \
     break;
 
-TEFF_INLINE_ void take_step(batch part, teff_step_ step, double *restrict results) {
-  if (step.store != TEFF_NO_SLOT_)
-    FOR_BATCH (k) *in_slot(part, step.store, k) = results[k];
-  if (step.load != TEFF_NO_SLOT_)
-    FOR_BATCH (k) results[k] = read_slot(part, step.load, k);
-  switch (step.operation) {
-    TEFF_OPERATORS_(BATCH_CASE)
-    TEFF_COMMON_FUNCTIONS_(BATCH_CASE)
-  default:
-    APPLY(teff_apply_other_(step.operation, a, b, c),
-          step.slot == TEFF_NO_SLOT_ ? step.constant : read_slot(part, step.slot, k),
-          step.last_slot == TEFF_NO_SLOT_ ? 0 : read_slot(part, step.last_slot, k))
-  }
-}
+enum { LARGEST_BATCH = 128 };
 
-/* A team takes `length` elements of one row. A row has `pieces` of them. */
-TEFF_TEAM_KERNEL(teff_evaluate, (piece), inout_bundle(batch_output, result), in_bundle(teff_formula, formula),
-                 in_bundle(batch_inputs, inputs), value(teff_index, pieces), value(int, length),
-                 scratch(double, 1, slots)) {
-  const double *contents[ON_GPU ? 1 : TEFF_FORMULA_SLOTS_];
-  batch part = {.row = inputs.rank > 1 ? piece / pieces : 0,
-                .threads = ON_GPU ? teff_this_team.size : 1,
-                .rank = inputs.rank,
-                .slots = slots.data + 2L * teff_this_team.rank,
-                .contents = contents};
-  for (int slot = 0; !ON_GPU && slot < formula.slots_; slot++) contents[slot] = in_slot(part, slot, 0);
-  const teff_index begin = (piece - part.row * pieces) * length,
-                   end = teff_min(begin + length, result.view.extent[0]);
-  for (part.first = begin + teff_this_team.rank; part.first < end; part.first += BATCH) {
-    part.left = (int)teff_min(end - part.first, (teff_index)BATCH * part.threads);
-    double *const target = result.view.data + offset_of(part, result.view.extent, result.view.stride);
-    _Pragma("GCC unroll 1") for (int slot = 0; slot < formula.variables; slot++) {
-      const source from = inputs.sources.of[slot];
-      if (from.kind == FROM_VIEW)
-        gather(part, slot,
-               inputs.views[slot].data + offset_of(part, result.view.extent, inputs.views[slot].stride),
-               inputs.views[slot].stride[0]);
-      else if (from.kind == FROM_RESULT)
-        gather(part, slot, target, result.view.stride[0]);
-      else if (from.kind == FROM_NUMBER && (ON_GPU || part.first == begin))
-        FOR_BATCH (k) *in_slot(part, slot, k) = from.number;
+/* Applies a step's function to the values that its guard allows. */
+TEFF_INLINE_ void call_function(const batch_step *step, const double *const *contents,
+                                double *restrict values, int count) {
+  double constants[LARGEST_BATCH];
+  const double *second = constants;
+  if (step->head.b != TEFF_NO_SLOT_)
+    second = contents[step->head.b];
+  else
+    for (int k = 0; k < count; k++) constants[k] = step->b;
+  if (step->head.guard == TEFF_NO_SLOT_) {
+    switch (step->head.kind) {
+      TEFF_COMMON_FUNCTIONS_(CALL_CASE)
+      TEFF_OTHER_FUNCTIONS_(CALL_CASE)
+    default: break;
     }
-    double results[BATCH] __attribute__((aligned(64)));
-    FOR_BATCH (k) results[k] = 0;
-    for (int number = 0; number < (int)formula.steps_.extent[0]; number++)
-      take_step(part, formula.steps_.data[number], results);
-    FOR_BATCH (k)
-      if (exists(part, k)) target[k * result.view.stride[0] * part.threads] = results[k];
-    if (ON_GPU) break;
+    return;
+  }
+  for (int first = 0; first < count; first += WORD_BITS) {
+    const double *guard = contents[step->head.guard] + first;
+    uint64_t needed = 0;
+    for (uint64_t k = 0, length = (uint64_t)teff_min(count - first, (int)WORD_BITS); k < length; k++)
+      needed |= (uint64_t)(guard[k] != 0) << k;
+    for (; needed; needed &= needed - 1) {
+      const int k = first + __builtin_ctzll(needed);
+      values[k] = teff_apply_(step->head.kind, values[k], second[k], 0);
+    }
   }
 }
 
-teff_status evaluate_batch(batch_output result, teff_formula formula, const batch_inputs *inputs) {
-  const bool on_gpu = launches_on_gpu();
-  const teff_index columns = result.view.extent[0];
-  const int threads =
-      on_gpu ? (int)teff_min(GPU_WARP * divide_up(columns, (teff_index)GPU_WARP * GPU_BATCH), GPU_TEAM) : 1;
-  const int width = on_gpu ? threads * GPU_BATCH : CPU_BATCH,
-            length = on_gpu ? width : width * CPU_BATCHES_PER_TEAM;
-  const teff_index pieces = divide_up(columns, length),
-                   rows = shape_count((shape){TEFF_MAX_RANK - 1, result.view.extent + 1, NULL, NULL});
-  return teff_evaluate(teff_with_team_size(teff_range(0, rows * pieces), threads), result, formula, *inputs,
-                       pieces, length, teff_extents((teff_index)formula.slots_ * width));
+/* Some rows of a view, or a part of one. */
+typedef struct {
+  double *first;
+  teff_index stride, pitch;
+} patch;
+
+typedef struct {
+  teff_point_ start;
+  int rank, inner, outer, rows, length;
+} rectangle;
+
+TEFF_INLINE_ const packed_span *span_of(const formula_arguments *given, int rank, int variable) {
+  return (const packed_span *)((const char *)given + place_of_span(rank, variable));
 }
+
+TEFF_INLINE_ patch patch_of(const packed_span *span, const rectangle *area) {
+  const teff_index *strides = span->axes + area->rank;
+  teff_index offset = span->shift;
+  for (int axis = 0; axis < area->rank; axis++) offset += area->start.at[axis] * strides[axis];
+  return (patch){(double *)span->data + offset, strides[area->inner], strides[area->outer]};
+}
+
+TEFF_INLINE_ bool is_whole_batch(patch place, const rectangle *area, int size) {
+  return area->length == size && place.stride == 1;
+}
+
+TEFF_INLINE_ void copy_patch(patch to, patch from, const rectangle *area) {
+  for (int row = 0; row < area->rows; row++) {
+    double *restrict target = to.first + row * to.pitch;
+    const double *restrict source = from.first + row * from.pitch;
+    if (to.stride == 1 && from.stride == 1)
+      for (int k = 0; k < area->length; k++) target[k] = source[k];
+    else if (to.stride == 1 && from.stride == 0)
+      for (int k = 0; k < area->length; k++) target[k] = *source;
+    else
+      for (int k = 0; k < area->length; k++) target[k * to.stride] = source[k * from.stride];
+  }
+}
+
+/* The lanes that are left over repeat a real value, since a stray subnormal number would be slow. */
+TEFF_INLINE_ const double *gather(patch from, const rectangle *area, int size, double *slot) {
+  if (is_whole_batch(from, area, size)) return from.first;
+  if (area->rows * area->length < size)
+    for (int k = 0; k < size; k++) slot[k] = *from.first;
+  copy_patch((patch){slot, 1, area->length}, from, area);
+  return slot;
+}
+
+static __attribute__((noinline)) double evaluate_part(const schedule *part, const double *values, int count) {
+  return teff_run_steps_(part->steps, part->count, values, count);
+}
+
+/* Fills the slots whose values are the same throughout the launch. */
+TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch_plan *plan, int size,
+                                   double *slots) {
+  const formula_values *values = &given->values;
+  double fixed[TEFF_FORMULA_MAX_VARIABLES];
+  for (int slot = 0; slot < values->variables + plan->hoisted_count; slot++) {
+    double value;
+    if (slot < values->variables) {
+      const source_kind source = source_of(values->sources, slot);
+      value = fixed[slot] = source == FROM_SCALAR ? *(const double *)span_of(given, plan->rank, slot)->data
+                                                  : values->numbers[slot];
+      if (source >= FROM_VIEW || !(plan->body.read >> slot & 1)) continue;
+    } else {
+      const schedule *part = &plan->hoisted[slot - values->variables];
+      value = evaluate_part(part, fixed, values->variables);
+    }
+    for (int k = 0; k < size; k++) slots[slot * size + k] = value;
+  }
+}
+
+/* Several whole rows if they are short, or else a part of one. */
+TEFF_INLINE_ void choose_rectangle(rectangle *area, const teff_tile_ *tile, teff_index left, int size) {
+  const teff_index *at = area->start.at, in_row = tile->end.at[area->inner] - at[area->inner];
+  area->length = (int)teff_min(teff_min(left, in_row), (teff_index)size);
+  area->rows = 1;
+  if (area->rank > 1 && 2 * in_row <= size && at[area->inner] == tile->begin.at[area->inner])
+    area->rows = (int)teff_min((teff_index)((int)teff_min(left, (teff_index)size) / area->length),
+                               tile->end.at[area->outer] - at[area->outer]);
+}
+
+TEFF_INLINE_ void pass_rectangle(rectangle *area, const teff_tile_ *tile) {
+  teff_index *at = area->start.at;
+  at[area->outer] += area->rows - 1;
+  at[area->inner] += area->length;
+  if (area->rank > 1 && at[area->inner] == tile->end.at[area->inner])
+    teff_next_row_(&area->start, tile, area->rank, TEFF_STRIDED_);
+}
+
+typedef void machine(const batch *part, double *results, int count);
+
+TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, int rank, batch *part,
+                       int size, machine *take_steps) {
+  const packed_span *result = span_of(given, rank, RESULT_SPAN), *spans[TEFF_FORMULA_MAX_VARIABLES];
+  int slots[TEFF_FORMULA_MAX_VARIABLES], view_count = 0;
+  for (int slot = 0; slot < given->values.variables; slot++) {
+    const source_kind source = source_of(given->values.sources, slot);
+    slots[view_count] = slot;
+    spans[view_count] = source == FROM_RESULT ? result : span_of(given, rank, slot);
+    view_count += source >= FROM_VIEW;
+  }
+  rectangle area = {.start = tile->start, .rank = rank};
+  if (rank > 1) area.inner = tile->order[0], area.outer = tile->order[1];
+  for (teff_index left = tile->count; left > 0; left -= (teff_index)area.rows * area.length) {
+    choose_rectangle(&area, tile, left, size);
+    for (int k = 0; k < view_count; k++)
+      part->contents[slots[k]] =
+          gather(patch_of(spans[k], &area), &area, size, part->slots + (ptrdiff_t)slots[k] * size);
+    const patch target = patch_of(result, &area);
+    const bool in_place = is_whole_batch(target, &area, size);
+    take_steps(part, in_place ? target.first : part->spare, area.rows * area.length);
+    if (!in_place) copy_patch(target, (patch){part->spare, 1, area.length}, &area);
+    pass_rectangle(&area, tile);
+  }
+}
+
+TEFF_INLINE_ void run_tile(const formula_arguments *given, const teff_tile_ *tile, int size,
+                           machine *take_steps) {
+  const batch_plan *plan = (const batch_plan *)given->values.batch_plan;
+  batch part;
+  part.steps = plan->steps;
+  part.end = plan->end;
+  part.spare =
+      __builtin_alloca_with_align((size_t)(plan->body.slots + 1) * (size_t)size * sizeof(double), 8UL * 64);
+  part.slots = part.spare + size;
+  for (int slot = 0; slot < plan->body.slots; slot++)
+    part.contents[slot] = part.slots + (ptrdiff_t)slot * size;
+  fill_fixed_slots(given, plan, size, part.slots);
+  if (plan->rank == 1)
+    walk(given, tile, 1, &part, size, take_steps);
+  else if (plan->rank == 2)
+    walk(given, tile, 2, &part, size, take_steps);
+  else
+    walk(given, tile, plan->rank, &part, size, take_steps);
+}
+
+#define SET baseline
+#define TARGET
+#define LANES 2
+#define REGISTERS 12
+#include "formula/batch_machine.h"
+
+#ifdef __x86_64__
+#define SET avx2
+#define TARGET TEFF_FOR_X86_("")
+#define LANES 4
+#define REGISTERS 12
+#include "formula/batch_machine.h"
+
+#define SET avx512
+#define TARGET TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd")
+#define LANES 8
+#define REGISTERS 16
+#include "formula/batch_machine.h"
+#endif
+
+void run_batches(const void *arguments, const teff_tile_ *tile, void *partial) {
+  (void)partial;
+#ifdef __x86_64__
+  if (tile->instructions == TEFF_AVX512_)
+    avx512_run(arguments, tile);
+  else if (tile->instructions == TEFF_AVX2_)
+    avx2_run(arguments, tile);
+  else
+#endif
+    baseline_run(arguments, tile);
+}
+#endif

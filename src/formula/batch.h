@@ -1,27 +1,54 @@
-/* The kernel that evaluates a formula over views. */
+/* Formulas over views on the CPU. */
 #ifndef FORMULA_BATCH_H
 #define FORMULA_BATCH_H
 
-#include <stdbool.h>
-#include <teff.h>
+#include "formula/arguments.h"
+#include "formula/formula.h"
 
-typedef enum { UNUSED, FROM_NUMBER, FROM_VIEW, FROM_RESULT } source_kind;
+/* The operations that one step of a batch can do one after the other. The second takes c for its b. */
+#define FUSED_PAIRS(X)       \
+  X(multiply, add)           \
+  X(multiply, subtract)      \
+  X(multiply, subtract_from) \
+  X(multiply, multiply) X(add, multiply) X(subtract, multiply) X(subtract_from, multiply) X(add, add)
+
+#define PAIR_NAME(name, then) name##_then_##then,
+enum { NO_OPERATION = TEFF_OPERATION_COUNT_, FUSED_PAIRS(PAIR_NAME) };
+
+/* A step that loads also stores, to spare room if it has no slot for that, unless it takes the old
+ * accumulator for c. So u * (x - 1) never puts u in memory. */
+enum { C_CONSTANT, C_IN_SLOT, C_HELD };
+#define FORM_OF(kind, loads, b_in_slot, c_source) (12 * (kind) + 6 * (loads) + 3 * (b_in_slot) + (c_source))
 
 typedef struct {
-  source_kind kind;
-  double number;
-} source;
+  uint16_t form;
+  uint8_t kind;                    /* an operation or a pair */
+  int8_t store, load, b, c, guard; /* slots */
+} batch_head;
 
 typedef struct {
-  source of[TEFF_FORMULA_MAX_VARIABLES];
-} source_list;
+  union {
+    batch_head head;
+    uint64_t word;
+  };
+  double b, c; /* if they have no slots */
+} batch_step;
 
-/* The views all have the result's extents. Axis 0 runs along a row, and the axes from `rank` on are unused.
- */
-TEFF_BUNDLE(batch_inputs, views(double, 8, views, TEFF_FORMULA_MAX_VARIABLES), value(source_list, sources),
-            value(int, rank));
-TEFF_BUNDLE(batch_output, view(double, 8, view));
+enum { MAX_HOISTED = 24 };
 
-teff_status evaluate_batch(batch_output result, teff_formula formula, const batch_inputs *inputs);
+/* The parts that are the same for every element are worked out first. They follow the variables in the body's
+ * slots. */
+typedef struct {
+  int rank, hoisted_count;
+  schedule body, hoisted[MAX_HOISTED];
+  batch_step *steps, *end; /* made from the body */
+} batch_plan;
+
+/* The caller frees the plan, even after a failure. */
+teff_status plan_batches(const formula_record *record, int rank, source_set sources, batch_plan *plan);
+void free_batch_plan(batch_plan *plan);
+
+/* The `run` of a kernel whose formula_values have such a plan. */
+void run_batches(const void *arguments, const teff_tile_ *tile, void *partial);
 
 #endif

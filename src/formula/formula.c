@@ -1,47 +1,62 @@
 /* Making and freeing formulas, and single values on the host. */
 #include "formula/formula.h"
 
+#include "formula/kernel.h"
 #include "formula/parse.h"
 #include <math.h>
+#include <string.h>
 #include <teff/view.h>
 
-/* A bit for each variable that a step reads. */
-static unsigned used_variables(const teff_step_ *steps, teff_index count, int variables) {
-  uint64_t slots = 0;
-  for (const teff_step_ *step = steps; step < steps + count; step++)
-    slots |= UINT64_C(1) << (step->load + 1) | UINT64_C(1) << (step->slot + 1) |
-             UINT64_C(1) << (step->last_slot + 1);
-  return (unsigned)(slots >> 1) & ((1u << variables) - 1);
+static void free_record(void *context) {
+  formula_record *record = context;
+  free_kernels(record->kernels);
+  free(record->nodes);
+  free(record->plain.steps);
+  free(record);
 }
 
-static teff_formula store(const program *code, term whole, int variables) {
-  const teff_index count = write_steps(code, whole, variables, NULL);
-  teff_formula formula = {teff_new_with(TEFF_UNINITIALIZED, teff_step_, "formula", count), variables,
-                          variables + whole.depth, 0};
+static teff_status translate(const char *text, const scope *names, bool as_tree, formula_record *record) {
+  program code = {.is_tree = as_tree};
+  const teff_status status = parse_formula(text, names, &code, &record->whole);
+  free(record->nodes);
+  record->nodes = code.nodes.items;
+  TRY(status);
+  return make_schedule(record->nodes, record->whole, record->variables, &record->plain);
+}
+
+static teff_status fill_record(const char *text, const char *variables, scope names, formula_record *record) {
+  TRY(declare_names(&names, variables));
+  record->variables = names.variable_count;
+  TRY(translate(text, &names, false, record));
+  if (!record->plain.steps) TRY(translate(text, &names, true, record));
+  if (record->plain.steps) return TEFF_OK;
+  return fail_at(text, text, "the formula needs too many intermediate results at once; split it");
+}
+
+/* Takes over the record, also when it fails. */
+static teff_formula publish(formula_record *record) {
+  teff_formula formula = {teff_new_with(TEFF_UNINITIALIZED, teff_step_, "formula", record->plain.count),
+                          record->variables, (uintptr_t)record};
   teff_step_ *steps = teff_open_overwrite(formula.steps_, TEFF_HOST).data;
   if (steps) {
-    write_steps(code, whole, variables, steps);
-    formula.used_ = used_variables(steps, count, variables);
+    memcpy(steps, record->plain.steps, (size_t)record->plain.count * sizeof *steps);
     teff_close(formula.steps_);
-  } else {
-    teff_formula_free(&formula);
+    if (teff_on_destroy(formula.steps_, free_record, record) == TEFF_OK) return formula;
   }
+  teff_formula_free(&formula);
+  free_record(record);
   return formula;
 }
 
 teff_formula teff_formula_new_with(const char *text, const char *variables, const teff_constant *constants,
                                    int constant_count) {
-  scope names = {.constants = constants, .constant_count = constant_count};
-  program code = {0};
-  term whole;
-  teff_status status = declare_names(&names, variables);
-  if (status == TEFF_OK) status = parse_formula(text, &names, &code, &whole);
-  if (status == TEFF_OK) status = finish_program(&code, &whole);
-  const teff_formula formula =
-      status == TEFF_OK ? store(&code, whole, names.variable_count) : (teff_formula){0};
-  free(code.items);
+  formula_record *record = calloc(1, sizeof *record);
+  const scope names = {.constants = constants, .constant_count = constant_count};
+  const teff_status status = record ? fill_record(text, variables, names, record) : out_of_memory();
+  if (status == TEFF_OK) return publish(record);
+  if (record) free_record(record);
   report(status);
-  return formula;
+  return (teff_formula){0};
 }
 
 teff_formula teff_formula_new(const char *text, const char *variables) {
@@ -78,11 +93,5 @@ double teff_eval_array(teff_formula formula, const double *values, int count) {
 }
 
 #ifndef TEFF_DEVICE_PASS
-/* lgamma writes a global variable, which threads would race for. */
-static double teff_log_gamma_(double number) {
-  int sign;
-  return lgamma_r(number, &sign);
-}
-
 TEFF_DEFINE_APPLY_OTHER_
 #endif

@@ -154,14 +154,19 @@ static teff_status parse_infix(parser *reader, const infix *found, phrase *left)
   phrase right = {0};
   TRY(check_grouping(reader, place, found, left->outermost, true));
   advance(reader, strlen(found->spelling));
+  const term guard = reader->code->guard;
+  if (chooses || found->binds == BOTH || found->binds == EITHER)
+    TRY(set_guard(reader->code, guard, left->value, found->binds != EITHER));
   TRY(from_right ? parse_nested(reader, found->binds, &right) : parse_from(reader, found->binds + 1, &right));
   TRY(check_grouping(reader, place, found, right.outermost, false));
   operands[1] = right.value;
   if (chooses) {
     if (!take(reader, ':')) return refuse_unexpected(reader, "an operator or ':'");
+    TRY(set_guard(reader->code, guard, left->value, false));
     TRY(parse_nested(reader, CHOICE, &right));
     operands[2] = right.value;
   }
+  reader->code->guard = guard;
   /* TRUST's remainder is one of whole numbers. */
   for (int k = 0; k < 2 && strcmp(found->spelling, "_MOD_") == 0; k++)
     TRY(combine(reader->code, teff_do_trunc_, &operands[k], 1));
@@ -187,7 +192,5 @@ teff_status parse_formula(const char *text, const scope *names, program *code, t
   TRY(parse_from(&reader, CHOICE, &all));
   *whole = all.value;
   if (*reader.at == ')') return refuse(&reader, "this ')' has no '('");
-  if (*reader.at) return refuse_unexpected(&reader, "an operator");
-  if (names->variable_count + whole->depth <= TEFF_FORMULA_SLOTS_) return TEFF_OK;
-  return fail_at(text, text, "the formula needs too many intermediate results at once; split it");
+  return *reader.at ? refuse_unexpected(&reader, "an operator") : TEFF_OK;
 }

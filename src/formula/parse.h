@@ -3,7 +3,7 @@
 
 #include "formula/text.h"
 
-/* Adds the formula's steps to `code`, which the caller frees even after a failure. */
+/* Adds the formula's nodes to `code`, which the caller frees even after a failure. */
 teff_status parse_formula(const char *text, const scope *names, program *code, term *whole);
 
 #endif

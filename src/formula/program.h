@@ -1,4 +1,4 @@
-/* Building a formula's steps from the bottom up, with no tree and no recursion. */
+/* A formula as a graph of operations, built from the bottom up. */
 #ifndef FORMULA_PROGRAM_H
 #define FORMULA_PROGRAM_H
 
@@ -6,40 +6,45 @@
 #include "base/list.h"
 #include <teff/formula.h>
 
-typedef enum { NO_OPERAND, CONSTANT, VARIABLE, INTERMEDIATE } operand_kind;
+typedef enum { NO_TERM, CONSTANT, VARIABLE, NODE } term_kind;
 
 typedef struct {
-  operand_kind kind;
-  int place; /* of a variable among them, or of an intermediate result from the top of their stack */
+  term_kind kind;
+  int place; /* among the variables or the nodes */
   double constant;
-} operand;
-
-/* Intermediate results form a stack, so a chain of steps can be placed at any depth. */
-typedef struct {
-  int operation, next;
-  operand b, c;
-  int takes; /* how many intermediate results end with this step */
-} chained_step;
-
-typedef LIST_OF(chained_step) program;
-
-/* A subexpression: a plain operand, or else a chain of steps that leaves its value in the accumulator. */
-typedef struct {
-  operand plain;
-  int first, last;
-  int depth; /* the intermediate results that it needs at once */
 } term;
 
-static inline term constant_term(double value) { return (term){.plain = {CONSTANT, 0, value}}; }
-static inline term variable_term(int place) { return (term){.plain = {VARIABLE, place, 0}}; }
+/* A node's inputs are the operands of its step, and its guard. Only B can be a constant. */
+enum { INPUT_A, INPUT_B, INPUT_C, INPUT_GUARD, INPUTS };
+
+typedef struct {
+  int operation;
+  term inputs[INPUTS];
+  int depth;     /* the intermediate results that it would need at once as a tree */
+  int next_like; /* in its bucket, plus one */
+} formula_node;
+
+enum { NODE_BUCKETS = 256 };
+
+/* Each node comes after its inputs. */
+typedef struct {
+  LIST_OF(formula_node) nodes;
+  bool is_tree; /* nothing is shared or guarded, so few results are held at once */
+  term guard;   /* what is being built is needed only where this is not zero */
+  int buckets[NODE_BUCKETS];
+} program;
+
+static inline term constant_term(double value) { return (term){CONSTANT, 0, value}; }
+static inline term variable_term(int place) { return (term){VARIABLE, place, 0}; }
 
 /* Applies an operation to one, two or three terms, and leaves the result in the first. */
 teff_status combine(program *code, int operation, term *terms, int count);
 
-/* Makes a chain of `whole`, even if it is a plain operand. */
-teff_status finish_program(program *code, term *whole);
+/* What is built next is needed only where the guard `outer` allows, and the truth of `condition` is `wanted`.
+ */
+teff_status set_guard(program *code, term outer, term condition, bool wanted);
 
-/* Gives the number of the machine's steps. `steps` may be NULL, to count them. */
-teff_index write_steps(const program *code, term whole, int variables, teff_step_ *steps);
+/* Exchanges A and B, if some operation then gives the same result. */
+bool mirror_node(formula_node *one);
 
 #endif

@@ -51,7 +51,8 @@ static const function functions[] = {{"ln", teff_do_log_, 1},
                                      {"abs", teff_do_fabs_, 1},
                                      {"int", teff_do_trunc_, 1},
                                      {"nearbyint", teff_do_rint_, 1},
-                                     TEFF_COMMON_FUNCTIONS_(FUNCTION) TEFF_OTHER_FUNCTIONS_(FUNCTION)};
+                                     TEFF_SIMPLE_FUNCTIONS_(FUNCTION, TEFF_IF_, fabs)
+                                         TEFF_COMMON_FUNCTIONS_(FUNCTION) TEFF_OTHER_FUNCTIONS_(FUNCTION)};
 
 static bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 static int lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }

@@ -2,6 +2,13 @@ foreach(topic evaluate fuzz grammar)
   teff_add_test(formula-${topic} ${topic}.c)
 endforeach()
 
+foreach(vectors baseline avx2)
+  foreach(topic evaluate fuzz)
+    add_test(NAME formula-${topic}.${vectors} COMMAND test-formula-${topic})
+    set_tests_properties(formula-${topic}.${vectors} PROPERTIES ENVIRONMENT "TEFF_BACKEND=threads;TEFF_VECTORS=${vectors}")
+  endforeach()
+endforeach()
+
 # A locale with a decimal comma. The test that needs it is skipped if it cannot be made.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 if(NOT EXISTS ${locales}/comma/LC_NUMERIC)

@@ -2,7 +2,9 @@
 #include "support.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef teff_view(double, 1) vector;
@@ -35,20 +37,33 @@ static vector new_uniform(teff_index count, uint64_t stream, double low, double 
   return numbers;
 }
 
+/* A GPU interprets a formula at first, but compiles one that is in a graph. */
+#define EVAL_IN_GRAPH(...)                \
+  do {                                    \
+    teff_graph_begin();                   \
+    teff_eval_into(__VA_ARGS__);          \
+    teff_graph *graph = teff_graph_end(); \
+    teff_graph_run(graph);                \
+    teff_graph_free(graph);               \
+  } while (0)
+
 static void assert_everywhere(const char *text, double (*wanted)(double x, double y)) {
   enum { COUNT = 600 };
   TEFF_SCOPED vector xs = new_uniform(COUNT, 0, -1, 1), ys = new_uniform(COUNT, 1, 0.1, 3);
   TEFF_SCOPED vector singly = teff_new(double, "singly", COUNT),
-                     together = teff_new(double, "together", COUNT);
+                     together = teff_new(double, "together", COUNT),
+                     recorded = teff_new(double, "recorded", COUNT);
   teff_formula f = teff_formula_new(text, "x,y");
   apply(teff_over(xs), f, xs, ys, singly);
   teff_eval_into(together, f, xs, ys);
+  EVAL_IN_GRAPH(recorded, f, xs, ys);
   for (int i = 0; i < COUNT; i++) {
     const double x = teff_get(xs, i), y = teff_get(ys, i), right = wanted(x, y),
                  tolerance = 1e-13 * (1 + fabs(right));
     assert_near(teff_eval(f, x, y), right, tolerance);
     assert_near(teff_get(singly, i), right, tolerance);
-    assert_near(teff_get(together, i), right, tolerance);
+    assert_exactly(teff_get(together, i), teff_get(singly, i));
+    assert_exactly(teff_get(recorded, i), teff_get(singly, i));
   }
   teff_formula_free(&f);
 }
@@ -71,6 +86,7 @@ static void assert_everywhere(const char *text, double (*wanted)(double x, doubl
   X(rounding, floor(9 * x) + 2 * ceil(7 * x) + 3 * trunc(5 * x) + 4 * round(y) + 5 * rint(y) + nearbyint(x)) \
   X(remainders, fmod(9 * x, y) + 3 * remainder(y, 0.3)) \
   X(others, fabs(x) + 2 * fmin(x, y - 1) + 3 * fmax(1, y) + 4 * fdim(y, x) + copysign(y, x) + nextafter(x, y)) \
+  X(guarded, x < 0 ? (y > 1 && sin(x) < -0.5 ? exp(x) : sin(x)) : y > 2 || log(x) > -1 ? pow(x, y) + exp(x) : cos(y)) \
   X(fused, fma(x, y, 2) + fma(2, 3, x) + fma(x + 1, y - 1, x * y))
 /* clang-format on */
 
@@ -96,8 +112,8 @@ DEFINE_TEST(operands_are_numbers_scalars_or_views_of_any_layout) {
   teff_random generator = teff_random_stream(2, 0);
   TEFF_SCOPED teff_view(double, 0) d = teff_new(double, "d");
   teff_set(d, 0.5);
-  for (int round = 0; round < 12; round++) {
-    const teff_index *n = shapes[round / 2];
+  for (int round = 0; round < 28; round++) {
+    const teff_index *n = shapes[round / 2 % 6];
     TEFF_SCOPED teff_view(double, 3) padded =
         teff_new_with(round % 2 ? TEFF_COLUMN_MAJOR : 0, double, "padded", n[0], n[1], n[2] + 1);
     TEFF_SCOPED teff_view(double, 3) a = teff_new(double, "a", n[0], n[1], n[2]),
@@ -130,6 +146,8 @@ DEFINE_TEST(eight_axes_and_sixteen_variables) {
       teff_formula_new("(a+b)*(c+d)+(e+f)*(g+h)+(i+j)*(k+l)+m+n+o+p", "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p");
   teff_eval_into(rows, f, v, v, v, v, v, v, v, v, v, v, v, v, v, v, v, v);
   for (int k = 0; k < 256; k++) assert_exactly(teff_get(teff_reshape(rows, 256), k), k == 131 ? 16 : 0);
+  EVAL_IN_GRAPH(rows, f, v, v, v, v, v, v, v, v, v, v, v, v, v, v, rows, 2);
+  for (int k = 0; k < 256; k++) assert_exactly(teff_get(teff_reshape(rows, 256), k), k == 131 ? 32 : 2);
   teff_formula_free(&f);
 }
 
@@ -148,6 +166,93 @@ DEFINE_TEST(a_graph_updates_a_view_in_place) {
   }
   for (int i = 0; i < 1000; i++) assert_exactly(teff_get(table, i, 0), 34);
   teff_graph_free(graph);
+}
+
+TEFF_KERNEL(count_different, (i), in_bundle(teff_formula, f), each_in(double, x), value(double, t),
+            each_in(double, got), reduce(sum, int, different)) {
+  *different += fabs(got - teff_eval(f, x, t)) > 1e-12 * (1 + fabs(got));
+}
+
+static void assert_agrees_with_kernel(const char *text, teff_index count) {
+  TEFF_SCOPED vector xs = new_uniform(count, 0, -1, 1), got = teff_new(double, "got", count);
+  teff_formula f = teff_formula_new(text, "x,t");
+  int different;
+  teff_eval_into(got, f, xs, 0.5);
+  count_different(teff_over(xs), f, xs, 0.5, got, &different);
+  assert_int_equal(different, 0);
+  /* Freeing must wait for this. */
+  teff_eval_into(got, f, xs, 0.5);
+  teff_formula_free(&f);
+}
+
+DEFINE_TEST(large_views_are_evaluated_by_one_formula_after_another) {
+  const teff_index count = can_be_large() ? 6000001 : 2001;
+  assert_agrees_with_kernel("2*x + sin(t)", count);
+  assert_agrees_with_kernel("x < t ? 1 - x : exp(x)", count);
+}
+
+/* Each term is used twice or is the same for all elements, so it would be kept if there were slots enough. */
+DEFINE_TEST(a_formula_may_have_more_parts_worth_keeping_than_slots) {
+  static char text[TEFF_FORMULA_MAX_LENGTH];
+  const int counts[] = {20, 50, 61, 100, 800};
+  for (size_t round = 0; round < sizeof counts / sizeof *counts; round++) {
+    int length = sprintf(text, "0");
+    double wanted = 0;
+    for (int k = 0; k < 2 * counts[round]; k++) {
+      length += sprintf(text + length, "+(x+%d)*(t+%d)", k % counts[round], k);
+      wanted += (3 + k % counts[round]) * (4 + k);
+    }
+    teff_formula f = teff_formula_new(text, "x,t");
+    assert_exactly(teff_eval(f, 3, 4), wanted);
+    teff_formula_free(&f);
+    assert_agrees_with_kernel(text, 200);
+  }
+}
+
+enum { THREADS = 4 };
+
+typedef struct {
+  teff_formula f;
+  int number, right;
+} sharer;
+
+/* Each thread supplies the variables in another way, through the calls that take arrays. */
+static void *share_formula(void *context) {
+  sharer *own = context;
+  TEFF_SCOPED vector x = teff_new(double, "x", 300), result = teff_new(double, "result", 300);
+  teff_fill(x, 2);
+  const teff_operand operands[] = {{own->number & 1, 2, teff_any(x)}, {own->number & 2, 2, teff_any(x)}};
+  for (int round = 0; round < 10; round++) {
+    teff_any_eval_into(teff_any(result), own->f, operands, 2);
+    own->right +=
+        teff_get(result, 299) == 5 && teff_eval_array(own->f, (const double[]){round, 3}, 2) == 3 * round + 1;
+  }
+  return NULL;
+}
+
+DEFINE_TEST(threads_share_a_formula) {
+  teff_formula f = teff_formula_new("x*y + 1", "x,y");
+  pthread_t threads[THREADS];
+  sharer sharers[THREADS];
+  for (int k = 0; k < THREADS; k++) {
+    sharers[k] = (sharer){f, k, 0};
+    assert_int_equal(pthread_create(&threads[k], NULL, share_formula, &sharers[k]), 0);
+  }
+  for (int k = 0; k < THREADS; k++) pthread_join(threads[k], NULL);
+  for (int k = 0; k < THREADS; k++) assert_int_equal(sharers[k].right, 10);
+  teff_formula_free(&f);
+}
+
+DEFINE_TEST(a_formula_outlives_a_restart) {
+  teff_formula f = teff_formula_new("x + 1", "x");
+  for (int round = 0; round < 2; round++) {
+    vector y = teff_new(double, "y", 3);
+    EVAL_IN_GRAPH(y, f, round);
+    assert_exactly(teff_get(y, 2), round + 1);
+    teff_release(&y);
+    restart_with_threads(0);
+  }
+  teff_formula_free(&f);
 }
 
 DEFINE_TEST(wrong_operands_are_refused) {
@@ -184,5 +289,7 @@ DEFINE_TEST(too_few_values_in_a_kernel_are_fatal) {
 RUN_TESTS(TEST(a_formula_is_evaluated_in_a_kernel),
           TEST(every_operation_agrees_with_c_on_the_host_in_kernels_and_over_views),
           TEST(operands_are_numbers_scalars_or_views_of_any_layout), TEST(eight_axes_and_sixteen_variables),
-          TEST(a_graph_updates_a_view_in_place), TEST(wrong_operands_are_refused),
+          TEST(a_graph_updates_a_view_in_place), TEST(large_views_are_evaluated_by_one_formula_after_another),
+          TEST(a_formula_may_have_more_parts_worth_keeping_than_slots), TEST(threads_share_a_formula),
+          TEST(a_formula_outlives_a_restart), TEST(wrong_operands_are_refused),
           TEST(too_few_values_in_a_kernel_are_fatal))

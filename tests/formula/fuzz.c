@@ -118,6 +118,40 @@ DEFINE_TEST(random_trees_have_their_values) {
   }
 }
 
+/* Windows of small whole numbers, so that comparisons come out either way. */
+static teff_view(double, 2) random_operand(teff_view(double, 2) all, int rows, int columns) {
+  const teff_view(double, 2) source = below(4) ? all : teff_transpose(all, 0, 1);
+  const int top = below(4), left = below(4);
+  return teff_slice(teff_slice(source, 0, top, top + (below(3) ? rows : 1)), 1, left,
+                    left + (below(3) ? columns : 1));
+}
+
+DEFINE_TEST(random_trees_have_the_same_values_over_views) {
+  enum { SIDE = 300 };
+  static double numbers[SIDE][SIDE];
+  begin();
+  for (int k = 0; k < SIDE * SIDE; k++) numbers[k / SIDE][k % SIDE] = below(9) - 3;
+  TEFF_SCOPED teff_view(double, 2) all = teff_new(double, "all", SIDE, SIDE);
+  memcpy(teff_open_overwrite(all, TEFF_HOST).data, numbers, sizeof numbers);
+  teff_close(all);
+  for (int round = 0; round < 300; round++) {
+    text[0] = '\0';
+    write_tree(2 + round % 6);
+    const int columns = 1 + below(below(2) ? 20 : SIDE - 4), rows = 1 + below(teff_min(600 / columns, 50));
+    const teff_view(double, 2) x = random_operand(all, rows, columns), y = random_operand(all, rows, columns);
+    TEFF_SCOPED teff_view(double, 2) result = teff_new(double, "result", rows, columns);
+    teff_formula formula = teff_formula_new(text, "x,y");
+    /* A GPU compiles a formula that is used often. */
+    for (int left = round % 29 ? 1 : 20; left > 0; left--)
+      assert_int_equal(teff_eval_into(result, formula, x, y), TEFF_OK);
+    for (int i = 0; i < rows; i++)
+      for (int j = 0; j < columns; j++)
+        assert_same(teff_get(result, i, j), teff_eval(formula, teff_get(x, i % x.extent[0], j % x.extent[1]),
+                                                      teff_get(y, i % y.extent[0], j % y.extent[1])));
+    teff_formula_free(&formula);
+  }
+}
+
 /* Splits at the loosest operator between two of the values, and adds its place to `shape`. */
 static double read_chain(const double *values, const int *between, int first, int last, bool as_trust,
                          uint64_t *shape) {
@@ -183,5 +217,5 @@ DEFINE_TEST(damaged_text_is_evaluated_or_refused) {
   assert_in_range(accepted, ROUNDS / 100, ROUNDS / 2);
 }
 
-RUN_TESTS(TEST(random_trees_have_their_values), TEST(a_chain_is_accepted_just_when_both_readings_agree),
-          TEST(damaged_text_is_evaluated_or_refused))
+RUN_TESTS(TEST(random_trees_have_their_values), TEST(random_trees_have_the_same_values_over_views),
+          TEST(a_chain_is_accepted_just_when_both_readings_agree), TEST(damaged_text_is_evaluated_or_refused))

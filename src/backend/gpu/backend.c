@@ -89,6 +89,8 @@ static bool can_run(const teff_kernel_ *kernel) {
   return kernel->gpu && kernel->gpu->format == gpu.vendor->format;
 }
 
+static char *splice(const char *image, const splice_plan *plan) { return gpu.vendor->splice(image, plan); }
+
 static teff_status launch_kernel(backend_stream *stream, launch *work) {
   gpu_call call;
   TRY(prepare_launch(work, &stream->room, stream, &call));
@@ -131,6 +133,8 @@ const backend cuda_backend = {
     .zero = zero,
     .transfer = move_bytes,
     .can_run = can_run,
+    .splice = splice,
+    .unload = unload_variants,
     .launch = launch_kernel,
     .collect = collect,
     .build_graph = gpu_build_graph,

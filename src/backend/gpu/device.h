@@ -104,6 +104,7 @@ struct loaded_function {
 teff_status load_variant(const teff_kernel_ *kernel, int variant, unsigned mode, loaded_function **loaded);
 teff_status load_fused(const char *image, const char *entry, const char *name, unsigned mode,
                        loaded_function **loaded);
+void unload_variants(teff_memo_ *memo);
 void unload_all(void);
 
 /* These need no lock. The second visits the kernels that have any of the marks. */

@@ -33,25 +33,40 @@ static teff_status give_locks(void *pointer) {
   return checked(gpu.vendor->wait(NULL), "loading a kernel");
 }
 
+/* A stream or a breadcrumb may still name an unloaded module, so its record stays, for the next of that name.
+ */
+static module *take_record(const char *name) {
+  module *found = modules;
+  while (found && (found->loaded.function.module || strcmp(found->name, name) != 0)) found = found->next;
+  if (found || !(found = calloc(1, sizeof *found + strlen(name) + 1))) return found;
+  memcpy(found->name, name, strlen(name) + 1);
+  found->loaded.id = modules ? modules->loaded.id + 1 : 1;
+  found->next = modules;
+  __atomic_store_n(&modules, found, __ATOMIC_RELEASE);
+  return found;
+}
+
+static void vacate(module *one) {
+  one->loaded.function = (gpu_function){0};
+  one->loaded.resident_for[0] = 0;
+  one->loaded.graphs = 0;
+}
+
 static teff_status load(const char *image, const char *entry, const char *name, unsigned mode,
                         module **result) {
-  module *made = calloc(1, sizeof *made + strlen(name) + 1);
+  module *made = take_record(name);
   if (!made) return out_of_memory();
-  memcpy(made->name, name, strlen(name) + 1);
   void *locks = NULL;
   teff_status status =
       checked(gpu.vendor->load(image, entry, mode, &made->loaded.function, &locks), "loading its GPU code");
   if (status == TEFF_OK && locks && (status = give_locks(locks)) != TEFF_OK)
     gpu.vendor->unload(&made->loaded.function);
   if (status != TEFF_OK) {
-    free(made);
+    vacate(made);
     return status == TEFF_ERROR_KERNEL ? status : fail(status, "kernel %s: %s", name, failure_message());
   }
-  made->loaded.id = modules ? modules->loaded.id + 1 : 1;
   gpu.needs_driver_wait |= made->loaded.function.prints;
   made->mode = mode;
-  made->next = modules;
-  __atomic_store_n(&modules, made, __ATOMIC_RELEASE);
   *result = made;
   return TEFF_OK;
 }
@@ -96,11 +111,19 @@ void each_in_graphs(uint64_t marks, void (*visit)(uint32_t id, void *context), v
     if (one->loaded.graphs & marks) visit(one->loaded.id, context);
 }
 
+void unload_variants(teff_memo_ *memo) {
+  for (module *one = memo->session == gpu.session ? memo->loaded : NULL; one; one = one->next_variant) {
+    gpu.vendor->unload(&one->loaded.function);
+    vacate(one);
+  }
+  memo->loaded = NULL;
+}
+
 void unload_all(void) {
   while (modules) {
     module *first = modules;
     modules = first->next;
-    gpu.vendor->unload(&first->loaded.function);
+    if (first->loaded.function.module) gpu.vendor->unload(&first->loaded.function);
     free(first->fused_image);
     free(first);
   }

@@ -80,6 +80,7 @@ typedef struct {
   /* One image that runs the links in order inside the loop of the last. Its block has that size and
    * alignment. The caller frees it. NULL if memory runs out. */
   char *(*fuse)(const chain_link *links, int count, size_t block_size, size_t alignment);
+  char *(*splice)(const char *image, const splice_plan *plan); /* as in backend.h */
 
   int (*build_graph)(const gpu_call *calls, const graph_step *steps, int count, void **graph);
   int (*run_graph)(void *stream, void *graph);

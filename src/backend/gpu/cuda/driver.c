@@ -1,5 +1,6 @@
 /* NVIDIA's driver, loaded at run time. Teff works in the primary context, which the CUDA runtime shares. */
 #include "backend/gpu/cuda/fuse.h"
+#include "backend/gpu/cuda/splice.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -369,6 +370,7 @@ const gpu_vendor cuda_vendor = {
     .resident_blocks = resident_blocks,
     .launch = launch_kernel,
     .fuse = fuse_ptx,
+    .splice = splice_ptx,
     .build_graph = build_graph,
     .run_graph = run_graph,
     .free_graph = free_graph,

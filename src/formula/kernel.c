@@ -1,0 +1,100 @@
+#include "formula/kernel.h"
+
+#include "core/queue.h"
+#include "formula/gpu.h"
+
+/* The driver takes as long to compile a formula as thousands of small launches do, so a GPU interprets it
+ * until it has had a million elements or sixteen launches. It takes seconds over a very long one. */
+enum { WEAR_OF_LAUNCH = 1 << 16, WEAR_TO_COMPILE = 1 << 20, MOST_COMPILED_STEPS = 2000 };
+
+static evaluator choose_evaluator(formula_record *record, teff_index count) {
+  if (!current_queue()->runs->splice) return ON_CPU;
+  if (record->wear < WEAR_TO_COMPILE)
+    record->wear += is_recording() ? WEAR_TO_COMPILE : WEAR_OF_LAUNCH + count;
+  return record->wear < WEAR_TO_COMPILE || record->plain.count > MOST_COMPILED_STEPS ? INTERPRETED_ON_GPU
+                                                                                     : COMPILED_ON_GPU;
+}
+
+static teff_role_ role_of(const char *name, int kind, teff_access access, int rank, size_t size,
+                          size_t place) {
+  return (teff_role_){name, (uint8_t)kind, (uint8_t)access, (uint8_t)rank, (uint32_t)size, (uint32_t)place, 0,
+                      1,    NULL};
+}
+
+static void list_roles(kernel_key key, int variables, teff_role_ *roles) {
+  teff_access on_result = TEFF_OVERWRITE;
+  teff_role_ *next = roles + FIXED_ROLES;
+  for (int k = 0; k < variables; k++) {
+    const source_kind source = source_of(key.sources, k);
+    const bool each = source == FROM_VIEW;
+    if (source == FROM_RESULT) on_result = TEFF_WRITE;
+    if (each || source == FROM_SCALAR)
+      *next++ = role_of("operand", each ? TEFF_EACH_ : TEFF_SPAN_, TEFF_READ, each ? key.rank : 0,
+                        sizeof(double), place_of_span(key.rank, k));
+  }
+  roles[0] = role_of("values", TEFF_VALUE_, TEFF_READ, 0, sizeof(formula_values), 0);
+  roles[1] =
+      role_of("formula", TEFF_ARRAY_, TEFF_READ, 1, sizeof(teff_step_), offsetof(formula_arguments, steps));
+  roles[2] = role_of("result", TEFF_EACH_, on_result, key.rank, sizeof(double),
+                     place_of_span(key.rank, RESULT_SPAN));
+}
+
+static teff_status fill_kernel(const formula_record *record, const teff_kernel_ *model,
+                               formula_kernel *made) {
+  const kernel_key key = made->key;
+  list_roles(key, record->variables, made->roles);
+  made->kernel = *model;
+  made->kernel.name = "teff_eval_into";
+  made->kernel.traits = 0; /* it cannot be fused, and its last axis is always the fastest */
+  made->kernel.roles = made->roles;
+  if (key.kind == INTERPRETED_ON_GPU) return TEFF_OK;
+  made->kernel.memo = &made->memo;
+  made->kernel.gpu = &made->code;
+  if (key.kind == COMPILED_ON_GPU)
+    return splice_formula(current_queue()->runs, model->gpu, &record->plain, key.sources, &made->code);
+  made->kernel.run = run_batches;
+  return plan_batches(record, key.rank, key.sources, &made->batches);
+}
+
+static void free_kernel(formula_kernel *one) {
+  for (int variant = 0; variant < TEFF_GPU_VARIANTS_; variant++) free((void *)one->code.image[variant]);
+  free_batch_plan(&one->batches);
+  free(one);
+}
+
+teff_status choose_kernel(formula_record *record, int rank, source_set sources, teff_index count,
+                          const formula_kernel **chosen) {
+  const evaluator kind = choose_evaluator(record, count);
+  const teff_kernel_ *model = kind == INTERPRETED_ON_GPU ? gpu_interpreter() : gpu_loop(rank);
+  const kernel_key key = {kind, model->rank, sources};
+  for (const formula_kernel *known = record->kernels; (*chosen = known); known = known->next)
+    if (known->key.kind == key.kind && known->key.rank == key.rank && known->key.sources == sources)
+      return TEFF_OK;
+  formula_kernel *made = calloc(1, sizeof *made);
+  if (!made) return out_of_memory();
+  made->key = key;
+  made->next = record->kernels;
+  const teff_status status = fill_kernel(record, model, made);
+  if (status == TEFF_OK)
+    *chosen = record->kernels = made;
+  else
+    free_kernel(made);
+  return status;
+}
+
+static void unload(teff_memo_ *memo) {
+  lock_core();
+  const backend *device = runtime.on[TEFF_DEVICE];
+  teff_status status = TEFF_OK;
+  if (device && device->unload && !runtime.forked && (status = finish_all_queues()) == TEFF_OK)
+    device->unload(memo);
+  leave(status);
+}
+
+void free_kernels(formula_kernel *first) {
+  for (formula_kernel *next; first; first = next) {
+    next = first->next;
+    if (first->memo.loaded) unload(&first->memo);
+    free_kernel(first);
+  }
+}
