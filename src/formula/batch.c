@@ -150,8 +150,11 @@ TEFF_INLINE_ void pass_rectangle(rectangle *area, const teff_tile_ *tile) {
   teff_index *at = area->start.at;
   at[area->outer] += area->rows - 1;
   at[area->inner] += area->length;
-  if (area->rank > 1 && at[area->inner] == tile->end.at[area->inner])
-    teff_next_row_(&area->start, tile, area->rank, TEFF_STRIDED_);
+  for (const uint8_t *axis = tile->order; axis < tile->order + area->rank - 1; axis++) {
+    if (at[*axis] < tile->end.at[*axis]) break;
+    at[*axis] = tile->begin.at[*axis];
+    at[axis[1]]++;
+  }
 }
 
 typedef void machine(const batch *part, double *results, int count);
