@@ -13,7 +13,7 @@ endef
 SANITIZED = -DTEFF_GPU=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
 sanitizer = -DCMAKE_C_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all'
 
-.PHONY: demo test test-all test-clang test-address test-thread lint format packages test-packages
+.PHONY: demo test test-all test-clang test-address test-thread test-aarch64 lint format packages test-packages
 
 demo: packages
 	cmake -S . -B $(BUILD)-demo -G Ninja -DBUILD_TESTING=OFF -DTEFF_BENCH=OFF
@@ -35,6 +35,19 @@ test-address: test-packages
 
 test-thread: test-packages
 	$(call check,$(BUILD)-thread,$(SANITIZED) $(call sanitizer,thread),-LE tools)
+
+ARM64_ROOT = $(abspath $(BUILD)-aarch64/root)
+test-aarch64: export TEFF_TEST_SMALL = 1
+test-aarch64: export TEFF_TEST_EMULATOR = qemu-aarch64
+test-aarch64: export QEMU_LD_PREFIX = /usr/aarch64-linux-gnu
+test-aarch64: export QEMU_SET_ENV = LD_LIBRARY_PATH=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
+test-aarch64: export PKG_CONFIG_LIBDIR = $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig
+test-aarch64: export PKG_CONFIG_SYSROOT_DIR = $(ARM64_ROOT)
+
+test-aarch64:
+	@tools/install-packages build aarch64
+	tools/unpack-arm64-packages $(ARM64_ROOT)
+	$(call check,$(BUILD)-aarch64,--toolchain cmake/Aarch64.cmake -DTEFF_GPU=OFF -DTEFF_BENCH=OFF,-LE 'tools|cuda')
 
 lint: test-packages
 	clang-format-19 --dry-run --Werror $(SOURCES)

@@ -104,30 +104,31 @@ FILE *fopen(const char *path, const char *mode) {
 }
 
 void run_child(const char *scenario) {
-  if (strcmp(scenario, "one processor") == 0) {
-    cpu_set_t mask;
-    CPU_ZERO(&mask);
-    CPU_SET(teff_max(sched_getcpu(), 0), &mask);
-    sched_setaffinity(0, sizeof mask, &mask);
-  }
+  (void)scenario;
   TEFF_SCOPED teff_view(long, 1) x = teff_new(long, "x", LENGTH);
   assert_launches_work(x);
   printf("%d\n", teff_thread_count());
 }
 
-static int threads_in(const char *scenario, const char *first, const char *second, const char *third) {
+static int threads_with(const char *first, const char *second, const char *third) {
   char output[1024];
   const char *const settings[] = {"TEFF_THREADS=", first, second, third, NULL};
-  if (run_in_child(scenario, settings, output, sizeof output) != 0) fail_msg("%s", output);
+  if (run_in_child("", settings, output, sizeof output) != 0) fail_msg("%s", output);
   return (int)strtol(output, NULL, 10);
 }
 
 DEFINE_TEST(the_affinity_mask_limits_the_threads) {
   if (!backend_is("threads")) skip();
-  assert_int_equal(threads_in("one processor", NULL, NULL, NULL), 1);
-  assert_int_equal(threads_in("one processor", "TEFF_THREADS=32", NULL, NULL), 1);
-  assert_int_equal(threads_in("one processor", "TEFF_THREADS=16", NULL, NULL), 16);
-  assert_in_range(threads_in("", "TEFF_THREADS=4096", NULL, NULL), threads_in("", NULL, NULL, NULL),
+  cpu_set_t all, one;
+  CPU_ZERO(&one);
+  CPU_SET(teff_max(sched_getcpu(), 0), &one);
+  assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+  assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+  const int counts[] = {threads_with(NULL, NULL, NULL), threads_with("TEFF_THREADS=32", NULL, NULL),
+                        threads_with("TEFF_THREADS=16", NULL, NULL)};
+  assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
+  assert_memory_equal(counts, ((const int[]){1, 1, 16}), sizeof counts);
+  assert_in_range(threads_with("TEFF_THREADS=4096", NULL, NULL), threads_with(NULL, NULL, NULL),
                   sysconf(_SC_NPROCESSORS_ONLN));
 }
 
@@ -135,20 +136,20 @@ DEFINE_TEST(a_quota_of_cpu_time_limits_the_threads) {
   static const char unified[] = "MOCK_CGROUP=0::/jobs/mine\n",
                     separate[] = "MOCK_CGROUP=3:cpuset:/other\n2:cpu,cpuacct:/jobs/mine\n0::/\n";
   if (!backend_is("threads")) skip();
-  const int cores = threads_in("", unified, "MOCK_FILES=|/jobs/mine/cpu.max=max 100000\n", NULL);
+  const int cores = threads_with(unified, "MOCK_FILES=|/jobs/mine/cpu.max=max 100000\n", NULL);
   if (cores == 1) skip();
-  assert_int_equal(threads_in("", unified, "MOCK_FILES=|/jobs/mine/cpu.max=50000 100000\n", NULL), 1);
-  assert_int_equal(threads_in("", unified, "MOCK_FILES=|/jobs/mine/cpu.max=150000 100000\n", NULL), 2);
+  assert_int_equal(threads_with(unified, "MOCK_FILES=|/jobs/mine/cpu.max=50000 100000\n", NULL), 1);
+  assert_int_equal(threads_with(unified, "MOCK_FILES=|/jobs/mine/cpu.max=150000 100000\n", NULL), 2);
   assert_int_equal(
-      threads_in("", unified, "MOCK_FILES=|/jobs/mine/cpu.max=9000 1000|/jobs/cpu.max=1000 1000", NULL), 1);
-  assert_int_equal(threads_in("", unified, "MOCK_FILES=|/cpu.max=1000 1000", "TEFF_THREADS=64"), 1);
-  assert_int_equal(threads_in("", unified, "MOCK_FILES=|/cpu.max=1000", NULL), cores);
-  assert_int_equal(threads_in("", separate,
-                              "MOCK_FILES=|/cpu/jobs/cpu.cfs_quota_us=500|/cpu/jobs/cpu.cfs_period_us=1000",
-                              NULL),
+      threads_with(unified, "MOCK_FILES=|/jobs/mine/cpu.max=9000 1000|/jobs/cpu.max=1000 1000", NULL), 1);
+  assert_int_equal(threads_with(unified, "MOCK_FILES=|/cpu.max=1000 1000", "TEFF_THREADS=64"), 1);
+  assert_int_equal(threads_with(unified, "MOCK_FILES=|/cpu.max=1000", NULL), cores);
+  assert_int_equal(threads_with(separate,
+                                "MOCK_FILES=|/cpu/jobs/cpu.cfs_quota_us=500|/cpu/jobs/cpu.cfs_period_us=1000",
+                                NULL),
                    1);
   assert_int_equal(
-      threads_in("", separate, "MOCK_FILES=|/cpu/cpu.cfs_quota_us=-1|/cpu/cpu.cfs_period_us=1000", NULL),
+      threads_with(separate, "MOCK_FILES=|/cpu/cpu.cfs_quota_us=-1|/cpu/cpu.cfs_period_us=1000", NULL),
       cores);
 }
 

@@ -181,9 +181,20 @@ DEFINE_TEST(a_fork_before_the_first_use_gives_two_whole_programs) {
   assert_ends_with(0, "fork before", NULL);
 }
 
-DEFINE_TEST(a_child_of_fork_goes_on_or_is_refused_the_gpu) { assert_ends_with(0, "fork between", NULL); }
+/* qemu 7.2 aborts when the child of a process with threads starts one. */
+static void skip_threads_under_qemu(void) {
+  if (getenv("TEFF_TEST_EMULATOR") && backend_is("threads")) skip();
+}
 
-DEFINE_TEST(a_child_of_fork_is_told_of_a_half_written_view) { assert_ends_with(0, "fork during", NULL); }
+DEFINE_TEST(a_child_of_fork_goes_on_or_is_refused_the_gpu) {
+  skip_threads_under_qemu();
+  assert_ends_with(0, "fork between", NULL);
+}
+
+DEFINE_TEST(a_child_of_fork_is_told_of_a_half_written_view) {
+  skip_threads_under_qemu();
+  assert_ends_with(0, "fork during", NULL);
+}
 
 DEFINE_TEST(any_thread_may_exit_while_others_launch) {
   assert_ends_with(CHOSEN_STATUS, "thread exits", NULL);

@@ -35,6 +35,7 @@ enum { TEFF_PROBED_BYTES_ = 256 };
 TEFF_INLINE_ int teff_has_gap_(const volatile char *probes, size_t size, size_t alignment) {
   size_t run = 0;
   for (size_t k = 0; k < size && k < TEFF_PROBED_BYTES_; k++) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): static padding is zero. */
     const int is_set = probes[k] | probes[size + k] | probes[2 * size + k];
     if (is_set && run % alignment) return 1;
     run = is_set ? 0 : run + 1;
