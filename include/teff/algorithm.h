@@ -7,6 +7,7 @@
 #define TEFF_ALGORITHM_H
 
 #include "../teff.h"
+#include "detail/padding.h"
 
 TEFF_BEGIN_C_
 
@@ -24,8 +25,8 @@ TEFF_BEGIN_C_
 #define teff_maximum_index(view) teff_any_extremum_index(teff_any(view), 1)
 
 /* Whether two views of any rank have the same extents and equal elements. Numbers compare as with ==, and
- * other types by their bytes. */
-#define teff_equal(a, b) teff_any_equal(teff_any(a), teff_any(b))
+ * other types by their members' bytes. Padding counts only under clang, and in the teff_any_ forms. */
+#define teff_equal(a, b) TEFF_FRESH_(TEFF_WITH_MASK_, teff_equal_, teff_any(a), b)
 
 /* Each element of `to` gets the sum of `from` up to and with its own place, or up to and without it. Both
  * have one type, except that integers of any two types mix, and wrap. */
@@ -36,7 +37,7 @@ TEFF_BEGIN_C_
  * room for that many. teff_select takes those whose integer in `mask` is not zero. teff_unique takes the
  * first of each run of equal elements, where NaNs are equal. */
 #define teff_select(to, from, mask) teff_any_select(teff_any(to), teff_any(from), teff_any(mask))
-#define teff_unique(to, from) teff_any_unique(teff_any(to), teff_any(from))
+#define teff_unique(to, from) TEFF_FRESH_(TEFF_WITH_MASK_, teff_unique_, teff_any(to), from)
 
 /* Like teff_select, and puts the other elements after those, in order. */
 #define teff_partition(to, from, mask) teff_any_partition(teff_any(to), teff_any(from), teff_any(mask))
@@ -73,6 +74,17 @@ TEFF_API_ teff_status teff_any_search(teff_any_view indices, teff_any_view sorte
 TEFF_API_ teff_index teff_any_rows_from_counts(teff_any_view offsets, teff_any_view counts);
 TEFF_API_ teff_status teff_any_rows_from_bins(teff_any_view offsets, teff_any_view members,
                                               teff_any_view bins);
+
+/* `members` is an element whose padding alone is zero, or NULL if there is none. */
+TEFF_API_ int teff_equal_(teff_any_view a, teff_any_view b, void *members);
+TEFF_API_ teff_index teff_unique_(teff_any_view to, teff_any_view from, void *members);
+
+#define TEFF_WITH_MASK_(v, function, first, view)                                                     \
+  __extension__({                                                                                     \
+    const TEFF_AUTO_ v = (view);                                                                      \
+    TEFF_DECLARE_MASK_(v##mask_, __typeof__(*v.element_));                                            \
+    function(first, TEFF_UNPACK_(v), teff_masks_any_(&v##mask_, sizeof v##mask_) ? &v##mask_ : NULL); \
+  })
 
 #define TEFF_HAS_KIND_(v, wanted) (sizeof(v).family_->kind == (wanted))
 #define TEFF_SUM_(v, view)                                                                                  \

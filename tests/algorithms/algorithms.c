@@ -266,9 +266,33 @@ DEFINE_TEST(a_ballot_has_a_bit_for_each_lane) {
   }
 }
 
-RUN_TESTS(TEST(sums_agree_with_a_loop), TEST(extrema_agree_with_a_loop),
-          TEST(select_partition_and_unique_agree_with_a_loop), TEST(gather_agrees_with_a_loop),
-          TEST(searches_agree_with_counting), TEST(rows_agree_with_a_loop),
+typedef struct {
+  char kind;
+  unsigned flags : 3;
+  double mass;
+} padded;
+TEFF_ELEMENT(padded);
+
+DEFINE_TEST(padding_does_not_make_structs_differ) {
+#if !__has_builtin(__builtin_clear_padding)
+  skip();
+#endif
+  padded items[4];
+  for (int k = 0; k < 4; k++) {
+    memset(&items[k], 0x11 * k, sizeof *items);
+    items[k].kind = 'a';
+    items[k].flags = k == 3;
+    items[k].mass = 2;
+  }
+  TEFF_SCOPED teff_view(padded, 1) all = teff_wrap(padded, "all", items, 4);
+  assert_true(teff_equal(teff_slice(all, 0, 0, 2), teff_slice(all, 0, 1, 3)));
+  assert_false(teff_equal(teff_slice(all, 0, 0, 2), teff_slice(all, 0, 2, 4)));
+  assert_int_equal(teff_unique(all, all), 2);
+}
+
+RUN_TESTS(TEST(padding_does_not_make_structs_differ), TEST(sums_agree_with_a_loop),
+          TEST(extrema_agree_with_a_loop), TEST(select_partition_and_unique_agree_with_a_loop),
+          TEST(gather_agrees_with_a_loop), TEST(searches_agree_with_counting), TEST(rows_agree_with_a_loop),
           TEST(tables_of_any_layout_reduce_and_compare), TEST(special_values_follow_the_rules),
           TEST(complex_numbers_sum_and_compare), TEST(outputs_may_overlap_inputs),
           TEST(bad_input_is_refused_and_changes_nothing), TEST(a_ballot_has_a_bit_for_each_lane))

@@ -1,19 +1,33 @@
-/* TEFF_HAS_PADDING_(fresh, T) says whether some byte of T belongs to no member. `fresh` is an unused name. */
+/* Bits of a type that belong to no member. `fresh` is an unused name.
+ *   TEFF_HAS_PADDING_(fresh, T) says whether there are any.
+ *   TEFF_DECLARE_MASK_(fresh, T) declares a T whose other bits are set. Under clang all are. */
 #ifndef TEFF_DETAIL_PADDING_H
 #define TEFF_DETAIL_PADDING_H
 
 #include "macros.h"
 #include <stddef.h>
 
+#define TEFF_DECLARE_MASK_(fresh, T)            \
+  T fresh;                                      \
+  __builtin_memset(&fresh, 0xFF, sizeof fresh); \
+  TEFF_CLEAR_PADDING_(&fresh)
+
+TEFF_INLINE_ int teff_masks_any_(const void *mask, size_t size) {
+  size_t k = 0;
+  while (k < size && ((const unsigned char *)mask)[k] == 0xFF) k++;
+  return k < size;
+}
+
 #if __has_builtin(__builtin_clear_padding)
-#define TEFF_HAS_PADDING_(fresh, T)                 \
-  __extension__({                                   \
-    T fresh;                                        \
-    __builtin_memset(&fresh, 1, sizeof fresh);      \
-    __builtin_clear_padding(&fresh);                \
-    __builtin_memchr(&fresh, 0, sizeof fresh) != 0; \
+#define TEFF_CLEAR_PADDING_(pointer) __builtin_clear_padding(pointer)
+#define TEFF_HAS_PADDING_(fresh, T)        \
+  __extension__({                          \
+    TEFF_DECLARE_MASK_(fresh, T);          \
+    teff_masks_any_(&fresh, sizeof fresh); \
   })
 #else
+#define TEFF_CLEAR_PADDING_(pointer) (void)0
+
 /* clang has no such builtin. But an initializer without inner braces gives its numbers to the members in
  * turn, and leaves the padding zero. Between them, these three make every byte of an integer or a real
  * nonzero. */

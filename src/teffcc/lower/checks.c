@@ -138,7 +138,7 @@ refusal find_refusal(LLVMModuleRef module, const program *whole, const kernel *s
   }
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];
-    if (!LLVMIsDeclaration(global) || matches(name_of(global), DRIVER_SYMBOLS)) continue;
+    if (!LLVMIsDeclaration(global) || matches(name_of(global), DRIVER_SYMBOLS " " STRING_MARKER)) continue;
     refusal found = LLVMIsAFunction(global) ? check_function(global, whole) : check_variable(global, whole);
     found.instruction = instruction_using(global, (value_list){0});
     if (found.instruction && is_wanted(found, deed)) return found;

@@ -132,6 +132,7 @@ static _Noreturn void explain(job *work, refusal reason) {
 }
 
 static void legalize(const job *work) {
+  remove_string_markers(work->module);
   bool added = call_library_for_math(work->module);
   added |= call_library_for_memory(work->module);
   added |= call_library_for_int128(work->module);

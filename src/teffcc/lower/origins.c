@@ -148,7 +148,7 @@ refusal check_pointer_origins(LLVMValueRef instruction, const kernel *source, va
   if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemMoveInst(instruction) || LLVMIsAStoreInst(instruction))
     ask(&s, LLVMGetOperand(instruction, 1), itself);
   if (LLVMIsAMemIntrinsic(instruction) || LLVMIsALoadInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-      LLVMIsAAtomicCmpXchgInst(instruction) || equal(callee_name(instruction), "vprintf"))
+      LLVMIsAAtomicCmpXchgInst(instruction) || matches(callee_name(instruction), "vprintf " STRING_MARKER))
     ask(&s, LLVMGetOperand(instruction, 0), itself);
   if (is_call) ask(&s, LLVMGetCalledValue(instruction), itself);
   for (size_t i = 0; i < s.count && !s.role; i++) answer(&s, s.asked[i]);

@@ -11,6 +11,9 @@
 #define HOST_VARIABLE_SUFFIX ".host"
 #define HOST_ASSEMBLY_MARKER "teff.assembly"
 
+/* Takes a string that the driver will print, so that the checks see it being read. */
+#define STRING_MARKER "teff.string"
+
 /* What the GPU's driver defines. */
 #define DRIVER_SYMBOLS "vprintf __assertfail teff_shared"
 
@@ -33,6 +36,7 @@ bool call_library_for_int128(LLVMModuleRef module);
 
 /* printf.c */
 void pack_printf_arguments(LLVMModuleRef module);
+void remove_string_markers(LLVMModuleRef module);
 
 /* stack.c: the last two say whether they changed anything. */
 void align_struct_arguments(LLVMModuleRef module);

@@ -13,7 +13,31 @@ static LLVMValueRef simplified_format(LLVMBuilderRef builder, LLVMValueRef patte
   return equal(text, string_of(pattern)) ? pattern : LLVMBuildGlobalString(builder, text, "format");
 }
 
+static void mark_string(LLVMValueRef call, unsigned index) {
+  LLVMValueRef text = index < LLVMGetNumArgOperands(call) ? LLVMGetOperand(call, index) : NULL;
+  if (text && LLVMGetTypeKind(LLVMTypeOf(text)) == LLVMPointerTypeKind && !LLVMIsAConstant(text))
+    build_call(builder_before(call), STRING_MARKER, LLVMVoidType(), &text, 1);
+}
+
+static void mark_strings(LLVMValueRef call, unsigned index) {
+  const char *c = string_of(LLVMGetOperand(call, index));
+  while (c && (c = strchr(c, '%'))) {
+    for (c++; *c && strchr("-+ #0123456789.*hlztj", *c); c++) index += *c == '*';
+    index += *c != '%';
+    if (*c == 's') mark_string(call, index);
+    c += *c != 0;
+  }
+}
+
+void remove_string_markers(LLVMModuleRef module) {
+  LLVMValueRef marker = LLVMGetNamedFunction(module, STRING_MARKER);
+  if (!marker) return;
+  while (LLVMGetFirstUse(marker)) LLVMInstructionEraseFromParent(LLVMGetUser(LLVMGetFirstUse(marker)));
+  LLVMDeleteFunction(marker);
+}
+
 static void replace_by_vprintf(LLVMValueRef call, unsigned format_index) {
+  mark_strings(call, format_index);
   LLVMTypeRef *types = NULL;
   size_t count = 0;
   for (unsigned i = format_index + 1; i < LLVMGetNumArgOperands(call); i++)
@@ -41,9 +65,11 @@ void pack_printf_arguments(LLVMModuleRef module) {
   value_list all = instructions_of(module);
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef call = all.item[i];
-    if (!matches(callee_name(call), "printf fprintf") || !LLVMIsDeclaration(LLVMGetCalledValue(call)))
+    if (!matches(callee_name(call), "printf fprintf puts") || !LLVMIsDeclaration(LLVMGetCalledValue(call)))
       continue;
-    if (equal(callee_name(call), "printf"))
+    if (equal(callee_name(call), "puts"))
+      mark_string(call, 0);
+    else if (equal(callee_name(call), "printf"))
       replace_by_vprintf(call, 0);
     else if (is_standard_stream(LLVMGetOperand(call, 0)))
       replace_by_vprintf(call, 1);

@@ -13,6 +13,8 @@ KERNELS = [
     ("held_in_array", "x[0] = *v.rows[i];", "follows a pointer held in the value 'v'"),
     ("held_by_copy", "v.rows[i] = 0; x[0] = first_of(&v);", "follows a pointer held in the value 'v'.*in first_of"),
     ("held_as_integer", "x[0] = *(double *)v.address;", "follows a pointer held in the value 'v'"),
+    ("held_string", 'printf("%%s %*d %5s", 2, 1, (char *)v.data);', "follows a pointer held in the value 'v'"),
+    ("held_line", "puts((char *)v.data);", "follows a pointer held in the value 'v'"),
     ("held_function", "x[0] = v.function(x[1]);", "function through a pointer held in the value 'v'.*const table"),
     ("stored_function", "x[0] = (*(double (**)(double))x)(1);", "function through a pointer held in a view"),
     ("stored_pointer", "x[0] = ((holder *)x)[i].data[1];", "follows a pointer held in a view.*cure: store an index"),
@@ -100,6 +102,7 @@ class Refusals(TeffccTest):
                      teff_team_barrier();
                      teff_at(s, 0).data[teff_this_team.rank] = 1; }
                 """
+        text += kernel("innocent_printer", 'printf("%p %s %%s", (void *)v.data, i ? "a" : (char *)x);')
         folder = Folder(cls.addClassCleanup)
         folder.write("main.c", text + "int main(void) { return 0; }\n")
         folder.write("other.c", OTHER_FILE)
