@@ -27,21 +27,27 @@ static int crossed_position(const launch *work) {
   return 0;
 }
 
-static bool has_whole_views(const launch *work) {
-  for (int k = 0; k < work->view_count; k++)
-    if (work->views[k].role->kind == TEFF_SPAN_ && work->views[k].box.rank >= 3) return true;
-  return false;
+/* What the widest view that a stencil could index holds for one iteration, or 0. A view with more axes than
+ * the range has several components for each. */
+static teff_index stencil_bytes(const launch *work) {
+  teff_index most = 0;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    if (view->role->kind != TEFF_SPAN_ || view->box.rank < 3) continue;
+    const teff_index components =
+        view->box.rank > work->range.rank ? shape_count(view->box) / teff_max(work->count, 1) : 1;
+    most = teff_max(most, teff_max(components, 1) * view->role->size);
+  }
+  return most;
 }
 
 static void choose_tiles(traversal *path, const launch *work, bool packed) {
-  const teff_index size = work->lead->role->size, row_bytes = path->position[0].extent * size;
-  const int crossed = crossed_position(work);
+  const teff_index row_bytes = path->position[0].extent * stencil_bytes(work);
+  const int crossed = work->lead ? crossed_position(work) : 0;
   if (crossed) {
     for (int position = 1; position < path->rank; position++) path->position[position].tile = 1;
-    path->position[0].tile = packed ? PACKED_SIDE : divide_up(CROSSED_ROW_BYTES, size);
+    path->position[0].tile = packed ? PACKED_SIDE : divide_up(CROSSED_ROW_BYTES, work->lead->role->size);
     path->position[crossed].tile = packed ? PACKED_SIDE : CROSSED_ROWS;
-  } else if (path->rank >= 3 && row_bytes * path->position[1].extent > 2L * STRIP_BYTES &&
-             has_whole_views(work)) {
+  } else if (path->rank >= 3 && row_bytes * path->position[1].extent > 2L * STRIP_BYTES) {
     path->position[1].tile = teff_max(STRIP_BYTES / row_bytes, 8);
     path->position[2].tile = STRIP_PLANES;
     for (int position = 3; position < path->rank; position++) path->position[position].tile = 1;
@@ -64,7 +70,7 @@ void plan_traversal(traversal *path, const launch *work, bool packed) {
     told |= range->tile[axis] != 0;
   }
   if (range->rank == 1) return;
-  if (!told && work->lead) choose_tiles(path, work, packed);
+  if (!told) choose_tiles(path, work, packed);
   for (int position = 0; position < range->rank; position++)
     path->tiled |= path->position[position].tile < path->position[position].extent;
 }
