@@ -10,7 +10,7 @@
 
 #define PATH_PATTERN "/dev/shm/teff-halo-XXXXXX"
 
-enum { PLACES = 4 };
+enum { PARTS = 2, PLACES = 4 };
 
 static teff_status swap(MPI_Comm comm, int peer, void *data, size_t bytes, const char *who) {
   return teff_mpi_checked_(
@@ -39,21 +39,25 @@ static int create_file(char *path, size_t bytes) {
   return -1;
 }
 
+static char *place_of(const page_places *places, size_t k) {
+  return (k < 2 ? places->sent : places->received)[k % 2];
+}
+
 static bool map_file(int file, const page_places *places, bool made_it) {
   struct stat facts;
-  bool mapped = file >= 0 && fstat(file, &facts) == 0 && (size_t)facts.st_size == PLACES * places->bytes;
+  bool mapped = file >= 0 && fstat(file, &facts) == 0 && (size_t)facts.st_size == PARTS * places->bytes;
   for (size_t k = 0; k < PLACES && mapped; k++) {
-    char *place = ((k < 2) == made_it ? places->sent : places->received)[k % 2];
-    mapped = mmap(place, places->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
-                  (off_t)(k * places->bytes)) != MAP_FAILED;
+    const size_t part = (k / 2 + k % 2 + made_it) % PARTS;
+    mapped = mmap(place_of(places, k), places->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+                  (off_t)(part * places->bytes)) != MAP_FAILED;
   }
   return mapped;
 }
 
 static bool make_private(const page_places *places) {
   bool mapped = true;
-  for (int k = 0; k < PLACES; k++)
-    mapped &= mmap((k < 2 ? places->sent : places->received)[k % 2], places->bytes, PROT_READ | PROT_WRITE,
+  for (size_t k = 0; k < PLACES; k++)
+    mapped &= mmap(place_of(places, k), places->bytes, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
   return mapped;
 }
@@ -66,7 +70,7 @@ teff_status teff_mpi_share_pages_(MPI_Comm comm, int peer, const page_places *pl
   MPI_Comm_rank(comm, &own_rank);
   const bool makes = own_rank < peer;
   char path[] = PATH_PATTERN, heard[sizeof path] = "";
-  int file = makes ? create_file(path, PLACES * places->bytes) : -1;
+  int file = makes ? create_file(path, PARTS * places->bytes) : -1;
   if (file >= 0) memcpy(heard, path, sizeof path);
   teff_status status = swap(comm, peer, heard, sizeof heard, who);
   if (status == TEFF_OK && heard[0] && !makes) file = open(heard, O_RDWR | O_CLOEXEC | O_NOFOLLOW);

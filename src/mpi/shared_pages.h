@@ -11,10 +11,10 @@ typedef struct {
   size_t bytes;
 } page_places;
 
-/* Makes each rank's `sent` places the same zeroed memory as the other's `received` ones, if they are on one
- * node, both offer places, and there is room. `*shared` is the same on both. Each calls it for its peers in
- * rising order, with NULL if it has no places to offer. TEFF_ERROR_MEMORY, which is not reported, means that
- * the places are no longer mapped. */
+/* Makes each rank's sent[k] the same zeroed memory as the other's received[k] and its own received[1 - k], if
+ * they are on one node, both offer places, and there is room. `*shared` is the same on both. Each calls it
+ * for its peers in rising order, with NULL if it has no places to offer. TEFF_ERROR_MEMORY, which is not
+ * reported, means that the places are no longer mapped. */
 teff_status teff_mpi_share_pages_(MPI_Comm comm, int peer, const page_places *places, bool *shared,
                                   const char *who);
 
