@@ -31,7 +31,21 @@ static const backend *const backends[] = {&serial_backend, &threads_backend, &op
 
 void teff_note_gpu_code_(void) { has_gpu_code = true; }
 
-void lock_core(void) { take_lock(&core_lock); }
+/* The driver shuts down next, and reporting a call that it refused would abort the process before it ends
+ * with its own status. The pause has an end, since a later exit handler may be joining this thread. */
+__attribute__((cold, noinline)) static void let_exit_finish(void) {
+  if (is_exiting_thread) return;
+  drop_lock(&core_lock);
+  for (unsigned left = EXIT_SECONDS; left > 0;) left = sleep(left);
+  take_lock(&core_lock);
+  exit_has_begun = false;
+}
+
+void lock_core(void) {
+  take_lock(&core_lock);
+  if (exit_has_begun) let_exit_finish();
+}
+
 void unlock_core(void) { drop_lock(&core_lock); }
 
 void await_change(void) {
@@ -95,15 +109,6 @@ static void at_exit(void) {
     report_fatal();
   }
   if (reports_leaks) teff_report_leaks();
-}
-
-/* The driver shuts down next, and a call that it refused would abort the process before it ends with its own
- * status. The wait has an end, since a later exit handler may be joining this thread. */
-static void let_exit_finish(void) {
-  unlock_core();
-  for (unsigned left = EXIT_SECONDS; left > 0;) left = sleep(left);
-  lock_core();
-  exit_has_begun = false;
 }
 
 /* A child of fork has only the thread that forked, so what the others held must not be waited for. */
@@ -205,7 +210,6 @@ static teff_status start(const teff_settings *given) {
 
 teff_status enter(void) {
   lock_core();
-  if (exit_has_begun && !is_exiting_thread) let_exit_finish();
   if (runtime.forked)
     return fail(
         TEFF_ERROR_BACKEND,
