@@ -31,22 +31,23 @@ TEFF_KERNEL(teff_gather_items, (i), inout(uint8_t, 2, to), in(uint8_t, 2, from),
             to.extent[1]);
 }
 
-teff_status gather_items(const sequence *to, const sequence *from, const sequence *indices) {
+static teff_status gather_items(const sequence *to, const sequence *from, const sequence *indices) {
   return teff_gather_items(teff_range(0, to->count), item_bytes(to), item_bytes(from), item_bytes(indices),
                            ordering_of(indices->element), from->origin);
 }
 
 TEFF_KERNEL(teff_copy_both, (i), inout(uint8_t, 2, to), in(uint8_t, 2, from), inout(uint8_t, 2, other_to),
-            in(uint8_t, 2, other_from)) {
-  if (i < to.extent[0]) copy_item(&teff_at(to, i, 0), &teff_at(from, i, 0), to.extent[1]);
+            in(uint8_t, 2, other_from), in_array(teff_index, order)) {
+  const teff_index source = order ? order[i] : i;
+  if (i < to.extent[0]) copy_item(&teff_at(to, i, 0), &teff_at(from, source, 0), to.extent[1]);
   if (i < other_to.extent[0])
-    copy_item(&teff_at(other_to, i, 0), &teff_at(other_from, i, 0), other_to.extent[1]);
+    copy_item(&teff_at(other_to, i, 0), &teff_at(other_from, source, 0), other_to.extent[1]);
 }
 
 teff_status copy_both(const sequence *to, const sequence *from, const sequence *other_to,
-                      const sequence *other_from) {
+                      const sequence *other_from, teff_view(teff_index, 1) order) {
   return teff_copy_both(teff_range(0, teff_max(to->count, other_to->count)), item_bytes(to), item_bytes(from),
-                        item_bytes(other_to), item_bytes(other_from));
+                        item_bytes(other_to), item_bytes(other_from), order);
 }
 
 teff_status teff_any_gather(teff_any_view to, teff_any_view from, teff_any_view indices) {

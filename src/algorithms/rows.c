@@ -41,5 +41,5 @@ teff_status teff_any_rows_from_bins(teff_any_view offsets, teff_any_view members
   TRY(new_sequence(starts.who, items.element, items.count, &new_items));
   TRY(sum_prefixes(&new_starts, &counts, false));
   TRY(radix_sort(&rows, &new_items));
-  return copy_both(&starts, &new_starts, &items, &new_items);
+  return copy_both(&starts, &new_starts, &items, &new_items, (teff_view(teff_index, 1)){0});
 }

@@ -30,14 +30,14 @@ teff_status teff_any_sort_by_key(teff_any_view keys, teff_any_view values) {
   if (count == 0) return TEFF_OK;
   given_keys.origin = given_values.origin = 0;
 
-  SCOPED_SEQUENCE order = {0}, sorted_keys = {0}, sorted_values = {0};
+  SCOPED_SEQUENCE order = {0}, old_keys = {0}, old_values = {0};
   TRY(new_sequence(who, teff_element_of(teff_index), count, &order));
-  TRY(new_sequence(who, given_keys.element, count, &sorted_keys));
-  TRY(new_sequence(who, given_values.element, count, &sorted_values));
+  TRY(new_sequence(who, given_keys.element, count, &old_keys));
+  TRY(new_sequence(who, given_values.element, count, &old_values));
   TRY(radix_sort(&given_keys, &order));
-  TRY(gather_items(&sorted_keys, &given_keys, &order));
-  TRY(gather_items(&sorted_values, &given_values, &order));
-  return copy_both(&given_values, &sorted_values, &given_keys, &sorted_keys);
+  TRY(teff_any_copy(old_keys.view, given_keys.view));
+  TRY(teff_any_copy(old_values.view, given_values.view));
+  return copy_both(&given_values, &old_values, &given_keys, &old_keys, ITEMS_AS(teff_index, &order));
 }
 
 teff_status teff_merge_sort_(const char *name, teff_any_view items, teff_merge_pass_ *run_pass) {

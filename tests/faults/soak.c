@@ -289,7 +289,7 @@ static void assert_flat(footprint first, footprint now) {
   assert_true(now.held.host_blocks <= first.held.host_blocks + 250);
   assert_true(now.held.driver_objects <= first.held.driver_objects + 25);
   assert_true(now.held.device_bytes <= first.held.device_bytes + 4L * MEBIBYTE);
-#ifndef __SANITIZE_ADDRESS__ /* which holds on to freed memory */
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ /* whose own records keep growing */
   assert_true(now.resident <= first.resident + first.resident / 4 + 64L * MEBIBYTE);
 #endif
 }
