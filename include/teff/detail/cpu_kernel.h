@@ -197,20 +197,27 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
       teff_next_plane_(&teff_row_, teff_t_, teff_rank_, teff_layout_); \
     } while (teff_has_rows_ && teff_left_ > 0); \
     if (teff_laned_) { \
-      _Pragma("GCC unroll 5") for (int teff_half_ = teff_lanes_ / 2; teff_half_ > 0; teff_half_ /= 2) \
-        TEFF_KEEP_LOOP_ for (int teff_low_ = 0; teff_low_ < teff_half_; teff_low_++) { \
-          int teff_lane_ TEFF_UNUSED_ = teff_low_ + teff_half_; \
-          teff_r_ = &teff_two_; \
-          TEFF_ROLES_(take, K, __VA_ARGS__) \
-          teff_lane_ = teff_low_; \
-          teff_r_ = &teff_one_; \
-          TEFF_ROLES_(take, K, __VA_ARGS__) \
-          TEFF_OWN_(join, name)(&teff_one_, &teff_two_); \
-          TEFF_ROLES_(put, K, __VA_ARGS__) \
-        } \
-      } \
+      _Pragma("GCC unroll 3") for (int teff_half_ = teff_lanes_ / 2; teff_half_ > 2; teff_half_ /= 2) \
+        TEFF_KEEP_LOOP_ for (int teff_low_ = 0; teff_low_ < teff_half_; teff_low_++) \
+          TEFF_JOIN_LANES_(name, teff_low_, teff_low_ + teff_half_, K, __VA_ARGS__) \
+      /* 0 with 2, 1 with 3, and 0 with 1. gcc would not keep the loops for these in registers. */ \
+      _Pragma("GCC unroll 3") for (int teff_pair_ = 0; teff_pair_ < 3; teff_pair_++) \
+        TEFF_JOIN_LANES_(name, teff_pair_ % 2, (teff_pair_ + 1) % 3 + 1, K, __VA_ARGS__) \
+    } \
     if (teff_laned_ && !teff_t_->fresh) TEFF_OWN_(join, name)(teff_total_, &teff_one_); \
     else if (teff_folds_) *(TEFF_OWN_(partial, name) *)teff_total_ = teff_one_; \
+  }
+
+#define TEFF_JOIN_LANES_(name, low, high, K, ...) \
+  { \
+    int teff_lane_ TEFF_UNUSED_ = high; \
+    teff_r_ = &teff_two_; \
+    TEFF_ROLES_(take, K, __VA_ARGS__) \
+    teff_lane_ = low; \
+    teff_r_ = &teff_one_; \
+    TEFF_ROLES_(take, K, __VA_ARGS__) \
+    TEFF_OWN_(join, name)(&teff_one_, &teff_two_); \
+    TEFF_ROLES_(put, K, __VA_ARGS__) \
   }
 
 #define TEFF_LANE_LOOP_(name, count, K, ...) \
