@@ -97,7 +97,8 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 #define TEFF_LOOP_FUNCTION_                                                                                  \
   static __attribute__((__noinline__, __noclone__,                                                           \
                         __optimize__("O3", "no-loop-unroll-and-jam", "no-split-loops", "no-schedule-insns2", \
-                                     "no-tree-partial-pre", "no-gcse-after-reload", "no-split-paths")))
+                                     "no-tree-partial-pre", "no-gcse-after-reload", "no-split-paths",        \
+                                     "no-predictive-commoning")))
 #define TEFF_KEEP_LOOP_ _Pragma("GCC unroll 4")
 #define TEFF_SINGLE_VECTORS_
 #endif
