@@ -94,12 +94,14 @@ void *plain_allocate(size_t bytes) {
 
 void plain_wait(void) {}
 
+/* Long enough for the other side's threads to fall asleep. */
+enum { SETTLING_MICROSECONDS = 1100 };
+
 static cpu_set_t allowed;
 
 /* OMP_PROC_BIND would leave the first thread bound while Teff runs, so the threads bind themselves. */
 void plain_take_processors(int threads) {
-  enum { TEFF_SPIN_MICROSECONDS = 1100 };
-  usleep(TEFF_SPIN_MICROSECONDS);
+  usleep(SETTLING_MICROSECONDS);
   sched_getaffinity(0, sizeof allowed, &allowed);
   omp_set_num_threads(threads);
 #pragma omp parallel
@@ -113,6 +115,16 @@ void plain_take_processors(int threads) {
 }
 
 void plain_leave_processors(void) {
+#ifdef KMP_VERSION_MAJOR
+  /* LLVM's threads go on spinning through a pause. */
+  const int usual = kmp_get_blocktime();
+  kmp_set_blocktime(0);
+#pragma omp parallel
+  sched_yield();
+  usleep(SETTLING_MICROSECONDS);
+  kmp_set_blocktime(usual);
+#else
   omp_pause_resource_all(omp_pause_soft);
+#endif
   sched_setaffinity(0, sizeof allowed, &allowed);
 }
