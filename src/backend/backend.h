@@ -21,7 +21,7 @@ enum { MAX_TEAM_THREADS = 1024, MAX_LANES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES 
 enum { POISON = 0xFF };
 
 /* Bits of teff_memo_.flags. */
-enum { MEMO_WARNED = 1, MEMO_SCATTERS_WIDELY = 2, MEMO_UNEVEN = 4 };
+enum { MEMO_WARNED = 1, MEMO_SCATTERS_WIDELY = 2 };
 
 typedef struct {
   int threads; /* 0 for one per core */

@@ -9,7 +9,7 @@ TEFF_BEGIN_C_
 
 /* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
  * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0x4936b37 };
+enum { TEFF_ABI_ = 0xf68bc4d };
 
 enum {
   TEFF_VALUE_,
@@ -110,6 +110,7 @@ typedef struct {
   float cost;       /* clock ticks per iteration on one CPU thread; 0 if unknown */
   int32_t distrust; /* how many more launches must not lower `cost` */
   uint32_t flags;
+  int32_t unevenness; /* rises with each launch whose CPU shares were uneven, and falls with each other */
   uint64_t session;
   void *loaded;
 } teff_memo_;

@@ -15,19 +15,20 @@
 enum {
   FEWEST_CHUNKS = 16,
   CHUNK_ITERATIONS = 1024,
+  MANY_CHUNKS = 256, /* after this many, chunks first grow to LONG_CHUNK */
+  LONG_CHUNK = 4096,
   MOST_CHUNKS = 4096,
   TREE_DEPTH = 13,
   WARM_ITERATIONS = 1536
 };
 
-/* A share this long can afford atomics, so threads that finish early take pieces from the others. So do they
- * in a shorter launch, if the kernel's last one had a share that outlasted the mean by UNEVEN_TICKS and more.
- */
-enum {
-  BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND,
-  UNEVEN_TICKS = 3 * TICKS_PER_MICROSECOND,
-  PIECES_PER_WORKER = 16
-};
+/* A share this long can afford atomics, so threads that finish early take pieces from the others. */
+enum { BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND, PIECES_PER_WORKER = 16 };
+
+/* So do they in a shorter launch, if the kernel's launches tend to be uneven: to have a share that takes half
+ * as long again as the mean, and UNEVEN_TICKS. One such launch may be chance, and moving pieces costs cache
+ * misses. */
+enum { UNEVEN_TICKS = 3 * TICKS_PER_MICROSECOND, OFTEN_UNEVEN = 2, MOST_UNEVENNESS = 4 };
 
 typedef struct {
   float busy, unaided; /* ticks: how long the worker ran, and how long its own pieces would have taken it */
@@ -56,7 +57,10 @@ static teff_index power_below(teff_index number) {
 static teff_index power_above(teff_index number) { return power_below(2 * number - 1); }
 
 static teff_index chunk_count(const launch *work) {
-  const teff_index wanted = work->count / (work->range.grain ? work->range.grain : CHUNK_ITERATIONS);
+  const teff_index wanted =
+      work->range.grain
+          ? work->count / work->range.grain
+          : teff_max(teff_min(work->count / CHUNK_ITERATIONS, MANY_CHUNKS), work->count / LONG_CHUNK);
   /* An index of a league stands for a whole loop. */
   const teff_index fewest = work->kernel->traits & TEFF_TEAMS_ ? MOST_CHUNKS : FEWEST_CHUNKS;
   return power_below(teff_min(teff_max(wanted, teff_min(work->count, fewest)), MOST_CHUNKS));
@@ -109,8 +113,8 @@ static teff_index run_piece(const sharing *all, cpu_worker *worker, teff_index p
   return last - first;
 }
 
-static bool was_uneven(const teff_memo_ *memo) {
-  return __atomic_load_n(&memo->flags, __ATOMIC_RELAXED) & MEMO_UNEVEN;
+static int32_t unevenness_of(const teff_memo_ *memo) {
+  return __atomic_load_n(&memo->unevenness, __ATOMIC_RELAXED);
 }
 
 static teff_index first_piece(const sharing *all, int worker) {
@@ -164,8 +168,10 @@ static void judge_balance(const cpu_job *job, const char *notes, size_t note_str
     longest = teff_max(longest, note->unaided);
   }
   teff_memo_ *memo = job->kernel->memo;
-  const bool uneven = longest > 1.25F * total / (float)job->workers + UNEVEN_TICKS;
-  if (uneven != was_uneven(memo)) __atomic_fetch_xor(&memo->flags, MEMO_UNEVEN, __ATOMIC_RELAXED);
+  const bool uneven = longest > 1.5F * total / (float)job->workers + UNEVEN_TICKS;
+  const int32_t unevenness = unevenness_of(memo) + (uneven ? 1 : -1);
+  if (unevenness >= 0 && unevenness <= MOST_UNEVENNESS)
+    __atomic_store_n(&memo->unevenness, unevenness, __ATOMIC_RELAXED);
   /* The caller's share then says little about the cost of the whole. */
   if (uneven) record_shared(memo, job->path.count * job->link_count, (uint64_t)total);
 }
@@ -194,7 +200,8 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   const cpu_job *job = &all->job;
   const teff_kernel_ *kernel = job->kernel;
   const teff_index workers = job->workers, grain = job->last->range.grain, count = job->path.count;
-  const bool balanced = grain || expected > (float)workers * BALANCING_TICKS || was_uneven(kernel->memo);
+  const bool balanced =
+      grain || expected > (float)workers * BALANCING_TICKS || unevenness_of(kernel->memo) >= OFTEN_UNEVEN;
   all->pieces = grain ? teff_min(divide_up(count, grain), (teff_index)1 << 40)
                       : teff_min(balanced ? workers * PIECES_PER_WORKER : workers, count);
   if (kernel->join)
