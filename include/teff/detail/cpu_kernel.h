@@ -242,17 +242,17 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
     TEFF_OWN_(step, name)(teff_a_, &teff_p_, teff_r_, teff_c_); \
   }
 
-/* Only one instruction set has `all` the loops. The last pass of a scan is serial by nature, but is here so that
- * it rounds as the first does: the two must agree on which elements pass a test. */
-#define TEFF_VECTOR_LOOP_(set, attributes, all, name, K, ...) \
+/* The last pass of a scan is serial by nature, but is here so that it rounds as the first does: the two must
+ * agree on which elements pass a test. */
+#define TEFF_VECTOR_LOOP_(set, attributes, name, K, ...) \
   TEFF_LOOP_FUNCTION_ TEFF_FLATTEN_ attributes void TEFF_OWN_(set, name)(const TEFF_OWN_(arguments, name) *teff_given_, \
       const teff_tile_ *__restrict teff_t_, void *teff_total_ TEFF_ROLES_(pointer, K, __VA_ARGS__)) { \
     TEFF_OWN_(arguments, name) teff_copy_ = *teff_given_, *const teff_a_ = &teff_copy_; \
     const int teff_final_ = !(TEFF_OWN_(traits, name) & TEFF_SCANS_); \
     if (!(TEFF_OWN_(traits, name) & (TEFF_SCATTERS_ | TEFF_ON_HOST_))) TEFF_USE_VECTOR_MATH_(); \
     TEFF_ROLES_(enter, K, __VA_ARGS__) \
-    if (all && !teff_final_ && teff_t_->final) TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 1, 0); \
-    else if (all && TEFF_TAKES_TRIPLES_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_TRIPLES_) \
+    if (!teff_final_ && teff_t_->final) TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 1, 0); \
+    else if (TEFF_TAKES_TRIPLES_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_TRIPLES_) \
       TEFF_WALK_(name, TEFF_TRIPLES_) \
     else if (TEFF_CAN_MERGE_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_MERGED_) \
       TEFF_WALK_(name, TEFF_MERGED_) \
@@ -268,7 +268,6 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
     else TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, layout, teff_final_, TEFF_SCATTER_PLAIN); \
   }
 
-#define TEFF_ENDS_SCAN_(name, ...) ((TEFF_OWN_(traits, name) & TEFF_SCANS_) && teff_t_->final)
 #define TEFF_RUN_VECTOR_LOOP_(set, condition, name, K, ...) \
   else if (teff_t_->layout != TEFF_STRIDED_ && condition) { \
     TEFF_OWN_(set, name)(teff_a_, teff_t_, teff_total_ TEFF_ROLES_(point, K, __VA_ARGS__)); \
@@ -281,13 +280,13 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 #elif defined __x86_64__
 #define TEFF_FOR_X86_(features) __attribute__((__target__("avx2,fma,bmi,bmi2,f16c,popcnt" features)))
 #define TEFF_DEFINE_VECTOR_LOOPS_(...) \
-  TEFF_VECTOR_LOOP_(avx512, TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd"), 0, __VA_ARGS__) \
-  TEFF_VECTOR_LOOP_(avx2, TEFF_FOR_X86_(""), 1, __VA_ARGS__)
+  TEFF_VECTOR_LOOP_(avx512, TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd"), __VA_ARGS__) \
+  TEFF_VECTOR_LOOP_(avx2, TEFF_FOR_X86_(""), __VA_ARGS__)
 #define TEFF_RUN_VECTOR_LOOPS_(...) \
-  TEFF_RUN_VECTOR_LOOP_(avx512, teff_t_->instructions == TEFF_AVX512_ && teff_t_->layout != TEFF_TRIPLES_ && !TEFF_ENDS_SCAN_(__VA_ARGS__), __VA_ARGS__) \
+  TEFF_RUN_VECTOR_LOOP_(avx512, teff_t_->instructions == TEFF_AVX512_, __VA_ARGS__) \
   TEFF_RUN_VECTOR_LOOP_(avx2, teff_t_->instructions != TEFF_BASELINE_, __VA_ARGS__)
 #else
-#define TEFF_DEFINE_VECTOR_LOOPS_(...) TEFF_VECTOR_LOOP_(baseline, , 1, __VA_ARGS__)
+#define TEFF_DEFINE_VECTOR_LOOPS_(...) TEFF_VECTOR_LOOP_(baseline, , __VA_ARGS__)
 #define TEFF_RUN_VECTOR_LOOPS_(...) TEFF_RUN_VECTOR_LOOP_(baseline, 1, __VA_ARGS__)
 #endif
 /* clang-format on */

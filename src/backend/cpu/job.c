@@ -207,7 +207,10 @@ teff_status cpu_run(launch *const *links, int link_count) {
   job.instructions = vector_instructions;
   choose_loops(&job);
   stream_plan streams;
-  job.streams = plan_streams(links, link_count, &job.path, &streams) ? &streams : NULL;
+  /* Streaming would cut up the squares that packing turns. */
+  job.streams = !(job.packed_links && job.path.tiled) && plan_streams(links, link_count, &job.path, &streams)
+                    ? &streams
+                    : NULL;
   job.final = true;
   job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
                last->range.team_size <= 1;

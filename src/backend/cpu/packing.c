@@ -71,11 +71,21 @@ DEFINE_PACK(uint64_t)
 DEFINE_TURN(uint32_t)
 DEFINE_TURN(uint64_t)
 
+/* For some kilobytes memcpy uses string instructions, which are slower. The barrier keeps this a loop. */
+TEFF_INLINE_ void copy_row(char *to, const char *from, size_t bytes) {
+  typedef char line __attribute__((vector_size(64), aligned(1), may_alias));
+  for (; bytes >= sizeof(line); bytes -= sizeof(line), to += sizeof(line), from += sizeof(line)) {
+    *(line *)to = *(const line *)from;
+    __asm__("" ::: "memory");
+  }
+  if (bytes) memcpy(to, from, bytes);
+}
+
 TEFF_INLINE_ void pack_inline(void *to, const void *from, patch part, size_t size) {
   if (part.step == 1)
     for (teff_index row = 0; row < part.rows; row++)
-      memcpy((char *)to + row * part.length * size, (const char *)from + row * part.pitch * (teff_index)size,
-             part.length * size);
+      copy_row((char *)to + row * part.length * size,
+               (const char *)from + row * part.pitch * (teff_index)size, part.length * size);
   else if (part.pitch == 1 && size == 8)
     turn_uint64_t(to, from, part);
   else if (part.pitch == 1 && size == 4)

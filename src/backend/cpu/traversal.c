@@ -6,8 +6,11 @@
 enum { STRIP_BYTES = 128 << 10, STRIP_PLANES = 32 };
 
 /* When layouts cross, a tile fills two cache lines of each output row, and reads few enough input rows for
- * the prefetchers to follow. If the crossing inputs are packed, it is a square. */
-enum { CROSSED_ROW_BYTES = 128, CROSSED_ROWS = 512, PACKED_SIDE = 128 };
+ * the prefetchers to follow. */
+enum { CROSSED_ROW_BYTES = 128, CROSSED_ROWS = 512 };
+
+/* If the crossing inputs are packed, a tile takes a cache line from each of their rows. */
+enum { PACKED_LENGTH = 128, PACKED_COLUMN_BYTES = 64, PACKED_ROWS = 8 };
 
 /* A row this long pays for a loop of its own. A merged loop has a period and a length of at most MERGED_RUN.
  */
@@ -45,8 +48,9 @@ static void choose_tiles(traversal *path, const launch *work, bool packed) {
   const int crossed = work->lead ? crossed_position(work) : 0;
   if (crossed) {
     for (int position = 1; position < path->rank; position++) path->position[position].tile = 1;
-    path->position[0].tile = packed ? PACKED_SIDE : divide_up(CROSSED_ROW_BYTES, work->lead->role->size);
-    path->position[crossed].tile = packed ? PACKED_SIDE : CROSSED_ROWS;
+    const teff_index size = work->lead->role->size;
+    path->position[0].tile = packed ? PACKED_LENGTH : divide_up(CROSSED_ROW_BYTES, size);
+    path->position[crossed].tile = packed ? teff_max(PACKED_COLUMN_BYTES / size, PACKED_ROWS) : CROSSED_ROWS;
   } else if (path->rank >= 3 && row_bytes * path->position[1].extent > 2L * STRIP_BYTES) {
     path->position[1].tile = teff_max(STRIP_BYTES / row_bytes, 8);
     path->position[2].tile = STRIP_PLANES;
