@@ -179,6 +179,17 @@ static teff_status run_job(const cpu_job *job, float expected, void *total) {
   return status;
 }
 
+/* Rows that stay this short leave the widest vectors unused, and a reduction's lanes would only wait for
+ * memory. */
+static void suit_short_rows(cpu_job *job) {
+  enum { WIDEST_VECTOR = 8, ROW_FOR_LANES = 6 };
+  const teff_index row = teff_min(job->path.position[0].extent, job->path.position[0].tile);
+  const int last = job->link_count - 1;
+  if (row >= WIDEST_VECTOR || !TEFF_IS_PLAIN_(job->kernel->traits)) return;
+  job->instructions = (uint8_t)teff_min(job->instructions, TEFF_AVX2_);
+  if (job->kernel->join && row < ROW_FOR_LANES && !job->packed_links) job->layouts[last] = TEFF_STRIDED_;
+}
+
 /* The choice never depends on the threads, since the loops may round differently. */
 static void choose_loops(cpu_job *job) {
   const int last = job->link_count - 1;
@@ -193,6 +204,7 @@ static void choose_loops(cpu_job *job) {
   }
   plan_traversal(&job->path, job->last, job->packed_links != 0);
   if (may_join_rows) join_short_rows(&job->path, job->links, job->link_count, job->layouts);
+  if (job->path.rank > 1 && !job->path.merged) suit_short_rows(job);
 }
 
 teff_status cpu_run(launch *const *links, int link_count) {
