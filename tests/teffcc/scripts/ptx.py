@@ -46,6 +46,7 @@ KERNEL(square) { x[i] = pow(x[i], 2); }
 KERNEL(modulo) { x[i] = fmod(x[i], 3); }
 KERNEL(big_copy) { ((table *)x)[i] = ((table *)x)[i + 1]; }
 typedef struct { double x, y, z; } point;
+TEFF_ELEMENT(point);
 static double across(point p) { return p.x * p.y + p.z; }
 KERNEL(passes_struct, in_array(point, p)) { x[i] = across(p[(int)x[i]]); }
 KERNEL(aborts) { if (x[i] < 0) abort(); x[i] = 1; }
