@@ -16,6 +16,17 @@ static inline source_set with_source(int variable, source_kind kind) {
 }
 static inline source_kind source_of(source_set sources, int variable) { return sources >> 2 * variable & 3; }
 
+/* All that a kernel is made for, besides the formula. */
+typedef struct {
+  int rank;
+  source_set sources;
+  unsigned by_row; /* a bit for each view that is the same along the last axis, if that is long */
+} operand_pattern;
+
+static inline bool varies(operand_pattern pattern, int variable) {
+  return source_of(pattern.sources, variable) >= FROM_VIEW && !(pattern.by_row >> variable & 1);
+}
+
 typedef struct {
   uintptr_t batch_plan; /* the CPU's */
   source_set sources;

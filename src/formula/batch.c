@@ -6,9 +6,10 @@
 #include <teff/kernel.h>
 
 #ifndef TEFF_DEVICE_PASS
+#include "formula/batch_calls.h"
 
 typedef struct {
-  const batch_step *steps, *end;
+  const batch_plan *plan;
   double *slots, *spare;
   const double *contents[TEFF_FORMULA_SLOTS_]; /* of each slot */
 } batch;
@@ -22,47 +23,7 @@ typedef struct {
 #define INLINED TEFF_INLINE_
 #endif
 
-enum { WORD_BITS = 64 };
-
-#define CALL_CASE(name, operands, value)                                          \
-  case teff_do_##name##_:                                                         \
-    for (int k = 0; k < count; k++) {                                             \
-      const double a = values[k], b TEFF_UNUSED_ = operands > 1 ? second[k] : 0,  \
-                   c TEFF_UNUSED_ = operands > 2 ? contents[step->head.c][k] : 0; \
-      values[k] = value;                                                          \
-    }                                                                             \
-    break;
-
-enum { LARGEST_BATCH = 128 };
-
-/* Applies a step's function to the values that its guard allows. */
-TEFF_INLINE_ void call_function(const batch_step *step, const double *const *contents,
-                                double *restrict values, int count) {
-  double constants[LARGEST_BATCH];
-  const double *second = constants;
-  if (step->head.b != TEFF_NO_SLOT_)
-    second = contents[step->head.b];
-  else
-    for (int k = 0; k < count; k++) constants[k] = step->b;
-  if (step->head.guard == TEFF_NO_SLOT_) {
-    switch (step->head.kind) {
-      TEFF_COMMON_FUNCTIONS_(CALL_CASE)
-      TEFF_OTHER_FUNCTIONS_(CALL_CASE)
-    default: break;
-    }
-    return;
-  }
-  for (int first = 0; first < count; first += WORD_BITS) {
-    const double *guard = contents[step->head.guard] + first;
-    uint64_t needed = 0;
-    for (uint64_t k = 0, length = (uint64_t)teff_min(count - first, (int)WORD_BITS); k < length; k++)
-      needed |= (uint64_t)(guard[k] != 0) << k;
-    for (; needed; needed &= needed - 1) {
-      const int k = first + __builtin_ctzll(needed);
-      values[k] = teff_apply_(step->head.kind, values[k], second[k], 0);
-    }
-  }
-}
+enum { SHORT_ROW = 8 };
 
 /* Some rows of a view, or a part of one. */
 typedef struct {
@@ -91,6 +52,12 @@ TEFF_INLINE_ bool is_whole_batch(patch place, const rectangle *area, int size) {
 }
 
 TEFF_INLINE_ void copy_patch(patch to, patch from, const rectangle *area) {
+  if (area->length < SHORT_ROW) {
+    for (int k = 0; k < area->length; k++)
+      _Pragma("GCC unroll 4") for (int row = 0; row < area->rows; row++)
+          to.first[row * to.pitch + k * to.stride] = from.first[row * from.pitch + k * from.stride];
+    return;
+  }
   for (int row = 0; row < area->rows; row++) {
     double *restrict target = to.first + row * to.pitch;
     const double *restrict source = from.first + row * from.pitch;
@@ -116,32 +83,35 @@ static __attribute__((noinline)) double evaluate_part(const schedule *part, cons
   return teff_run_steps_(part->steps, part->count, values, count);
 }
 
-/* Fills the slots whose values are the same throughout the launch. */
-TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch_plan *plan, int size,
-                                   double *slots) {
-  const formula_values *values = &given->values;
+TEFF_INLINE_ void fill_slot(const batch *part, int slot, int size, double value) {
+  for (int k = 0; k < size; k++) part->slots[slot * size + k] = value;
+}
+
+/* Fills the slots whose values are the same throughout a row. */
+TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *part, const rectangle *area,
+                                   int size) {
+  const batch_plan *plan = part->plan;
+  const int variables = given->values.variables;
   double fixed[TEFF_FORMULA_MAX_VARIABLES];
-  for (int slot = 0; slot < values->variables + plan->hoisted_count; slot++) {
-    double value;
-    if (slot < values->variables) {
-      const source_kind source = source_of(values->sources, slot);
-      value = fixed[slot] = source == FROM_SCALAR ? *(const double *)span_of(given, plan->rank, slot)->data
-                                                  : values->numbers[slot];
-      if (source >= FROM_VIEW || !(plan->body.read >> slot & 1)) continue;
-    } else {
-      const schedule *part = &plan->hoisted[slot - values->variables];
-      value = evaluate_part(part, fixed, values->variables);
-    }
-    for (int k = 0; k < size; k++) slots[slot * size + k] = value;
+  for (int slot = 0; slot < variables; slot++) {
+    const source_kind source = source_of(given->values.sources, slot);
+    const packed_span *span = span_of(given, area->rank, slot);
+    fixed[slot] = source == FROM_SCALAR          ? *(const double *)span->data
+                  : plan->key.by_row >> slot & 1 ? *patch_of(span, area).first
+                                                 : given->values.numbers[slot];
+    if (!varies(plan->key, slot) && plan->body.read >> slot & 1) fill_slot(part, slot, size, fixed[slot]);
   }
+  for (int k = 0; k < plan->hoisted_count; k++)
+    fill_slot(part, variables + k, size, evaluate_part(&plan->hoisted[k], fixed, variables));
 }
 
 /* Several whole rows if they are short, or else a part of one. */
-TEFF_INLINE_ void choose_rectangle(rectangle *area, const teff_tile_ *tile, teff_index left, int size) {
+TEFF_INLINE_ void choose_rectangle(rectangle *area, const teff_tile_ *tile, teff_index left, int size,
+                                   bool one_row) {
   const teff_index *at = area->start.at, in_row = tile->end.at[area->inner] - at[area->inner];
   area->length = (int)teff_min(teff_min(left, in_row), (teff_index)size);
   area->rows = 1;
-  if (area->rank > 1 && 2 * in_row <= size && at[area->inner] == tile->begin.at[area->inner])
+  if (area->rank > 1 && !one_row && 2 * in_row <= size && at[area->inner] == tile->begin.at[area->inner])
     area->rows = (int)teff_min((teff_index)((int)teff_min(left, (teff_index)size) / area->length),
                                tile->end.at[area->outer] - at[area->outer]);
 }
@@ -161,18 +131,27 @@ typedef void machine(const batch *part, double *results, int count);
 
 TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, int rank, batch *part,
                        int size, machine *take_steps) {
+  const batch_plan *plan = part->plan;
   const packed_span *result = span_of(given, rank, RESULT_SPAN), *spans[TEFF_FORMULA_MAX_VARIABLES];
   int slots[TEFF_FORMULA_MAX_VARIABLES], view_count = 0;
   for (int slot = 0; slot < given->values.variables; slot++) {
     const source_kind source = source_of(given->values.sources, slot);
     slots[view_count] = slot;
     spans[view_count] = source == FROM_RESULT ? result : span_of(given, rank, slot);
-    view_count += source >= FROM_VIEW;
+    view_count += varies(plan->key, slot);
   }
   rectangle area = {.start = tile->start, .rank = rank};
   if (rank > 1) area.inner = tile->order[0], area.outer = tile->order[1];
   for (teff_index left = tile->count; left > 0; left -= (teff_index)area.rows * area.length) {
-    choose_rectangle(&area, tile, left, size);
+    const bool starts_row = area.start.at[area.inner] == tile->begin.at[area.inner],
+               follows_whole = area.length == size && !starts_row;
+    if (left == tile->count || (starts_row && plan->key.by_row)) fill_fixed_slots(given, part, &area, size);
+    choose_rectangle(&area, tile, left, size, plan->key.by_row);
+    if (follows_whole && plan->may_repeat) {
+      area.start.at[area.inner] -= size - area.length;
+      left += size - area.length;
+      area.length = size;
+    }
     for (int k = 0; k < view_count; k++)
       part->contents[slots[k]] =
           gather(patch_of(spans[k], &area), &area, size, part->slots + (ptrdiff_t)slots[k] * size);
@@ -188,20 +167,18 @@ TEFF_INLINE_ void run_tile(const formula_arguments *given, const teff_tile_ *til
                            machine *take_steps) {
   const batch_plan *plan = (const batch_plan *)given->values.batch_plan;
   batch part;
-  part.steps = plan->steps;
-  part.end = plan->end;
+  part.plan = plan;
   part.spare =
       __builtin_alloca_with_align((size_t)(plan->body.slots + 1) * (size_t)size * sizeof(double), 8UL * 64);
   part.slots = part.spare + size;
   for (int slot = 0; slot < plan->body.slots; slot++)
     part.contents[slot] = part.slots + (ptrdiff_t)slot * size;
-  fill_fixed_slots(given, plan, size, part.slots);
-  if (plan->rank == 1)
+  if (plan->key.rank == 1)
     walk(given, tile, 1, &part, size, take_steps);
-  else if (plan->rank == 2)
+  else if (plan->key.rank == 2)
     walk(given, tile, 2, &part, size, take_steps);
   else
-    walk(given, tile, plan->rank, &part, size, take_steps);
+    walk(given, tile, plan->key.rank, &part, size, take_steps);
 }
 
 #define SET baseline

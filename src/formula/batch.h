@@ -36,16 +36,19 @@ typedef struct {
 
 enum { MAX_HOISTED = 24 };
 
-/* The parts that are the same for every element are worked out first. They follow the variables in the body's
+/* The parts that are the same along a row are worked out first. They follow the variables in the body's
  * slots. */
 typedef struct {
-  int rank, hoisted_count;
+  operand_pattern key;
+  int hoisted_count;
+  bool may_repeat; /* a row's last batch overlaps the one before, if that is harmless and cheaper than copying
+                    */
   schedule body, hoisted[MAX_HOISTED];
   batch_step *steps, *end; /* made from the body */
 } batch_plan;
 
 /* The caller frees the plan, even after a failure. */
-teff_status plan_batches(const formula_record *record, int rank, source_set sources, batch_plan *plan);
+teff_status plan_batches(const formula_record *record, operand_pattern key, batch_plan *plan);
 void free_batch_plan(batch_plan *plan);
 
 /* The `run` of a kernel whose formula_values have such a plan. */

@@ -61,7 +61,7 @@ INLINED TARGET vector OWN(apply)(int operation, vector a, vector b, vector c) {
 
 static TARGET __attribute__((noinline)) void OWN(call)(const batch_step *step, const double *const *contents,
                                                        double *restrict values, int count) {
-  call_function(step, contents, values, count);
+  call_function(step, contents, values, count, LANES >= CALLED_LANES);
 }
 
 static TARGET __attribute__((noinline)) void OWN(take_steps)(const batch *part, double *results, int count) {
@@ -69,7 +69,7 @@ static TARGET __attribute__((noinline)) void OWN(take_steps)(const batch *part, 
   double *const slots = part->slots;
   vector held[REGISTERS];
   FOR_REGISTERS(k) held[k] = SPREAD(0);
-  for (const batch_step *step = part->steps, *end = part->end; step < end; step++) {
+  for (const batch_step *step = part->plan->steps, *end = part->plan->end; step < end; step++) {
     /* One load, since each takes the turn of two vectors. */
     batch_head head;
     uint64_t word = step->word;

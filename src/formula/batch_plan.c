@@ -1,5 +1,5 @@
-/* Prepares a formula for batches: takes out the parts that no element changes, such as sin(2*pi*t), and pairs
- * up the steps of the rest. */
+/* Prepares a formula for batches: takes out the parts that do not change along a row, such as sin(2*pi*t),
+ * and pairs up the steps of the rest. */
 #include "formula/batch.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ typedef struct {
   const formula_record *record;
   formula_node *nodes;
   node_facts *facts;
-  source_set sources;
+  operand_pattern key;
   int room;
   batch_plan *plan;
 } hoisting;
@@ -22,10 +22,9 @@ static void find_what_varies(hoisting *work, int count) {
   for (int node = 0; node < count; node++) {
     term *inputs = work->nodes[node].inputs;
     for (const term *input = inputs; input < inputs + INPUT_GUARD; input++)
-      work->facts[node].varies |=
-          input->kind == NODE
-              ? work->facts[input->place].varies
-              : input->kind == VARIABLE && source_of(work->sources, input->place) >= FROM_VIEW;
+      work->facts[node].varies |= input->kind == NODE
+                                      ? work->facts[input->place].varies
+                                      : input->kind == VARIABLE && varies(work->key, input->place);
     if (!work->facts[node].varies) inputs[INPUT_GUARD] = (term){0};
   }
 }
@@ -100,17 +99,18 @@ static teff_status write_batch_steps(batch_plan *plan) {
     }
     head->form = (uint16_t)FORM_OF(head->kind, head->load != TEFF_NO_SLOT_, head->b != TEFF_NO_SLOT_,
                                    source_of_c(head, step + 1, end));
+    plan->may_repeat &= !is_costly(step->operation);
     *plan->end++ = made;
   }
   return TEFF_OK;
 }
 
-teff_status plan_batches(const formula_record *record, int rank, source_set sources, batch_plan *plan) {
+teff_status plan_batches(const formula_record *record, operand_pattern key, batch_plan *plan) {
   const int count = record->whole.kind == NODE ? record->whole.place + 1 : 0;
   hoisting work = {record,
                    malloc(((size_t)count + 1) * sizeof(formula_node)),
                    calloc((size_t)count + 1, sizeof(node_facts)),
-                   sources,
+                   key,
                    MAX_HOISTED,
                    plan};
   teff_status status = work.nodes && work.facts ? TEFF_OK : out_of_memory();
@@ -119,7 +119,9 @@ teff_status plan_batches(const formula_record *record, int rank, source_set sour
     free_batch_plan(plan);
     status = hoist(&work, count);
   }
-  plan->rank = rank;
+  plan->key = key;
+  plan->may_repeat = true;
+  for (int k = 0; k < record->variables; k++) plan->may_repeat &= source_of(key.sources, k) != FROM_RESULT;
   free(work.nodes);
   free(work.facts);
   return status == TEFF_OK ? write_batch_steps(plan) : status;

@@ -21,16 +21,15 @@ static teff_role_ role_of(const char *name, int kind, teff_access access, int ra
                       1,    NULL};
 }
 
-static void list_roles(kernel_key key, int variables, teff_role_ *roles) {
+static void list_roles(operand_pattern key, int variables, teff_role_ *roles) {
   teff_access on_result = TEFF_OVERWRITE;
   teff_role_ *next = roles + FIXED_ROLES;
   for (int k = 0; k < variables; k++) {
     const source_kind source = source_of(key.sources, k);
-    const bool each = source == FROM_VIEW;
     if (source == FROM_RESULT) on_result = TEFF_WRITE;
-    if (each || source == FROM_SCALAR)
-      *next++ = role_of("operand", each ? TEFF_EACH_ : TEFF_SPAN_, TEFF_READ, each ? key.rank : 0,
-                        sizeof(double), place_of_span(key.rank, k));
+    if (source == FROM_VIEW || source == FROM_SCALAR)
+      *next++ = role_of("operand", varies(key, k) ? TEFF_EACH_ : TEFF_SPAN_, TEFF_READ,
+                        source == FROM_VIEW ? key.rank : 0, sizeof(double), place_of_span(key.rank, k));
   }
   roles[0] = role_of("values", TEFF_VALUE_, TEFF_READ, 0, sizeof(formula_values), 0);
   roles[1] =
@@ -41,19 +40,19 @@ static void list_roles(kernel_key key, int variables, teff_role_ *roles) {
 
 static teff_status fill_kernel(const formula_record *record, const teff_kernel_ *model,
                                formula_kernel *made) {
-  const kernel_key key = made->key;
+  const operand_pattern key = made->key;
   list_roles(key, record->variables, made->roles);
   made->kernel = *model;
   made->kernel.name = "teff_eval_into";
   made->kernel.traits = 0; /* it cannot be fused, and its last axis is always the fastest */
   made->kernel.roles = made->roles;
-  if (key.kind == INTERPRETED_ON_GPU) return TEFF_OK;
+  if (made->kind == INTERPRETED_ON_GPU) return TEFF_OK;
   made->kernel.memo = &made->memo;
   made->kernel.gpu = &made->code;
-  if (key.kind == COMPILED_ON_GPU)
+  if (made->kind == COMPILED_ON_GPU)
     return splice_formula(current_queue()->runs, model->gpu, &record->plain, key.sources, &made->code);
   made->kernel.run = run_batches;
-  return plan_batches(record, key.rank, key.sources, &made->batches);
+  return plan_batches(record, key, &made->batches);
 }
 
 static void free_kernel(formula_kernel *one) {
@@ -62,16 +61,19 @@ static void free_kernel(formula_kernel *one) {
   free(one);
 }
 
-teff_status choose_kernel(formula_record *record, int rank, source_set sources, teff_index count,
+teff_status choose_kernel(formula_record *record, operand_pattern key, teff_index count,
                           const formula_kernel **chosen) {
   const evaluator kind = choose_evaluator(record, count);
-  const teff_kernel_ *model = kind == INTERPRETED_ON_GPU ? gpu_interpreter() : gpu_loop(rank);
-  const kernel_key key = {kind, model->rank, sources};
+  const teff_kernel_ *model = kind == INTERPRETED_ON_GPU ? gpu_interpreter() : gpu_loop(key.rank);
+  key.rank = model->rank;
+  if (kind != ON_CPU) key.by_row = 0;
   for (const formula_kernel *known = record->kernels; (*chosen = known); known = known->next)
-    if (known->key.kind == key.kind && known->key.rank == key.rank && known->key.sources == sources)
+    if (known->kind == kind && known->key.rank == key.rank && known->key.sources == key.sources &&
+        known->key.by_row == key.by_row)
       return TEFF_OK;
   formula_kernel *made = calloc(1, sizeof *made);
   if (!made) return out_of_memory();
+  made->kind = kind;
   made->key = key;
   made->next = record->kernels;
   const teff_status status = fill_kernel(record, model, made);

@@ -7,18 +7,13 @@
 
 typedef enum { ON_CPU, INTERPRETED_ON_GPU, COMPILED_ON_GPU } evaluator;
 
-typedef struct {
-  evaluator kind;
-  int rank;
-  source_set sources;
-} kernel_key;
-
 /* The roles are the formula_values, the steps, the result, and the variables that come from other views. */
 enum { FIXED_ROLES = 3 };
 
 typedef struct formula_kernel {
   struct formula_kernel *next;
-  kernel_key key;
+  evaluator kind;
+  operand_pattern key;
   teff_kernel_ kernel;
   teff_memo_ memo;
   teff_gpu_code_ code;
@@ -26,9 +21,9 @@ typedef struct formula_kernel {
   teff_role_ roles[FIXED_ROLES + TEFF_FORMULA_MAX_VARIABLES + 1];
 } formula_kernel;
 
-/* Gives a kernel for this thread's queue that has that rank or more, up to the most that a kernel has, and
- * notes that it will run over `count` elements. Needs the core's lock. */
-teff_status choose_kernel(formula_record *record, int rank, source_set sources, teff_index count,
+/* Gives a kernel for this thread's queue that has the rank asked for or more, up to the most that a kernel
+ * has, and notes that it will run over `count` elements. Needs the core's lock. */
+teff_status choose_kernel(formula_record *record, operand_pattern key, teff_index count,
                           const formula_kernel **chosen);
 
 /* Takes the lock if it needs it. */

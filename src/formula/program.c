@@ -26,8 +26,7 @@ bool mirror_node(formula_node *one) {
   return false;
 }
 
-/* Whether skipping an operation saves more than deciding to. */
-static bool is_costly(int operation) {
+bool is_costly(int operation) {
   switch (operation) {
 #define CHEAP(name, operands, value) case teff_do_##name##_:
     TEFF_SIMPLE_OPERATIONS_(CHEAP)

@@ -44,6 +44,9 @@ teff_status combine(program *code, int operation, term *terms, int count);
  */
 teff_status set_guard(program *code, term outer, term condition, bool wanted);
 
+/* Whether skipping an operation saves more than deciding to. */
+bool is_costly(int operation);
+
 /* Exchanges A and B, if some operation then gives the same result. */
 bool mirror_node(formula_node *one);
 

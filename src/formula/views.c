@@ -3,6 +3,9 @@
 #include "formula/kernel.h"
 #include <string.h>
 
+/* A row this long is worth batches of its own on the CPU. */
+enum { LONG_ROW = 48 };
+
 static const char who[] = "teff_eval_into";
 
 typedef struct {
@@ -114,6 +117,17 @@ static void merge_axes(evaluation *work) {
   }
 }
 
+static operand_pattern pattern_of(const evaluation *work, int variables) {
+  operand_pattern pattern = {work->rank, work->values.sources, 0};
+  const stretched *view = work->views;
+  for (int k = 0; k < variables && work->rank > 1 && work->extent[0] >= LONG_ROW; k++) {
+    const source_kind source = source_of(pattern.sources, k);
+    view += source == FROM_SCALAR || source == FROM_VIEW;
+    if (source == FROM_VIEW && view->stride[work->old_axis[0]] == 0) pattern.by_row |= 1U << k;
+  }
+  return pattern;
+}
+
 static teff_status prepare(evaluation *work, const teff_formula *formula, const argument *operands) {
   allocation *steps;
   TRY(resolve(&formula->steps_.handle_, who, &steps));
@@ -127,7 +141,7 @@ static teff_status prepare(evaluation *work, const teff_formula *formula, const 
   const teff_index count = shape_count(work->result->box);
   if (count == 0) return TEFF_OK;
   merge_axes(work);
-  TRY(choose_kernel(record, work->rank, work->values.sources, count, &work->chosen));
+  TRY(choose_kernel(record, pattern_of(work, record->variables), count, &work->chosen));
   work->values.batch_plan = (uintptr_t)&work->chosen->batches;
   work->values.variables = record->variables;
   work->values.step_count = record->plain.count;

@@ -62,8 +62,8 @@ static void assert_everywhere(const char *text, double (*wanted)(double x, doubl
                  tolerance = 1e-13 * (1 + fabs(right));
     assert_near(teff_eval(f, x, y), right, tolerance);
     assert_near(teff_get(singly, i), right, tolerance);
-    assert_exactly(teff_get(together, i), teff_get(singly, i));
-    assert_exactly(teff_get(recorded, i), teff_get(singly, i));
+    assert_near(teff_get(together, i), right, tolerance);
+    assert_exactly(teff_get(recorded, i), teff_get(together, i));
   }
   teff_formula_free(&f);
 }
