@@ -47,7 +47,8 @@ else()
 endif()
 
 # gcc's libraries for the GPU are PTX for targets that a new ptxas no longer knows, though the driver does.
-set(offload -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_70 -foffload-options=nvptx-none=-Wa,--no-verify)
+set(offload -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_70 -foffload-options=nvptx-none=-Wa,--no-verify
+  -foffload-options=-lm)
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-prog-name=accel/nvptx-none/mkoffload
   OUTPUT_VARIABLE offload_compiler OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 

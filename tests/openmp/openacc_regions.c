@@ -1,5 +1,6 @@
 #include "regions.h"
 
+#include <math.h>
 #include <teff/openacc.h>
 
 teff_status share_device(void) { return teff_share_device_with_openacc(); }
@@ -20,7 +21,7 @@ void with_mapped(double *numbers, int count, void (*use)(double *on_device, int 
 #pragma acc data copy(numbers[0 : count])
   {
 #pragma acc parallel loop present(numbers[0 : count])
-    for (int i = 0; i < count; i++) numbers[i] += 1;
+    for (int i = 0; i < count; i++) numbers[i] += sqrt(numbers[i] < HUGE_VAL);
 #pragma acc host_data use_device(numbers)
     use(numbers, count);
   }

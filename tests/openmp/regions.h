@@ -11,7 +11,8 @@ bool regions_run_on_gpu(void);
 /* Doubles `count` numbers in device memory, in a region. */
 void double_on_device(double *numbers, int count);
 
-/* Maps a host array, adds 1 to it in a region, calls `use` with its device address, and maps it back. */
+/* Maps a host array, adds 1 to it in a region, calls `use` with its device address, and maps it back. The 1
+ * is a square root, since teff.h defines some math functions inline. */
 void with_mapped(double *numbers, int count, void (*use)(double *on_device, int count));
 
 #endif

@@ -1,5 +1,6 @@
 #include "regions.h"
 
+#include <math.h>
 #include <teff/openmp.h>
 
 teff_status share_device(void) { return teff_share_device_with_openmp(); }
@@ -20,7 +21,7 @@ void with_mapped(double *numbers, int count, void (*use)(double *on_device, int 
 #pragma omp target data map(tofrom : numbers[0 : count])
   {
 #pragma omp target teams distribute parallel for
-    for (int i = 0; i < count; i++) numbers[i] += 1;
+    for (int i = 0; i < count; i++) numbers[i] += sqrt(numbers[i] < HUGE_VAL);
 #pragma omp target data use_device_ptr(numbers)
     use(numbers, count);
   }

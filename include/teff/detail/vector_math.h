@@ -13,17 +13,18 @@
 #define TEFF_VECTOR_FUNCTIONS_(X) \
   X(exp) X(expm1) X(log) X(log1p) X(sin) X(cos) X(tan) X(atan) X(tanh) X(erf) X(erfc)
 
-/* Always 1. A vector loop tells the compiler so, and no other code knows. */
-extern TEFF_API_ const int teff_vector_math_;
+/* Always 1. A vector loop tells the compiler so, and no other code knows. A variable would end up in the
+ * tables of OpenMP's offloaded code. */
+TEFF_API_ int teff_vector_math_(void) __attribute__((__const__, __nothrow__, __leaf__));
 
 #if defined __x86_64__ && defined __OPTIMIZE__ && __GNUC__ >= 9 && !defined __clang__ && \
     !defined TEFF_SCALAR_MATH
-#define TEFF_USE_VECTOR_MATH_() (teff_vector_math_ == 1 ? (void)0 : __builtin_unreachable())
+#define TEFF_USE_VECTOR_MATH_() (teff_vector_math_() == 1 ? (void)0 : __builtin_unreachable())
 
 #define TEFF_REDIRECT_(T, name, target)                                                \
   T(name)(T);                                                                          \
   extern __inline __attribute__((__gnu_inline__, __artificial__)) T(name)(T teff_x_) { \
-    return __builtin_constant_p(teff_vector_math_) && !__builtin_constant_p(teff_x_)   \
+    return __builtin_constant_p(teff_vector_math_()) && !__builtin_constant_p(teff_x_) \
                ? target(teff_x_)                                                       \
                : __builtin_##name(teff_x_);                                            \
   }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <teff/detail/vector_math.h>
 
-const int teff_vector_math_ = 1;
+int teff_vector_math_(void) { return 1; }
 
 #ifdef __x86_64__
 #include <immintrin.h>
