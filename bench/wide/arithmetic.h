@@ -43,6 +43,7 @@ BENCH_INLINE triple cross(triple a, triple b) {
 
 BENCH_INLINE double damped_wave(double x) { return exp(-x * x) * sin(20 * x); }
 BENCH_INLINE float logistic(float x) { return 1 / (1 + expf(-4 * x)); }
+BENCH_INLINE double entropy(double x) { return x > 0 ? -x * log(x) : 0; }
 BENCH_INLINE double log_cos(double x) { return log(2 + cos(9 * x)); }
 
 BENCH_INLINE uint32_t scramble_often(uint32_t word, int64_t times) {

@@ -89,6 +89,11 @@ void plain_nx3_energy(const problem *p) {
       y[i] * x[3 * i] * x[3 * i] + y[i] * x[3 * i + 1] * x[3 * i + 1] + y[i] * x[3 * i + 2] * x[3 * i + 2]);
 }
 
+void plain_nx2_spans(const problem *p) {
+  ARRAYS(double, double, double);
+  FOR_SHORT_ROWS(i, n, c, 2, out[2 * i + c] += 0.5 * x[2 * i + c]);
+}
+
 void plain_column_stencil(const problem *p) {
   ARRAYS(float, float, float);
   FOR_SQUARE(j, i, 1, s - 1,
@@ -153,6 +158,11 @@ void plain_float_exp(const problem *p) {
 void plain_sum_log_cos(const problem *p) {
   ARRAYS(double, double, double);
   SUM(double, out, i, n, log_cos(x[i]));
+}
+
+void plain_log_if(const problem *p) {
+  ARRAYS(double, double, double);
+  FOR_EACH(i, n, out[i] = entropy(x[i]));
 }
 
 void plain_gather(const problem *p) {

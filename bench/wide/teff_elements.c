@@ -58,6 +58,13 @@ void with_teff_float_exp(const problem *p) {
   while (again()) float_exp(teff_over(x), x, out);
 }
 
+TEFF_KERNEL(log_if, (i), each_in(double, x), each_out(double, out)) { *out = entropy(x); }
+
+void with_teff_log_if(const problem *p) {
+  TEFF_SCOPED teff_view(double, 1) x = ARRAY(double, x, p -> count), out = ARRAY(double, out, p->count);
+  while (again()) log_if(teff_over(x), x, out);
+}
+
 TEFF_KERNEL(gather, (i), in(double, 1, x), each_in(int, from), each_out(double, out)) {
   *out = teff_at(x, from);
 }

@@ -52,14 +52,18 @@ void with_teff_nx3_by_row(const problem *p) {
   while (again()) nx3_by_row(teff_over(v), v, mass, out);
 }
 
-TEFF_KERNEL(nx3_spans, (i, c), value(double, dt), in(double, 2, v), inout(double, 2, r)) {
+TEFF_KERNEL(drift, (i, c), value(double, dt), in(double, 2, v), inout(double, 2, r)) {
   teff_at(r, i, c) += dt * teff_at(v, i, c);
 }
 
-void with_teff_nx3_spans(const problem *p) {
-  TEFF_SCOPED teff_view(double, 2) v = ARRAY(double, x, p -> count, 3), r = ARRAY(double, out, p->count, 3);
-  while (again()) nx3_spans(teff_over(v), 0.5, v, r);
+static void drift_rows_of(int width, const problem *p) {
+  TEFF_SCOPED teff_view(double, 2) v = ARRAY(double, x, p -> count, width),
+                                   r = ARRAY(double, out, p->count, width);
+  while (again()) drift(teff_over(v), 0.5, v, r);
 }
+
+void with_teff_nx3_spans(const problem *p) { drift_rows_of(3, p); }
+void with_teff_nx2_spans(const problem *p) { drift_rows_of(2, p); }
 
 TEFF_KERNEL(nx3_norms, (i), in(double, 2, v), each_out(double, norm)) {
   for (int c = 0; c < 3; c++) *norm += teff_at(v, i, c) * teff_at(v, i, c);

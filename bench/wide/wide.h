@@ -30,6 +30,7 @@ typedef enum { DOUBLES, FLOATS, BYTES, INTEGERS, INDICES } number_kind;
   X(nx3_spans, 1, DOUBLES, 3, DOUBLES, 0, DOUBLES, 3, LARGE)       \
   X(nx3_norms, 1, DOUBLES, 3, DOUBLES, 0, DOUBLES, 1, LARGE)       \
   X(nx3_energy, 1, DOUBLES, 3, DOUBLES, 1, DOUBLES, 0, LARGE)      \
+  X(nx2_spans, 1, DOUBLES, 2, DOUBLES, 0, DOUBLES, 2, LARGE)       \
   X(column_stencil, 2, FLOATS, 1, FLOATS, 0, FLOATS, 1, LARGE)     \
   X(inner_window, 2, DOUBLES, 1, DOUBLES, 1, DOUBLES, 1, LARGE)    \
   X(every_other, 1, FLOATS, 2, FLOATS, 0, FLOATS, 1, LARGE)        \
@@ -43,6 +44,7 @@ typedef enum { DOUBLES, FLOATS, BYTES, INTEGERS, INDICES } number_kind;
   X(exp_sin, 1, DOUBLES, 1, DOUBLES, 0, DOUBLES, 1, MEDIUM)        \
   X(float_exp, 1, FLOATS, 1, FLOATS, 0, FLOATS, 1, MEDIUM)         \
   X(sum_log_cos, 1, DOUBLES, 1, DOUBLES, 0, DOUBLES, 0, MEDIUM)    \
+  X(log_if, 1, DOUBLES, 1, DOUBLES, 0, DOUBLES, 1, MEDIUM)         \
   X(gather, 1, DOUBLES, 1, INDICES, 1, DOUBLES, 1, MEDIUM)         \
   X(gather_four, 1, FLOATS, 1, INDICES, 4, FLOATS, 1, MEDIUM)      \
   X(uneven_ramp, 1, INTEGERS, 1, INTEGERS, 0, INTEGERS, 1, MEDIUM) \
