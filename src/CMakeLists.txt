@@ -20,7 +20,7 @@ add_library(teff SHARED
   random/fill.c
   graph/dot.c graph/plan.c graph/record.c graph/run.c
   algorithms/compact.c algorithms/extrema.c algorithms/lookup.c algorithms/radix.c algorithms/radix_cpu.c
-  algorithms/radix_gpu.c algorithms/rows.c algorithms/sequence.c algorithms/sort.c algorithms/sums.c
+  algorithms/radix_gpu.c algorithms/radix_ties.c algorithms/rows.c algorithms/sequence.c algorithms/sort.c algorithms/sums.c
   containers/bitset.c containers/list.c containers/map.c
   containers/tokens.c)
 add_library(Teff::teff ALIAS teff)

@@ -3,6 +3,7 @@
 #ifndef ALGORITHMS_RADIX_H
 #define ALGORITHMS_RADIX_H
 
+#include "algorithms/ordering.h"
 #include "algorithms/sequence.h"
 
 /* Sorts `keys` in place if `order` is NULL. Otherwise leaves them, and writes their indices to `order` in the
@@ -13,13 +14,15 @@ teff_status radix_sort(const sequence *keys, const sequence *order);
 typedef struct {
   teff_index count, tile_length, tiles;
   uint64_t least;
+  ordering type;
   int shift, digit_bits;
-  bool wide;    /* words have 8 bytes, and not 4 */
-  bool indexed; /* each word carries an index */
+  bool wide;                    /* words have 8 bytes, and not 4 */
+  bool indexed;                 /* each word carries an index */
+  bool reads_keys, writes_keys; /* in place of words */
 } radix_pass;
 
 typedef struct {
-  teff_view(uint64_t, 1) words;
+  teff_view(uint8_t, 1) words;
   teff_view(teff_index, 1) indices;
 } radix_buffer;
 
@@ -32,19 +35,53 @@ typedef struct {
 
 extern const radix_kernels cpu_radix, gpu_radix;
 
-static inline uint64_t load_word(const uint64_t *words, teff_index i, bool wide) {
-  return wide ? words[i] : ((const bytes4 *)words)[i];
+static inline uint64_t load_item(const uint8_t *items, teff_index i, bool wide) {
+  return wide ? ((const bytes8 *)items)[i] : ((const bytes4 *)items)[i];
 }
 
-static inline void store_word(uint64_t *words, teff_index i, bool wide, uint64_t word) {
-  if (wide)
-    words[i] = word;
+static inline uint64_t load_word(radix_pass pass, const uint8_t *words, teff_index i) {
+  const uint64_t item = load_item(words, i, pass.wide);
+  return pass.reads_keys ? word_of_bits(pass.type, item) : item;
+}
+
+static inline void store_word(radix_pass pass, uint8_t *words, teff_index i, uint64_t word) {
+  const uint64_t item = pass.writes_keys ? bits_of_word(pass.type, word) : word;
+  if (pass.wide)
+    ((bytes8 *)words)[i] = item;
   else
-    ((bytes4 *)words)[i] = (uint32_t)word;
+    ((bytes4 *)words)[i] = (uint32_t)item;
 }
 
 static inline uint32_t digit_of(radix_pass pass, uint64_t word, int bits) {
   return (uint32_t)((word - pass.least) >> pass.shift) & ((1u << bits) - 1);
+}
+
+/* A sort under way. */
+typedef struct {
+  const sequence *keys, *result;
+  const radix_kernels *kernels;
+  radix_pass pass;
+  bool in_place; /* the passes can read and write the keys themselves */
+  teff_view(teff_index, 1) places;
+  radix_buffer buffers[2];
+  int spare; /* the other buffer has the words, unless the next pass reads the keys */
+} sorting;
+
+radix_buffer held_words(const sorting *sort);
+
+/* Sorts on the bits from `low` up to `high`, and leaves the words in a buffer. */
+teff_status run_passes(sorting *sort, int low, int high);
+
+/* The same, and then writes the result. */
+teff_status finish_with_passes(sorting *sort, int low, int high);
+
+/* Tries to sort wide words by passes over the bits from `tied_bits` up alone. If that does not finish the
+ * sort, the words are still in an order that passes over all the bits can start from. */
+teff_status sort_by_leading_bits(sorting *sort, int low, int tied_bits, int high, bool *finished);
+
+static inline void deliver_word(teff_span(uint8_t, 2) result, teff_index place, radix_pass pass,
+                                uint64_t word, const teff_index *indices, teff_index i, teff_index origin) {
+  SET_BITS_AT(result, place, pass.indexed ? (uint64_t)(origin + indices[i]) : bits_of_word(pass.type, word));
 }
 
 #endif

@@ -15,12 +15,12 @@ static inline teff_index tile_end(radix_pass pass, teff_index tile) {
   return teff_min((tile + 1) * pass.tile_length, pass.count);
 }
 
-TEFF_HOST_KERNEL(teff_sort_count, (tile), inout_array(teff_index, places), in_array(uint64_t, words),
+TEFF_HOST_KERNEL(teff_sort_count, (tile), inout_array(teff_index, places), in_array(uint8_t, words),
                  value(radix_pass, pass)) {
   teff_index counts[1 << LONG_DIGIT];
   memset(counts, 0, sizeof *counts << pass.digit_bits);
   for (teff_index i = tile * pass.tile_length, end = tile_end(pass, tile); i < end; i++)
-    counts[digit_of(pass, load_word(words, i, pass.wide), pass.digit_bits)]++;
+    counts[digit_of(pass, load_word(pass, words, i), pass.digit_bits)]++;
   for (teff_index digit = 0; digit < 1 << pass.digit_bits; digit++)
     places[digit * pass.tiles + tile] = counts[digit];
 }
@@ -30,18 +30,18 @@ static inline void prefetch_next_line(const void *written) {
   __builtin_prefetch((const void *)((uintptr_t)written + CACHE_LINE_BYTES), 1, 2);
 }
 
-TEFF_HOST_KERNEL(teff_sort_move, (tile), inout_array(uint64_t, to), inout_array(teff_index, to_indices),
-                 in_array(uint64_t, from), in_array(teff_index, from_indices), in_array(teff_index, places),
+TEFF_HOST_KERNEL(teff_sort_move, (tile), inout_array(uint8_t, to), inout_array(teff_index, to_indices),
+                 in_array(uint8_t, from), in_array(teff_index, from_indices), in_array(teff_index, places),
                  value(radix_pass, pass)) {
   teff_index next[1 << LONG_DIGIT];
   for (teff_index digit = 0; digit < 1 << pass.digit_bits; digit++)
     next[digit] = places[digit * pass.tiles + tile];
   for (teff_index i = tile * pass.tile_length, end = tile_end(pass, tile); i < end; i++) {
-    const uint64_t word = load_word(from, i, pass.wide);
+    const uint64_t word = load_word(pass, from, i);
     /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the loop above sets every digit's */
     const teff_index place = next[digit_of(pass, word, pass.digit_bits)]++;
-    store_word(to, place, pass.wide, word);
-    prefetch_next_line(to + (pass.wide ? place : place / 2));
+    store_word(pass, to, place, word);
+    prefetch_next_line(to + place * (pass.wide ? 8 : 4));
     if (!pass.indexed) continue;
     to_indices[place] = from_indices[i];
     prefetch_next_line(to_indices + place);

@@ -27,21 +27,23 @@ INLINED int length_of_tile(radix_pass pass, teff_index tile) {
 INLINED int first_held(teff_team team) { return team.rank * LANES * HELD + team.lane; }
 
 /* A short tile is padded with words that sort last. */
-INLINED void load_held(teff_team team, radix_pass pass, teff_index tile, const uint64_t *words,
+INLINED void load_held(teff_team team, radix_pass pass, teff_index tile, const uint8_t *words,
                        uint64_t *held) {
   const int left = length_of_tile(pass, tile) - first_held(team);
   const teff_index first = tile * TILE + first_held(team);
+  const uint64_t last = pass.least - 1, padding = pass.reads_keys ? bits_of_word(pass.type, last) : last;
   if (pass.wide) {
-    FOR_HELD(k)
-    held[k] = k * LANES < left ? load_word(words, first + (teff_index)k * LANES, true) : pass.least - 1;
+    FOR_HELD(k) held[k] = k * LANES < left ? load_item(words, first + (teff_index)k * LANES, true) : padding;
   } else {
-    FOR_HELD(k)
-    held[k] = k * LANES < left ? load_word(words, first + (teff_index)k * LANES, false) : pass.least - 1;
+    FOR_HELD(k) held[k] = k * LANES < left ? load_item(words, first + (teff_index)k * LANES, false) : padding;
   }
+  if (pass.reads_keys) FOR_HELD(k) held[k] = word_of_bits(pass.type, held[k]);
 }
 
-TEFF_TEAM_KERNEL(teff_sort_count_tile, (tile), inout_array(teff_index, places), in_array(uint64_t, words),
+/* The first tiles are counted last, so that the cache still has them when they are moved. */
+TEFF_TEAM_KERNEL(teff_sort_count_tile, (number), inout_array(teff_index, places), in_array(uint8_t, words),
                  value(radix_pass, pass), scratch(uint32_t, 1, counts)) {
+  const teff_index tile = pass.tiles - 1 - number;
   const int own_digit = teff_this_team.rank * LANES + teff_this_team.lane;
   const int left = length_of_tile(pass, tile) - first_held(teff_this_team);
   uint64_t held[HELD];
@@ -87,8 +89,8 @@ INLINED uint32_t sum_counts(teff_team teff_this_team, uint32_t *counts, int digi
   return first;
 }
 
-TEFF_TEAM_KERNEL(teff_sort_move_tile, (tile), inout_array(uint64_t, to), inout_array(teff_index, to_indices),
-                 in_array(uint64_t, from), in_array(teff_index, from_indices), in_array(teff_index, places),
+TEFF_TEAM_KERNEL(teff_sort_move_tile, (tile), inout_array(uint8_t, to), inout_array(teff_index, to_indices),
+                 in_array(uint8_t, from), in_array(teff_index, from_indices), in_array(teff_index, places),
                  value(radix_pass, pass), scratch(uint64_t, 1, sorted), scratch(uint32_t, 1, counts),
                  scratch(teff_index, 1, shifts)) {
   /* With constant sizes, the collectives need no masks or loops. */
@@ -129,7 +131,7 @@ TEFF_TEAM_KERNEL(teff_sort_move_tile, (tile), inout_array(uint64_t, to), inout_a
     if (rank >= length) break;
     const uint64_t word = sorted.data[rank];
     const teff_index place = shifts.data[digit_of(pass, word, DIGIT_BITS)] + rank;
-    store_word(to, place, pass.wide, word);
+    store_word(pass, to, place, word);
     if (pass.indexed) to_indices[place] = from_indices[tile * TILE + sources[rank]];
   }
 }

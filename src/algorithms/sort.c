@@ -1,3 +1,4 @@
+#include "algorithms/placement.h"
 #include "algorithms/radix.h"
 #include "algorithms/steps.h"
 #include <teff/sort.h>
@@ -55,7 +56,7 @@ teff_status teff_merge_sort_(const char *name, teff_any_view items, teff_merge_p
   TRY(teff_any_copy(second.view, given.view));
 
   const teff_any_view buffers[] = {first.view, second.view};
-  teff_merging_ pass = {given.count, 1, teff_stream() ? GPU_MERGE_GRAIN : CPU_MERGE_GRAIN};
+  teff_merging_ pass = {given.count, 1, launches_on_gpu() ? GPU_MERGE_GRAIN : CPU_MERGE_GRAIN};
   const teff_range parts = teff_range(0, (pass.count + pass.grain - 1) / pass.grain);
   int held = 0, failed;
   for (; pass.width < pass.count; pass.width *= 2, held = !held)

@@ -104,7 +104,7 @@ DEFINE_TEST(long_inputs_sort) {
 /* Keys that agree in their leading bits are put in order in another way when there are few of them. */
 DEFINE_TEST(runs_of_near_ties_of_every_length_sort) {
   uint64_t seed = 4;
-  for (teff_index run = 28; run < 70; run++)
+  for (teff_index run = 6; run < 40; run++)
     for (int stable = 0; stable < 2; stable++) {
       sample keys = new_sample(&seed, teff_element_of(uint64_t), 100, SPREAD);
       const uint64_t leading = (run % 3 == 0 ? 0 : run % 3 == 1 ? 0x77ull : 0xffull) << 56;
@@ -115,6 +115,23 @@ DEFINE_TEST(runs_of_near_ties_of_every_length_sort) {
       else
         check_sort(keys);
     }
+}
+
+/* Too few for a sample to notice, but more than ranking among neighbours can put in order. */
+DEFINE_TEST(a_few_long_runs_of_near_ties_sort) {
+  uint64_t seed = 5;
+  for (int round = 0; round < 12; round++) {
+    sample keys = new_sample(&seed, teff_element_of(uint64_t), can_be_large() ? 30000 : 6000, SPREAD);
+    const teff_index run = 17 + 3L * round, runs = 1 + 3L * round;
+    for (teff_index i = 0; i < keys.count; i++) keys.bits[i] = random_below(&seed, UINT64_MAX);
+    for (teff_index i = 0; i < run * runs; i++)
+      keys.bits[3 * i] = keys.bits[3 * (i % runs) + 1] + random_below(&seed, i % runs % 3 ? 30 : 1);
+    store_sample(&keys);
+    if (round % 2)
+      check_stable_sorts(&seed, keys);
+    else
+      check_sort(keys);
+  }
 }
 
 #ifdef __FLT16_MAX__
@@ -204,5 +221,6 @@ DEFINE_TEST(bad_input_is_refused) {
 
 RUN_TESTS(TEST(extremes_are_sorted), TEST(every_type_sorts_as_a_serial_sort_does),
           TEST(sizes_at_the_edges_of_tiles_sort), TEST(long_inputs_sort),
-          TEST(runs_of_near_ties_of_every_length_sort), TEST(halves_sort), TEST(a_comparison_sorts_stably),
+          TEST(runs_of_near_ties_of_every_length_sort), TEST(a_few_long_runs_of_near_ties_sort),
+          TEST(halves_sort), TEST(a_comparison_sorts_stably),
           TEST(a_comparison_that_contradicts_itself_loses_nothing), TEST(bad_input_is_refused))
