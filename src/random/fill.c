@@ -61,37 +61,38 @@ TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
   return normal ? result : teff_min(result, wanted.highest);
 }
 
-static double draw_at(teff_random generator, teff_index distance, distribution wanted) {
-  generator.position += (uint64_t)distance;
-  return scaled(wanted.normal ? teff_random_normal(&generator) : teff_random_uniform(&generator), wanted,
-                wanted.normal);
-}
-
-/* A block makes two draws. The host draws an element at either end that has no partner. */
-#define DEFINE_PAIRS(name, T, normal)                                                                    \
+/* A block makes two draws. A `ragged` line lacks the very first or the very last, which costs a GPU a tenth
+ * more instructions. It overlaps its iterations only if they do not branch, so such an end is stored twice.
+ */
+#define DEFINE_PAIRS(name, T, normal, ragged)                                                            \
   TEFF_KERNEL(name, (group), inout_array(T, line), value(teff_index, length), value(teff_random, start), \
-              value(distribution, wanted), value(T, head), value(T, tail)) {                             \
-    const teff_index skipped = (teff_index)(start.position % 2), pairs = (length - skipped) >> 1;        \
-    const teff_index first = group * GROUP, count = teff_min(pairs - first, (teff_index)GROUP);          \
-    if (group == 0 && skipped) line[0] = head;                                                           \
-    if (group == 0 && (length - skipped) % 2) line[length - 1] = tail;                                   \
+              value(distribution, wanted)) {                                                             \
     group_draws draws;                                                                                   \
-    draw_group(start, (start.position + 1) / 2 + (uint64_t)first, normal, &draws);                       \
-    for (teff_index k = 0; k < count; k++) {                                                             \
-      line[skipped + 2 * (first + k)] = (T)scaled(draws.first[k], wanted, normal);                       \
-      line[skipped + 2 * (first + k) + 1] = (T)scaled(draws.second[k], wanted, normal);                  \
+    draw_group(start, start.position / 2 + (uint64_t)group * GROUP, normal, &draws);                     \
+    const teff_index begin = 2 * group * GROUP - (ragged ? (teff_index)(start.position % 2) : 0);        \
+    const teff_index count = GROUP == 1 ? 1 : teff_min((length - begin + 1) / 2, (teff_index)GROUP);     \
+    const bool at_an_end = ragged && (GROUP == 1 || begin < 0 || begin + 2 * count > length);            \
+    for (teff_index k = 0, at = begin; k < count; k++, at += 2) {                                        \
+      const T first = (T)scaled(draws.first[k], wanted, normal),                                         \
+              second = (T)scaled(draws.second[k], wanted, normal);                                       \
+      const bool lacks_first = at_an_end && at < 0, lacks_second = at_an_end && at + 1 == length;        \
+      line[at + lacks_first] = first;                                                                    \
+      line[at + !lacks_second] = lacks_second ? first : second;                                          \
     }                                                                                                    \
   }
 
-#define DEFINE_REALS(T)                                                                                      \
-  DEFINE_PAIRS(teff_uniform_##T, T, false)                                                                   \
-  DEFINE_PAIRS(teff_normal_##T, T, true)                                                                     \
-  static teff_status fill_##T(teff_any_view line, teff_random generator, distribution wanted) {              \
-    const teff_index length = line.extent[0],                                                                \
-                     pairs = teff_max((length - (teff_index)(generator.position % 2)) / 2, (teff_index)1);   \
-    return (wanted.normal ? teff_normal_##T : teff_uniform_##T)(                                             \
-        teff_range(0, launches_on_gpu() ? pairs : divide_up(pairs, CPU_GROUP)), teff_as(T, 1, line), length, \
-        generator, wanted, (T)draw_at(generator, 0, wanted), (T)draw_at(generator, length - 1, wanted));     \
+#define DEFINE_REALS(T)                                                                                 \
+  DEFINE_PAIRS(teff_uniform_##T, T, false, false)                                                       \
+  DEFINE_PAIRS(teff_normal_##T, T, true, false)                                                         \
+  DEFINE_PAIRS(teff_ragged_uniform_##T, T, false, true)                                                 \
+  DEFINE_PAIRS(teff_ragged_normal_##T, T, true, true)                                                   \
+  static teff_status fill_##T(teff_any_view line, teff_random generator, distribution wanted) {         \
+    const teff_index length = line.extent[0],                                                           \
+                     blocks = divide_up(length + (teff_index)(generator.position % 2), 2);              \
+    return (2 * blocks == length ? (wanted.normal ? teff_normal_##T : teff_uniform_##T)                 \
+                                 : (wanted.normal ? teff_ragged_normal_##T : teff_ragged_uniform_##T))( \
+        teff_range(0, launches_on_gpu() ? blocks : divide_up(blocks, CPU_GROUP)), teff_as(T, 1, line),  \
+        length, generator, wanted);                                                                     \
   }
 
 #define DEFINE_INTEGERS(T)                                                                           \
