@@ -219,6 +219,7 @@ void teff_halo_free_layout_(halo_layout *layout) {
 }
 
 teff_index teff_halo_cache_bytes_(const halo_layout *layout) {
+  enum { CACHE_LINE = 64 };
   const int fastest = layout->order[0];
   teff_index bytes = 0;
   for (const border *one = layout->borders; one < layout->borders + layout->border_count; one++) {

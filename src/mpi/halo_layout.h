@@ -12,7 +12,7 @@ typedef struct {
 } border;
 
 /* Another rank's part of the buffers is a slot of whole pages. Its borders follow a head of this size. */
-enum { CACHE_LINE = 64, SLOT_HEAD_BYTES = 2 * CACHE_LINE };
+enum { SLOT_HEAD_BYTES = 128 };
 
 typedef struct {
   int rank;

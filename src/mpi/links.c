@@ -15,21 +15,17 @@
  * a handshake, which costs more than a second short message. */
 enum { EAGER_BYTES = 4000, MOST_PARCELS = 2 };
 
-/* More would not stay in the core's cache until it is unpacked. */
-enum { MOST_CLAIMED_BYTES = 64 << 10 };
-
 /* About a microsecond of waiting. */
 enum { POLLS_BETWEEN_PROBES = 2000 };
 
-static teff_status make_buffer(halo_links *links, int turn, int way, teff_index bytes) {
+static teff_status make_buffer(halo_links *links, int turn, int way, teff_index bytes, bool has_view) {
   mpi_buffer *buffer = &links->buffers[turn][way];
   const teff_element word = teff_element_of(uint64_t);
   const teff_tuple extents = teff_extents(bytes / (teff_index)word.size);
   if (links->pages) {
     buffer->data = links->pages + (2 * turn + way) * bytes;
-    if (links->has_views)
-      buffer->view = teff_any_wrap(TEFF_HOST, word, "halo buffer", buffer->data, extents, NULL);
-    return !links->has_views || buffer->view.handle_.allocation ? TEFF_OK : TEFF_ERROR_MEMORY;
+    if (has_view) buffer->view = teff_any_wrap(TEFF_HOST, word, "halo buffer", buffer->data, extents, NULL);
+    return !has_view || buffer->view.handle_.allocation ? TEFF_OK : TEFF_ERROR_MEMORY;
   }
   buffer_place place;
   TRY(teff_mpi_choose_place_(false, &place));
@@ -40,11 +36,10 @@ teff_status teff_halo_make_links_(halo_links *links, const halo_layout *layout, 
                                   bool has_views) {
   const size_t most_parcels = MOST_PARCELS * (size_t)layout->neighbour_count + 1;
   links->comm = comm;
-  links->has_views = has_views;
-  links->sharers = calloc(most_parcels, sizeof *links->sharers);
+  links->shared_slots = calloc(most_parcels, sizeof *links->shared_slots);
   links->parcels = calloc(most_parcels, sizeof *links->parcels);
   links->requests = (MPI_Request *)calloc(2 * most_parcels, sizeof(MPI_Request));
-  if (!links->sharers || !links->parcels || !links->requests) return teff_mpi_out_of_memory_(WHO);
+  if (!links->shared_slots || !links->parcels || !links->requests) return teff_mpi_out_of_memory_(WHO);
   for (size_t k = 0; k < 2 * most_parcels; k++) links->requests[k] = MPI_REQUEST_NULL;
   if (!teff_has_device_memory()) {
     /* Pages that are never touched cost nothing. The last byte is for a block with no neighbours. */
@@ -54,7 +49,7 @@ teff_status teff_halo_make_links_(halo_links *links, const halo_layout *layout, 
     links->pages = pages;
   }
   for (int turn = 0; turn < (links->pages ? 2 : 1); turn++)
-    for (int way = 0; way < 2; way++) TRY(make_buffer(links, turn, way, layout->buffer_bytes));
+    for (int way = 0; way < 2; way++) TRY(make_buffer(links, turn, way, layout->buffer_bytes, has_views));
   int shares = 1;
   TRY(teff_read_switch_("TEFF_MPI_SHARED_MEMORY", &shares));
   links->may_share = shares && links->pages;
@@ -83,7 +78,7 @@ teff_status teff_halo_connect_(halo_links *links, const halo_layout *layout) {
     has_memory &= status != TEFF_ERROR_MEMORY;
     if (status != TEFF_ERROR_MEMORY) TRY(status);
     if (shared)
-      links->sharers[links->shared_count++] = *one;
+      links->shared_slots[links->shared_count++] = one->slot;
     else
       add_parcels(links, one);
   }
@@ -109,7 +104,7 @@ void teff_halo_free_links_(halo_links *links) {
     for (int k = 0; k < 4; k++) teff_mpi_free_buffer_(&links->buffers[k / 2][k % 2]);
     if (links->pages) munmap(links->pages, links->page_bytes);
   }
-  free(links->sharers);
+  free(links->shared_slots);
   free(links->parcels);
   free((void *)links->requests);
 }
@@ -121,7 +116,7 @@ static teff_status checked(halo_links *links, int result, const char *who) {
 
 static _Atomic uint64_t *stamp_of(const halo_links *links, int way, int number) {
   _Atomic uint64_t *words = links->buffers[links->turn][way].data;
-  return words + (size_t)links->sharers[number].slot / sizeof *words;
+  return words + (size_t)links->shared_slots[number] / sizeof *words;
 }
 
 static teff_status open_buffers(mpi_buffer *pair) {
@@ -171,24 +166,9 @@ static teff_status await_parcels(halo_links *links, int way, const char *who) {
   return TEFF_OK;
 }
 
-/* This core will read the lines and then write them, so it takes them whole, many at a time. */
-#ifdef __x86_64__
-__attribute__((target("prfchw")))
-#endif
-static void
-claim_lines(const char *data, teff_index bytes) {
-  for (teff_index done = 0; done < bytes; done += CACHE_LINE) __builtin_prefetch(data + done, 1);
-}
-
 teff_status teff_halo_await_incoming_(halo_links *links, const char *who) {
   TRY(await_parcels(links, INCOMING, who));
-  for (int k = 0; k < links->shared_count; k++) {
-    const _Atomic uint64_t *stamp = stamp_of(links, INCOMING, k);
-    TRY(await_stamp(links, stamp, who));
-    if (!links->has_views)
-      claim_lines((const char *)stamp,
-                  SLOT_HEAD_BYTES + teff_min(links->sharers[k].bytes, MOST_CLAIMED_BYTES));
-  }
+  for (int k = 0; k < links->shared_count; k++) TRY(await_stamp(links, stamp_of(links, INCOMING, k), who));
   return TEFF_OK;
 }
 

@@ -18,12 +18,12 @@ typedef struct {
   /* With no device, the buffers lie in `pages`, and have views only if kernels pack them. */
   char *pages;
   size_t page_bytes;
-  bool may_share, has_views;
+  bool may_share;
   /* By turn and way. Exchanges take turns only if some memory is shared. */
   mpi_buffer buffers[2][2];
   int turn;
   uint64_t exchanges;
-  neighbour *sharers;
+  teff_index *shared_slots;
   int shared_count;
   parcel *parcels;
   int parcel_count;
