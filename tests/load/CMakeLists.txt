@@ -8,6 +8,7 @@ endforeach()
 # It answers libteff's questions about control groups with its own fopen.
 set_target_properties(test-crowding PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(test-crowding PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(test-lifetime PRIVATE ${CMAKE_DL_LIBS})
 
 if(NOT TEFF_GPU_ENABLED)
   teff_skip_test(drivers "this Teff has no GPU support")

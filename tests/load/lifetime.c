@@ -1,6 +1,7 @@
 /* Forks, and ends of the process, while other threads are using Teff. */
 #include "support.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -204,9 +205,9 @@ DEFINE_TEST(any_thread_may_exit_while_others_launch) {
   assert_ends_with(CHOSEN_STATUS, "kernel exits", "TEFF_LEAKS=1");
 }
 
-/* NVIDIA's driver and OpenMP's runtimes have threads of their own. */
+/* NVIDIA's driver, OpenMP's runtimes and ThreadSanitizer have threads of their own. */
 DEFINE_TEST(teffs_threads_end_with_the_programs) {
-  if (!backend_is("threads")) skip();
+  if (!backend_is("threads") || dlsym(RTLD_DEFAULT, "__tsan_init")) skip();
   assert_ends_with(0, "outlive main", NULL);
 }
 
