@@ -11,7 +11,8 @@
 typedef struct {
   const batch_plan *plan;
   double *slots, *spare;
-  const double *contents[TEFF_FORMULA_SLOTS_]; /* of each slot */
+  int view_count, view_slots[TEFF_FORMULA_MAX_VARIABLES]; /* of the variables that change along a row */
+  const double *contents[TEFF_FORMULA_SLOTS_];            /* of each slot */
 } batch;
 
 /* These keep the accumulator in registers, but would take a minute to compile under a sanitizer. */
@@ -23,7 +24,7 @@ typedef struct {
 #define INLINED TEFF_INLINE_
 #endif
 
-enum { SHORT_ROW = 8 };
+enum { SHORT_ROW = 8, LONGEST_RUN = 1 << 20 };
 
 /* Some rows of a view, or a part of one. */
 typedef struct {
@@ -47,8 +48,8 @@ TEFF_INLINE_ patch patch_of(const packed_span *span, const rectangle *area) {
   return (patch){(double *)span->data + offset, strides[area->inner], strides[area->outer]};
 }
 
-TEFF_INLINE_ bool is_whole_batch(patch place, const rectangle *area, int size) {
-  return area->length == size && place.stride == 1;
+TEFF_INLINE_ bool has_whole_batches(patch place, const rectangle *area, int size) {
+  return area->length >= size && place.stride == 1;
 }
 
 TEFF_INLINE_ void copy_patch(patch to, patch from, const rectangle *area) {
@@ -72,7 +73,7 @@ TEFF_INLINE_ void copy_patch(patch to, patch from, const rectangle *area) {
 
 /* The lanes that are left over repeat a real value, since a stray subnormal number would be slow. */
 TEFF_INLINE_ const double *gather(patch from, const rectangle *area, int size, double *slot) {
-  if (is_whole_batch(from, area, size)) return from.first;
+  if (has_whole_batches(from, area, size)) return from.first;
   if (area->rows * area->length < size)
     for (int k = 0; k < size; k++) slot[k] = *from.first;
   copy_patch((patch){slot, 1, area->length}, from, area);
@@ -105,11 +106,12 @@ TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *
     fill_slot(part, variables + k, size, evaluate_part(&plan->hoisted[k], fixed, variables));
 }
 
-/* Several whole rows if they are short, or else a part of one. */
+/* Several whole rows if they are short, or else a part of one. It has at most `left` elements. */
 TEFF_INLINE_ void choose_rectangle(rectangle *area, const teff_tile_ *tile, teff_index left, int size,
                                    bool one_row) {
   const teff_index *at = area->start.at, in_row = tile->end.at[area->inner] - at[area->inner];
-  area->length = (int)teff_min(teff_min(left, in_row), (teff_index)size);
+  area->length = (int)teff_min(left, in_row);
+  if (area->length > size) area->length -= area->length % size;
   area->rows = 1;
   if (area->rank > 1 && !one_row && 2 * in_row <= size && at[area->inner] == tile->begin.at[area->inner])
     area->rows = (int)teff_min((teff_index)((int)teff_min(left, (teff_index)size) / area->length),
@@ -127,36 +129,44 @@ TEFF_INLINE_ void pass_rectangle(rectangle *area, const teff_tile_ *tile) {
   }
 }
 
-typedef void machine(const batch *part, double *results, int count);
+/* Runs one batch of up to its size, or several whole ones whose operands and results lie one after another.
+ */
+typedef void machine(batch *part, double *results, int count);
 
 TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, int rank, batch *part,
                        int size, machine *take_steps) {
   const batch_plan *plan = part->plan;
-  const packed_span *result = span_of(given, rank, RESULT_SPAN), *spans[TEFF_FORMULA_MAX_VARIABLES];
-  int slots[TEFF_FORMULA_MAX_VARIABLES], view_count = 0;
-  for (int slot = 0; slot < given->values.variables; slot++) {
-    const source_kind source = source_of(given->values.sources, slot);
-    slots[view_count] = slot;
-    spans[view_count] = source == FROM_RESULT ? result : span_of(given, rank, slot);
-    view_count += varies(plan->key, slot);
-  }
   rectangle area = {.start = tile->start, .rank = rank};
   if (rank > 1) area.inner = tile->order[0], area.outer = tile->order[1];
+  const packed_span *result = span_of(given, rank, RESULT_SPAN), *spans[TEFF_FORMULA_MAX_VARIABLES];
+  bool contiguous = patch_of(result, &area).stride == 1;
+  part->view_count = 0;
+  for (int slot = 0; slot < given->values.variables; slot++) {
+    if (!varies(plan->key, slot)) continue;
+    const packed_span *span =
+        source_of(given->values.sources, slot) == FROM_RESULT ? result : span_of(given, rank, slot);
+    contiguous &= patch_of(span, &area).stride == 1;
+    spans[part->view_count] = span;
+    part->view_slots[part->view_count++] = slot;
+  }
   for (teff_index left = tile->count; left > 0; left -= (teff_index)area.rows * area.length) {
     const bool starts_row = area.start.at[area.inner] == tile->begin.at[area.inner],
-               follows_whole = area.length == size && !starts_row;
+               follows_whole = area.length >= size && !starts_row;
     if (left == tile->count || (starts_row && plan->key.by_row)) fill_fixed_slots(given, part, &area, size);
-    choose_rectangle(&area, tile, left, size, plan->key.by_row);
-    if (follows_whole && plan->may_repeat) {
+    choose_rectangle(&area, tile, teff_min(left, contiguous ? (teff_index)LONGEST_RUN : size), size,
+                     plan->key.by_row);
+    if (follows_whole && area.length < size && plan->may_repeat) {
       area.start.at[area.inner] -= size - area.length;
       left += size - area.length;
       area.length = size;
     }
-    for (int k = 0; k < view_count; k++)
-      part->contents[slots[k]] =
-          gather(patch_of(spans[k], &area), &area, size, part->slots + (ptrdiff_t)slots[k] * size);
+    for (int k = 0; k < part->view_count; k++) {
+      const int slot = part->view_slots[k];
+      part->contents[slot] =
+          gather(patch_of(spans[k], &area), &area, size, part->slots + (ptrdiff_t)slot * size);
+    }
     const patch target = patch_of(result, &area);
-    const bool in_place = is_whole_batch(target, &area, size);
+    const bool in_place = has_whole_batches(target, &area, size);
     take_steps(part, in_place ? target.first : part->spare, area.rows * area.length);
     if (!in_place) copy_patch(target, (patch){part->spare, 1, area.length}, &area);
     pass_rectangle(&area, tile);

@@ -64,7 +64,7 @@ static TARGET __attribute__((noinline)) void OWN(call)(const batch_step *step, c
   call_function(step, contents, values, count, LANES >= CALLED_LANES);
 }
 
-static TARGET __attribute__((noinline)) void OWN(take_steps)(const batch *part, double *results, int count) {
+TEFF_INLINE_ TARGET void OWN(take_batch)(const batch *part, double *results, int count) {
   const double *const *contents = part->contents;
   double *const slots = part->slots;
   vector held[REGISTERS];
@@ -88,6 +88,13 @@ static TARGET __attribute__((noinline)) void OWN(take_steps)(const batch *part, 
     }
   }
   FOR_REGISTERS(k)((vector *)results)[k] = held[k];
+}
+
+static TARGET __attribute__((noinline)) void OWN(take_steps)(batch *part, double *results, int count) {
+  for (; count > 0; count -= (int)BATCH, results += BATCH) {
+    OWN(take_batch)(part, results, teff_min(count, (int)BATCH));
+    for (int k = 0; k < part->view_count; k++) part->contents[part->view_slots[k]] += BATCH;
+  }
 }
 
 static TARGET void OWN(run)(const formula_arguments *given, const teff_tile_ *tile) {
