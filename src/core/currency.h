@@ -19,6 +19,15 @@ static inline use use_of(allocation *record, teff_access access) {
   return (use){record, record->generation, access};
 }
 
+/* Adds to a list that has each allocation once, and room for one more. Gives the new count. */
+static inline size_t merge_use(use *uses, size_t count, use added) {
+  size_t k = 0;
+  while (k < count && uses[k].record != added.record) k++;
+  if (k == count) uses[count++] = added;
+  uses[k].access |= added.access;
+  return count;
+}
+
 /* Opens, gets and sets may share a side with other opens. Launches and copies may not, and pass this. */
 enum { NOT_AN_OPEN = -1 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-teff_access whole_access(const launch *work, const launch_view *view) {
+static teff_access whole_access(const launch *work, const launch_view *view) {
   if (view->access != TEFF_OVERWRITE) return view->access;
   return covers(view->handle.allocation, view->role->kind == TEFF_EACH_ ? work->count : 1, view->role->size)
              ? TEFF_OVERWRITE
@@ -32,15 +32,11 @@ void bind_views(launch *work, teff_side side) {
   }
 }
 
-static int list_uses(const launch *work, use *uses) {
-  int count = 0;
-  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
-    if (!is_used(work, view)) continue;
-    int k = 0;
-    while (k < count && uses[k].record != view->handle.allocation) k++;
-    if (k == count) uses[count++] = use_of(view->handle.allocation, 0);
-    uses[k].access |= whole_access(work, view);
-  }
+size_t list_uses(const launch *work, use *uses) {
+  size_t count = 0;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (is_used(work, view))
+      count = merge_use(uses, count, use_of(view->handle.allocation, whole_access(work, view)));
   return count;
 }
 
@@ -121,7 +117,7 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
   }
   if (is_recording()) return record_launch(work, queue);
   use uses[MAX_LAUNCH_VIEWS];
-  const int use_count = list_uses(work, uses);
+  const int use_count = (int)list_uses(work, uses);
   if (work->count > 0 || use_count > 0) return run_on(queue, uses, use_count, work, NULL, kernel->name);
   if (kernel->join && work->total) kernel->join(total, NULL);
   return TEFF_OK;

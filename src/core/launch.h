@@ -13,8 +13,9 @@ teff_status describe_launch(launch *work, const teff_range *range, const void *c
 /* Whether two views of launches over `range` touch a common element. */
 bool views_overlap(const launch_view *a, const launch_view *b, const teff_range *range);
 
-/* What one view of a launch does to its allocation as a whole. */
-teff_access whole_access(const launch *work, const launch_view *view);
+/* What the launch does to each allocation as a whole. `uses` has room for one for each view. Gives the count.
+ */
+size_t list_uses(const launch *work, use *uses);
 
 /* Points the launch's spans at the copies on `side`, which must exist. */
 void bind_views(launch *work, teff_side side);

@@ -44,15 +44,6 @@ teff_status teff_graph_after(long number) {
   return report(list_push(&recording->next_after, (int)number) ? TEFF_OK : out_of_memory());
 }
 
-static void add_use(node *added, use one) {
-  for (size_t k = 0; k < added->uses.count; k++) {
-    if (added->uses.items[k].record != one.record) continue;
-    added->uses.items[k].access |= one.access;
-    return;
-  }
-  list_put(&added->uses, one); /* NOLINT(clang-analyzer-core.NullDereference): the caller made room */
-}
-
 /* Takes over the node's memory, also when it fails. */
 static teff_status add_node(node *added, teff_status status) {
   if (status == TEFF_OK && !list_reserve(&recording->nodes, 1)) status = out_of_memory();
@@ -95,12 +86,10 @@ static launch *copy_launch(const launch *work) {
 static teff_status describe_node(node *added, const launch *work) {
   if (!(added->work = copy_launch(work)) || !list_reserve(&added->uses, (size_t)work->view_count))
     return out_of_memory();
-  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
-    if (!is_used(work, view)) continue;
-    /* A graph's allocations cannot be evicted or resized, so their addresses are final. */
-    TRY(make_copy(view->handle.allocation, added->side, added->name));
-    add_use(added, use_of(view->handle.allocation, whole_access(work, view)));
-  }
+  added->uses.count = list_uses(work, added->uses.items);
+  /* A graph's allocations cannot be evicted or resized, so their addresses are final. */
+  for (size_t k = 0; k < added->uses.count; k++)
+    TRY(make_copy(added->uses.items[k].record, added->side, added->name));
   bind_views(added->work, added->side);
   return TEFF_OK;
 }
@@ -120,7 +109,9 @@ static teff_status describe_call(node *added, const char *name, const teff_use_o
   for (int k = 0; k < use_count; k++) {
     allocation *record;
     TRY(resolve(&uses[k].view.handle_, "teff_host_call", &record));
-    if (record) add_use(added, use_of(record, uses[k].access | TEFF_READ));
+    if (record)
+      added->uses.count =
+          merge_use(added->uses.items, added->uses.count, use_of(record, uses[k].access | TEFF_READ));
   }
   return TEFF_OK;
 }
