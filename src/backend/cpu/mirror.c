@@ -4,7 +4,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-enum { MIRRORS = 31, JOB_BYTES = 512, ARGUMENT_BYTES = 1024 };
+enum { MIRRORS = 32, JOB_BYTES = 512, ARGUMENT_BYTES = 1024 };
 
 typedef struct {
   _Alignas(TEFF_MAX_ALIGNMENT) char job[JOB_BYTES];
@@ -13,6 +13,21 @@ typedef struct {
 } mirror;
 
 static mirror mirrors[MIRRORS];
+
+/* Only hints: whoever takes a mirror brings all of it up to date. */
+static _Atomic uintptr_t keys[MIRRORS];
+
+/* The passes of a scan take turns, and so do a kernel's launches on arrays that swap places. */
+static mirror *find_mirror(const cpu_job *job) {
+  static atomic_uint oldest;
+  uintptr_t key = (uintptr_t)job->kernel + job->final;
+  for (int k = 0; k < job->last->view_count; k++) key = key * 31 + (uintptr_t)job->last->views[k].data;
+  for (int k = 0; k < MIRRORS; k++)
+    if (atomic_load_explicit(&keys[k], memory_order_relaxed) == key) return &mirrors[k];
+  const unsigned replaced = atomic_fetch_add_explicit(&oldest, 1, memory_order_relaxed) % MIRRORS;
+  atomic_store_explicit(&keys[replaced], key, memory_order_relaxed);
+  return &mirrors[replaced];
+}
 
 static void update(char *copy, const char *original, size_t bytes) {
   if (memcmp(copy, original, bytes) == 0) return;
@@ -25,13 +40,16 @@ static void update(char *copy, const char *original, size_t bytes) {
 teff_status run_mirrored(pool_task task, size_t job_bytes) {
   cpu_job *job = task.job;
   const char *arguments = job->arguments;
+  const launch *last = job->last;
+  launch *const *links = job->links;
   const size_t argument_bytes = arguments_size(job->kernel);
-  /* The passes of a scan take turns, so each has a mirror. */
-  mirror *own = &mirrors[((uintptr_t)job->kernel->memo / 8 + job->final) % MIRRORS];
+  mirror *own = find_mirror(job);
   const bool mirrored = job_bytes <= JOB_BYTES && argument_bytes <= ARGUMENT_BYTES &&
                         !atomic_exchange_explicit(&own->taken, true, memory_order_acquire);
   if (mirrored) {
     job->arguments = own->arguments;
+    /* A graph's steps each have a launch of their own, which the workers of a simple job never look at. */
+    if (job->simple && !(job->kernel->traits & TEFF_SCATTERS_)) job->last = NULL, job->links = NULL;
     update(own->job, task.job, job_bytes);
     update(own->arguments, arguments, argument_bytes);
     task.job = own->job;
@@ -42,6 +60,8 @@ teff_status run_mirrored(pool_task task, size_t job_bytes) {
   task.hot_bytes[0] = job_bytes;
   task.hot_bytes[1] = argument_bytes;
   job->arguments = arguments;
+  job->last = last;
+  job->links = links;
   const teff_status status = pool_run(&task, true);
   if (mirrored) atomic_store_explicit(&own->taken, false, memory_order_release);
   return status;

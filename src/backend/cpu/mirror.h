@@ -1,6 +1,6 @@
 /* Stable copies of what workers read. A job on the caller's stack is rewritten by every launch, so every
  * worker would fetch all of it again. Its mirror changes only in the cache lines that differ from the
- * kernel's last launch. */
+ * kernel's last launch on the same views. */
 #ifndef CPU_MIRROR_H
 #define CPU_MIRROR_H
 

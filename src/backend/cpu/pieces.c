@@ -4,6 +4,7 @@
  * join as a perfect binary tree. A piece, which one thread runs at a time, is a whole subtree. So the bits
  * are the same for any number of threads and pieces. */
 #include "backend/cpu/mirror.h"
+#include "backend/cpu/ownership.h"
 #include "backend/cpu/pace.h"
 
 #include "base/spin.h"
@@ -48,6 +49,7 @@ typedef struct {
   backlog *backlogs; /* NULL if each worker runs just its own pieces */
   char *results;     /* NULL if each worker's one result goes into its note */
   size_t result_stride;
+  const teff_role_ *shared_output;
   void *total;
 } sharing;
 
@@ -103,6 +105,7 @@ static teff_index run_piece(const sharing *all, cpu_worker *worker, teff_index p
   const teff_index each = all->chunks_per_piece;
   const teff_index first = part_start(&all->chunks, piece * each),
                    last = part_start(&all->chunks, (piece + 1) * each);
+  if (all->shared_output) request_lines(&all->job, all->shared_output, first, last);
   if (all->job.kernel->join)
     fold_chunks(worker, &all->chunks, piece * each, each,
                 all->results ? all->results + (size_t)piece * all->result_stride : note->result);
@@ -220,6 +223,7 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   static _Thread_local bool backwards;
   all->backwards = balanced && !grain && (backwards = !backwards);
   all->backlogs = balanced ? (backlog *)memory : NULL;
+  all->shared_output = find_shared_output(job);
   all->results = in_notes ? NULL : memory + backlog_bytes;
   for (int k = 0; k < workers && all->backlogs; k++) {
     atomic_init(&all->backlogs[k].next, all->backlogs[k].begin = first_piece(all, k));
