@@ -166,7 +166,8 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
 #define TEFF_VECTOR_REDUCE_(v, op, T, value)                                                    \
   __extension__({                                                                               \
     TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                           \
-    for (int v##bit_ = 1; v##bit_ < teff_this_team.lanes; v##bit_ *= 2) {                       \
+    _Pragma("GCC unroll 5") for (int v##bit_ = 1; v##bit_ < 32; v##bit_ *= 2) {                 \
+      if (v##bit_ >= teff_this_team.lanes) break;                                               \
       __typeof__(v) v##other_;                                                                  \
       teff_from_lane_(teff_this_team, &v##other_, &v, sizeof v, teff_this_team.lane ^ v##bit_); \
       TEFF_JOIN_(op, T, v, v##other_);                                                          \
@@ -181,8 +182,22 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
   }
 
 #ifdef TEFF_DEVICE_PASS
-#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression) \
-  teff_vector_for (i, begin, end) TEFF_FOLD_TERM_(v, op, T, expression)
+/* Joining after the loads, and testing a 32-bit number, leaves a turn little but its loads. */
+#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                                 \
+  const int v##step_ = teff_this_team.lanes;                                                                 \
+  const teff_index v##end_ = (end);                                                                          \
+  TEFF_ROLLED_ for (teff_index v##next_ = (begin) + (teff_index)teff_this_team.lane; v##next_ < v##end_;     \
+                    v##next_ = (teff_index)teff_gpu_opaque_((uint64_t)(v##next_ + 4 * v##step_))) {          \
+    const int v##left_ = v##end_ - v##next_ < INT32_MAX ? (int)(v##end_ - v##next_) : INT32_MAX;             \
+    __typeof__(v) v##terms_[4];                                                                              \
+    TEFF_UNROLL_ for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                                          \
+      const teff_index i = v##next_ + v##turn_ * v##step_;                                                   \
+      v##terms_[v##turn_] = TEFF_IDENTITY_(op, T);                                                           \
+      if (v##turn_ == 0 || v##turn_ * v##step_ < v##left_) v##terms_[v##turn_] = (expression);               \
+    }                                                                                                        \
+    TEFF_UNROLL_ for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) TEFF_JOIN_(op, T, v, v##terms_[v##turn_]); \
+  }
+
 #else
 #define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                   \
   __typeof__(v) v##second_ = v;                                                \

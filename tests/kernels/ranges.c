@@ -8,6 +8,7 @@ static teff_index code(teff_index sum, teff_index index) { return sum * 131 + in
     *cell += value;                                                                      \
     ++*visits;                                                                           \
   }                                                                                      \
+  TEFF_KERNEL(add##rank, indices, each_inout(long, cell)) { *cell += value; }            \
   TEFF_KERNEL(mark##rank, indices, inout(long, rank, cells)) { teff_at(cells, TEFF_SPLAT_ indices) += value; }
 
 VISIT(1, (i), code(0, i))
@@ -17,11 +18,12 @@ VISIT(4, (i, j, k, l), code(code(code(code(0, i), j), k), l))
 VISIT(6, (i, j, k, l, m, n), code(code(code(code(code(code(0, i), j), k), l), m), n))
 VISIT(5, (i, j, k, l, m), code(code(code(code(code(0, i), j), k), l), m))
 
-static long run_both(teff_range range, teff_any_view view) {
+static long run_all(teff_range range, teff_any_view view) {
   long visits = -1;
 #define RUN(rank)                                           \
   case rank:                                                \
     visit##rank(range, teff_as(long, rank, view), &visits); \
+    add##rank(range, teff_as(long, rank, view));            \
     mark##rank(range, teff_as(long, rank, view));           \
     break;
   switch (view.rank) { RUN(1) RUN(2) RUN(3) RUN(4) RUN(5) RUN(6) default : fail(); }
@@ -29,7 +31,7 @@ static long run_both(teff_range range, teff_any_view view) {
 }
 
 static void check_range(teff_range range, teff_any_view view) {
-  const long visits = run_both(range, view);
+  const long visits = run_all(range, view);
   teff_any_span span;
   teff_any_open(view, TEFF_HOST, TEFF_READ, &span);
   teff_index count = 1, inside_count = 0, wrong = 0;
@@ -44,7 +46,7 @@ static void check_range(teff_range range, teff_any_view view) {
       inside &= index >= range.begin[axis] && index < range.end[axis];
     }
     inside_count += inside;
-    wrong += ((const long *)span.data)[offset] != (inside ? 2 * value : 0);
+    wrong += ((const long *)span.data)[offset] != (inside ? 3 * value : 0);
   }
   teff_any_close(view);
   assert_int_equal(wrong, 0);
@@ -117,7 +119,7 @@ DEFINE_TEST(more_rows_or_columns_than_a_grid_has) {
 DEFINE_TEST(lower_bounds) {
   TEFF_SCOPED teff_view(long, 2) v = teff_new(long, "cells", 6, 6);
   check_range(teff_range(2, 4, 3, 5), teff_any(v));
-  assert_int_equal(teff_get(v, 3, 4), 2 * code(code(0, 3), 4));
+  assert_int_equal(teff_get(v, 3, 4), 3 * code(code(0, 3), 4));
 }
 
 TEFF_KERNEL(count_indices, (i), reduce(sum, uint64_t, total), reduce(max, long, last)) {
@@ -133,6 +135,50 @@ DEFINE_TEST(more_than_four_billion_iterations) {
   count_indices(teff_range(0, (teff_index)n), &total, &last);
   assert_int_equal(total, n / 2 * (n - 1));
   assert_int_equal(last, n - 1);
+}
+
+TEFF_KERNEL(sum_numbers, (i, j, k), value(long, rows), value(long, columns), reduce(sum, uint64_t, total),
+            reduce(sum, uint64_t, outside)) {
+  *total += (uint64_t)((i * rows + j) * columns + k);
+  *outside += (j >= rows) | (k >= columns);
+}
+
+/* A GPU finds a thread's indices with 32-bit divisions up to 2^31 iterations, and with wider ones from there.
+ */
+DEFINE_TEST(boxes_on_either_side_of_two_billion_iterations) {
+  if (!backend_is("cuda")) skip();
+  const long shapes[][3] = {{3, 9806000, 73}, {3, 9805000, 73}, {2, 2, 536850001}};
+  for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
+    const long *extent = shapes[k];
+    const uint64_t n = (uint64_t)(extent[0] * extent[1] * extent[2]);
+    uint64_t total, outside;
+    sum_numbers(teff_range(0, extent[0], 0, extent[1], 0, extent[2]), extent[1], extent[2], &total, &outside);
+    assert_int_equal(total, n * (n - 1) / 2);
+    assert_int_equal(outside, 0);
+  }
+}
+
+TEFF_KERNEL(raise_bytes, (i), each_inout(uint8_t, cell)) { *cell += (uint8_t)(i % 5 + 1); }
+
+TEFF_KERNEL(count_raised, (i), value(int, times), each_in(uint8_t, cell), reduce_into(sum, long, right)) {
+  *right += cell == times * (i % 5 + 1);
+}
+
+/* GPU threads take more bytes at a time than words, and kernels that are waited for signal their own end. */
+DEFINE_TEST(bytes_with_a_wait_after_each_launch) {
+  enum { TIMES = 4 };
+  const long sizes[] = {1, 4095, 4097, 16128, 16129, 270001, 540673, 1300003};
+  TEFF_SCOPED teff_view(long, 0) right = teff_new(long, "right");
+  for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
+    TEFF_SCOPED teff_view(uint8_t, 1) cells = teff_new(uint8_t, "cells", sizes[k] + 1);
+    for (int times = 1; times <= TIMES; times++) {
+      raise_bytes(teff_range(0, sizes[k]), cells);
+      teff_wait();
+      count_raised(teff_over(cells), times, cells, right);
+      teff_wait();
+      assert_int_equal(teff_get(right), sizes[k]);
+    }
+  }
 }
 
 TEFF_KERNEL(three_outputs, (i, j), in(double, 2, u), each_out(double, a), each_out(float, b),
@@ -188,5 +234,6 @@ DEFINE_TEST(bad_ranges) {
 }
 
 RUN_TESTS(TEST(small_boxes_of_every_rank), TEST(large_boxes), TEST(more_rows_or_columns_than_a_grid_has),
-          TEST(lower_bounds), TEST(more_than_four_billion_iterations), TEST(outputs_that_stream),
-          TEST(bad_ranges))
+          TEST(lower_bounds), TEST(more_than_four_billion_iterations),
+          TEST(boxes_on_either_side_of_two_billion_iterations), TEST(bytes_with_a_wait_after_each_launch),
+          TEST(outputs_that_stream), TEST(bad_ranges))

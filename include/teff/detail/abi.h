@@ -44,9 +44,10 @@ enum {
   TEFF_ORDERED_ = 64,     /* partial results must join in index order */
   TEFF_TEAMS_ = 128,
   TEFF_ON_HOST_ = 256,
-  TEFF_ENDS_CHAIN_ = 512, /* the library's own kernel that runs a fused chain with no reduction */
-  TEFF_HAS_SPANS_ = 1024, /* a role that the body indexes by itself */
-  TEFF_HAS_MATRIX_ = 2048 /* an in or inout role of rank 2 */
+  TEFF_ENDS_CHAIN_ = 512,  /* the library's own kernel that runs a fused chain with no reduction */
+  TEFF_HAS_SPANS_ = 1024,  /* a role that the body indexes by itself */
+  TEFF_HAS_MATRIX_ = 2048, /* an in or inout role of rank 2 */
+  TEFF_HAS_WORDS_ = 4096   /* an each_ role whose elements have more than two bytes */
 };
 
 #define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))

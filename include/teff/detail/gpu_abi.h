@@ -5,8 +5,8 @@
 #include "abi.h"
 
 enum {
-  TEFF_GPU_THREADS_ = 256, /* in a block, unless the kernel has teams */
-  TEFF_GPU_REPEAT_ = 4,    /* iterations per thread and tile, in a large launch */
+  TEFF_GPU_THREADS_ = 256,     /* in a block, unless the kernel has teams */
+  TEFF_GPU_SIGNALS_MOST_ = 63, /* the blocks that signal their end one by one; more count themselves off */
   TEFF_GPU_LOCKS_ = 1 << 16,
   TEFF_GPU_SCAN_SLOTS_ = 16,  /* partials that a scan keeps in shared memory */
   TEFF_GPU_CHAIN_BYTES_ = 256 /* the largest element that a fused chain keeps in registers */
@@ -15,9 +15,19 @@ enum {
 /* A launch's mode. An image is compiled once for each that it is used in. */
 enum {
   TEFF_GPU_LANE_BITS_ = 7, /* the logarithm of a team thread's lanes */
-  TEFF_GPU_SMALL_ = 8,     /* one iteration for each thread, and the blocks may have to signal their end */
-  TEFF_GPU_SHARES_ = 16    /* some scatter target has a copy in shared memory */
+  TEFF_GPU_SIGNALS_ = 8,   /* the blocks may have to signal their end */
+  TEFF_GPU_SHARES_ = 16,   /* some scatter target has a copy in shared memory */
+  TEFF_GPU_GROUPS_ = 32,   /* threads run groups of iterations */
+  TEFF_GPU_HUGE_ = 64      /* the numbers of tiles, rows or threads may need more than 31 bits */
 };
+
+/* Iterations per thread and tile, in a large launch. Narrow elements need more to keep the memory busy. */
+#define TEFF_GPU_REPEAT_(traits, rank) \
+  ((rank) == 1 && ((traits) & (TEFF_HAS_EACH_ | TEFF_HAS_WORDS_)) == TEFF_HAS_EACH_ ? 16u : 4u)
+
+/* Whether a group's rows may lie apart. Where they may not, the compiler shares the loads of a stencil. */
+#define TEFF_GPU_CAN_PART_(traits, rank, layout) \
+  ((rank) == 2 && !((traits) & TEFF_HAS_MATRIX_) && (layout) != TEFF_STRIDED_)
 
 /* The position in the loop nest along which a thread repeats. Neighbours along it share stencil loads. */
 #define TEFF_GPU_REPEATED_(rank) ((rank) > 3 ? 2 : (rank) - 1)
@@ -30,36 +40,48 @@ enum {
 #define TEFF_GPU_CHAIN_WORD_(offset, word) ((offset) * 8 + (word))
 enum { TEFF_CHAIN_TAKE_ = 1, TEFF_CHAIN_STORE_ = 2 };
 
-/* `magic` is 2^64 / value + 1, which turns a division into a multiplication. */
+/* Turns a division into a multiplication. In a huge launch `magic` is 2^64 / value + 1. Otherwise its low
+ * half is 2^shift / value, rounded up, and its high half the shift. */
 typedef struct {
   uint64_t value, magic;
 } teff_divisor_;
 
+/* What a launch of rank 1 reads comes first, since each cache line of this delays its start. */
 typedef struct {
-  /* By position in the loop nest, fastest first. The repeated position counts groups of `repeat`. */
-  teff_index begin[TEFF_MAX_INDICES];
-  teff_divisor_ extent[TEFF_MAX_INDICES];
-  uint8_t order[TEFF_MAX_INDICES + 2];
+  /* Host memory, or NULL. The kernel leaves `id` in the first as it starts, so that a fault can be traced to
+   * it, and the blocks leave `signal_value` in the second as they end. */
+  uint32_t *breadcrumb;
+  uint64_t *signal, signal_value;
+  uint32_t id;
 
-  /* A tile is `width` threads along position 0 by `height` rows; a row is a point of the other positions. */
-  teff_divisor_ width, tiles_across;
-  uint64_t rows, tiles, repeated_extent;
-  uint32_t height, repeat;
-  uint32_t lead; /* idle threads before each row, which align warps with memory */
-
-  uint32_t scratch_offset;
-  uint64_t scratch_bytes;
-  char *spill; /* the blocks' scratch, where shared memory is too small */
+  /* The repeated position starts with this many groups of iterations, which one thread runs, and goes on with
+   * single ones. A group's iterations are neighbours, or with `apart` are `groups` rows from each other. */
+  uint32_t apart;
+  uint64_t groups, tiles;
 
   /* Partial results travel as 64-bit words of 32 bits of data and a ticket, so they need no fence and no
-   * reset. workspace[0] is the last ticket used between blocks. The mailbox is host memory, or NULL. */
+   * reset. workspace[0] is the last ticket used between blocks, and workspace[1] counts the blocks that have
+   * ended. The mailbox is host memory, or NULL. */
   uint64_t *workspace, *mailbox;
   uint32_t ticket;
 
-  /* Host memory, or NULL. The kernel leaves `id` in the first as it starts, so that a fault can be traced to
-   * it, and each block leaves `signal_value` in its own word of the second as it ends. */
-  uint32_t id, *breadcrumb;
-  uint64_t *signal, signal_value;
+  /* A row is a point of all positions but the first. A tile is either `width` threads by `height` rows, or a
+   * `run` of threads that follows rows of that width round their ends. The other of the two numbers is 0. */
+  uint16_t height, run;
+
+  /* By position in the loop nest, fastest first. A group counts once, except at rank 1. */
+  struct {
+    teff_index begin;
+    teff_divisor_ extent;
+  } position[TEFF_MAX_INDICES];
+  uint8_t order[TEFF_MAX_INDICES];
+
+  uint16_t lead; /* idle threads before each row, which align warps with memory */
+  teff_divisor_ width, tiles_across;
+  uint64_t rows;
+
+  uint64_t scratch_offset, scratch_bytes;
+  char *spill; /* the blocks' scratch, where shared memory is too small */
 } teff_gpu_head_;
 
 #endif

@@ -17,6 +17,9 @@ enum { TEFF_GPU_PTX_ = 1 };
 /* Ends an image whose calls can recurse, so that the driver cannot work out how much stack it needs. */
 #define TEFF_GPU_RECURSIVE_ "// teff_recursive\n"
 
+/* Ends an image whose iterations have no loop and no call, and so all take about as long. */
+#define TEFF_GPU_STRAIGHT_ "// teff_straight\n"
+
 /* Each image is a whole module with one kernel, called `entry`, whose one parameter is the argument block.
  * Its other definitions have names that start with "teff_private_". A missing variant is NULL. */
 typedef struct {

@@ -194,7 +194,7 @@ TEFF_INLINE_ void teff_scan_warp_(teff_job_ job, void *own, void *running) {
 TEFF_INLINE_ void teff_scan_item_(teff_job_ job, teff_context_ context, uint64_t position, int exists,
                                   void *running) {
   const int final = context.final;
-  const teff_point_ point = {{job.head->begin[0] + (teff_index)position}};
+  const teff_point_ point = {{job.head->position[0].begin + (teff_index)position}};
   void *own = teff_temporary_(job, 2);
   context.final = 0;
   job.shape->join(own, 0);
@@ -221,8 +221,9 @@ TEFF_INLINE_ void teff_scan_block_(teff_job_ job, teff_context_ context, int is_
     /* Eight at a time keep enough loads in flight, and leave registers for four blocks on a processor. */
     _Pragma("unroll 8") for (size_t item = 0; item < items; item++) {
       const uint64_t position = first + item * width;
-      teff_scan_item_(job, context, position, !is_last || position < job.head->extent[0].value, running);
-      if (is_last && context.final && position == job.head->extent[0].value - 1)
+      teff_scan_item_(job, context, position, !is_last || position < job.head->position[0].extent.value,
+                      running);
+      if (is_last && context.final && position == job.head->position[0].extent.value - 1)
         teff_deliver_(job, teff_temporary_(job, 2), ticket);
     }
     if (context.final) break;

@@ -4,9 +4,20 @@
 
 #include "gpu_fold.h"
 
-/* Replaces `number` by the quotient, and gives the remainder. The estimate is at most one too large. */
+/* Costs nothing, and in most launches lets the compiler drop the arithmetic on a number's upper half. */
+TEFF_INLINE_ uint64_t teff_narrowed_(uint64_t number) {
+  return teff_gpu_mode_() & TEFF_GPU_HUGE_ ? number : (uint32_t)number;
+}
+
+/* Replaces `number` by the quotient, and gives the remainder. */
 TEFF_INLINE_ uint64_t teff_divide_(uint64_t *number, teff_divisor_ divisor) {
+  if (!(teff_gpu_mode_() & TEFF_GPU_HUGE_)) {
+    const uint32_t whole = (uint32_t)*number;
+    *number = (uint32_t)((uint64_t)whole * (uint32_t)divisor.magic >> (divisor.magic >> 32));
+    return whole - (uint32_t)*number * (uint32_t)divisor.value;
+  }
   if (divisor.value == 1) return 0;
+  /* This is at most one too large. */
   const uint64_t estimate = (uint64_t)(__extension__(unsigned __int128) * number * divisor.magic >> 64);
   const int64_t remainder = (int64_t)(*number - estimate * divisor.value);
   *number = estimate - (remainder < 0);
@@ -17,19 +28,20 @@ TEFF_INLINE_ int teff_gpu_axis_(teff_job_ job, teff_context_ context, int positi
   return teff_axis_(context.layout, job.shape->rank, job.head->order, position);
 }
 
-/* The point at `column` of `row`, and in `along` its distance along the repeated position. */
-TEFF_INLINE_ teff_point_ teff_locate_(teff_job_ job, teff_context_ context, uint64_t column, uint64_t row,
-                                      uint64_t *along) {
-  const int rank = job.shape->rank;
+/* How far each position is from its begin, at `column` of `row`. */
+TEFF_INLINE_ teff_point_ teff_distances_(teff_job_ job, uint64_t column, uint64_t row) {
+  teff_point_ distances = {{(teff_index)column}};
+  TEFF_UNROLL_ for (int position = 1; position < job.shape->rank; position++) distances.at[position] =
+      (teff_index)(position == job.shape->rank - 1 ? row
+                                                   : teff_divide_(&row, job.head->position[position].extent));
+  return distances;
+}
+
+TEFF_INLINE_ teff_point_ teff_locate_(teff_job_ job, teff_context_ context, teff_point_ distances) {
   teff_point_ point = {{0}};
-  TEFF_UNROLL_ for (int position = 0; position < rank; position++) {
-    uint64_t distance = position == 0          ? column
-                        : position == rank - 1 ? row
-                                               : teff_divide_(&row, job.head->extent[position]);
-    if (position > 0 && position == TEFF_GPU_REPEATED_(rank)) *along = distance *= job.head->repeat;
-    point = teff_moved_(&point, teff_gpu_axis_(job, context, position),
-                        job.head->begin[position] + (teff_index)distance);
-  }
+  TEFF_UNROLL_ for (int position = 0; position < job.shape->rank; position++) point =
+      teff_moved_(&point, teff_gpu_axis_(job, context, position),
+                  job.head->position[position].begin + distances.at[position]);
   return point;
 }
 
@@ -42,44 +54,56 @@ TEFF_INLINE_ void teff_iterate_(teff_job_ job, teff_context_ context, teff_point
   job.shape->step(job.arguments, &point, partial, context);
 }
 
-TEFF_INLINE_ void teff_run_tile_(teff_job_ job, teff_context_ context, uint64_t tile, int repeats,
-                                 void *partial) {
-  const teff_gpu_head_ *head = job.head;
-  const int flat = job.shape->rank == 1;
-  const uint64_t stride = flat ? TEFF_GPU_THREADS_ : 1;
-  uint64_t column, row = 0, along = 0;
-  if (flat) {
-    along = column = tile * TEFF_GPU_THREADS_ * head->repeat + teff_gpu_thread_(0);
-  } else {
-    uint64_t down = teff_gpu_thread_(0);
-    column = teff_divide_(&down, head->width);
-    column += teff_divide_(&tile, head->tiles_across) * head->width.value - head->lead;
-    row = tile * head->height + down;
-    if (down >= head->height || row >= head->rows) return;
-  }
-  if (column >= head->extent[0].value) return;
-
-  const teff_point_ first = teff_locate_(job, context, column, row, &along);
+/* Runs a group from `first` on. With no test between its iterations, the compiler unrolls a small body and
+ * issues its loads together. A short group leaves out those that are `room` or more away. */
+TEFF_INLINE_ void teff_run_group_(teff_job_ job, teff_context_ context, teff_point_ first, uint64_t stride,
+                                  int is_short, uint64_t room, void *partial) {
+  const uint32_t repeat = teff_gpu_late_(TEFF_GPU_REPEAT_(job.shape->traits, job.shape->rank));
   const int axis = teff_gpu_axis_(job, context, TEFF_GPU_REPEATED_(job.shape->rank));
-  if (!repeats) {
-    teff_iterate_(job, context, first, partial);
-    return;
-  }
-  /* With no test between iterations, the compiler unrolls a small body and issues its loads together. */
-  const uint64_t farthest =
-      (flat ? along | (teff_gpu_warp_width_() - 1) : along) + (TEFF_GPU_REPEAT_ - 1) * stride;
-  if (context.layout != TEFF_STRIDED_ && head->repeat == TEFF_GPU_REPEAT_ &&
-      farthest < head->repeated_extent) {
-    for (uint64_t k = 0; k < TEFF_GPU_REPEAT_; k++)
+  for (uint64_t k = 0; k < repeat; k++)
+    if (!is_short || k * stride < room)
       teff_iterate_(job, context, teff_moved_(&first, axis, (teff_index)(k * stride)), partial);
-  } else if (flat && context.layout != TEFF_STRIDED_ && (job.shape->traits & TEFF_REDUCES_)) {
+}
+
+TEFF_INLINE_ void teff_run_tile_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
+  const teff_gpu_head_ *head = job.head;
+  const int repeats = !context.chained && (teff_gpu_mode_() & TEFF_GPU_GROUPS_);
+  const int rank = job.shape->rank, traits = job.shape->traits, repeated = TEFF_GPU_REPEATED_(rank);
+  const uint64_t repeat = TEFF_GPU_REPEAT_(traits, rank), groups = teff_narrowed_(head->groups);
+  const uint64_t columns = teff_narrowed_(head->position[0].extent.value);
+  teff_point_ distances = {{(teff_index)tile}};
+  if (rank > 1) {
+    uint64_t down = tile * head->run + teff_gpu_thread_(0), column = teff_divide_(&down, head->width);
+    column =
+        teff_narrowed_(column + teff_divide_(&tile, head->tiles_across) * head->width.value - head->lead);
+    const uint64_t row = teff_narrowed_(tile * head->height + down);
+    if (row >= teff_narrowed_(head->rows) || column >= columns) return;
+    distances = teff_distances_(job, column, row);
+  }
+
+  const uint64_t place = teff_narrowed_((uint64_t)distances.at[repeated]);
+  const int grouped = repeats && place < groups,
+            apart = TEFF_GPU_CAN_PART_(traits, rank, context.layout) && head->apart;
+  uint64_t along = place;
+  if (repeats) along += (!grouped ? groups : apart ? 0 : place) * (repeat - 1);
+  along = teff_narrowed_(rank == 1 ? along * TEFF_GPU_THREADS_ + teff_gpu_thread_(0) : along);
+  if (rank == 1 && along >= columns) return;
+  distances.at[repeated] = (teff_index)along;
+
+  const teff_point_ first = teff_locate_(job, context, distances);
+  const uint64_t stride = rank == 1 ? TEFF_GPU_THREADS_ : apart ? groups : 1;
+  const uint64_t room = teff_narrowed_(!grouped ? 1 : rank == 1 ? columns - along : repeat * stride);
+  const int may_be_short = rank == 1 && (traits & TEFF_REDUCES_) && !context.chained;
+  if (context.layout == TEFF_STRIDED_ && !context.chained) {
+    TEFF_ROLLED_ for (uint32_t k = 0; k < repeat * stride && k < room; k += stride)
+        teff_iterate_(job, context, teff_moved_(&first, teff_gpu_axis_(job, context, repeated), k), partial);
+  } else if (grouped && (!may_be_short || room >= repeat * stride - teff_gpu_thread_(0))) {
+    teff_run_group_(job, context, first, stride, 0, room, partial);
+  } else if (may_be_short) {
     /* The host waits for a small reduction, so its ragged end must not load one element after another. */
-    for (uint64_t k = 0; k < TEFF_GPU_REPEAT_; k++)
-      if (k < head->repeat && along + k * stride < head->repeated_extent)
-        teff_iterate_(job, context, teff_moved_(&first, axis, (teff_index)(k * stride)), partial);
+    teff_run_group_(job, context, first, stride, 1, room, partial);
   } else {
-    TEFF_ROLLED_ for (uint64_t k = 0; k < head->repeat && along + k * stride < head->repeated_extent; k++)
-        teff_iterate_(job, context, teff_moved_(&first, axis, (teff_index)(k * stride)), partial);
+    teff_iterate_(job, context, first, partial);
   }
 }
 
@@ -93,9 +117,9 @@ TEFF_INLINE_ void teff_run_team_(teff_job_ job, teff_context_ context, uint64_t 
   context.scratch = (char *)teff_gpu_shared_() + head->scratch_offset;
   if (context.layout == TEFF_STRIDED_ && head->spill)
     context.scratch = head->spill + teff_gpu_block_(0) * head->scratch_bytes;
-  uint64_t along, row = tile;
-  const uint64_t column = job.shape->rank == 1 ? tile : teff_divide_(&row, head->extent[0]);
-  teff_iterate_(job, context, teff_locate_(job, context, column, row, &along), partial);
+  uint64_t row = tile;
+  const uint64_t column = job.shape->rank == 1 ? tile : teff_divide_(&row, head->position[0].extent);
+  teff_iterate_(job, context, teff_locate_(job, context, teff_distances_(job, column, row)), partial);
   /* The next team of this block, or its reduction, reuses the shared memory. */
   const int reuses = (job.shape->traits & TEFF_HAS_SCRATCH_) && tile + teff_gpu_blocks_(0) < head->tiles;
   if (reuses || (job.shape->traits & TEFF_REDUCES_)) teff_gpu_barrier_();
@@ -105,7 +129,14 @@ TEFF_INLINE_ void teff_signal_end_(const teff_gpu_head_ *head) {
   teff_gpu_barrier_();
   if (teff_gpu_thread_(0) != 0) return;
   __atomic_thread_fence(__ATOMIC_RELEASE);
-  __atomic_store_n(head->signal + teff_gpu_block_(0), head->signal_value, __ATOMIC_RELAXED);
+  uint32_t word = teff_gpu_block_(0);
+  if (teff_gpu_blocks_(0) > TEFF_GPU_SIGNALS_MOST_) {
+    if (__atomic_add_fetch(head->workspace + 1, 1, __ATOMIC_RELAXED) != teff_gpu_blocks_(0)) return;
+    __atomic_store_n(head->workspace + 1, 0, __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_ACQ_REL);
+    word = 0;
+  }
+  __atomic_store_n(head->signal + word, head->signal_value, __ATOMIC_RELAXED);
 }
 
 /* `traits` is the shape's. As an argument, it lets teffcc drop the other loops before it inlines. */
@@ -140,20 +171,22 @@ TEFF_INLINE_ void teff_gpu_run_(teff_job_ job, int traits, int layout, int chain
       if (traits & TEFF_TEAMS_)
         teff_run_team_(job, context, tile, partial);
       else
-        teff_run_tile_(job, context, tile, 1, partial);
+        teff_run_tile_(job, context, tile, partial);
     }
     if (shares) {
       teff_gpu_barrier_();
       job.shape->flush(job.arguments);
     }
     if (traits & TEFF_REDUCES_) teff_finish_reduction_(job, partial, ticket);
-  } else if (teff_gpu_mode_() & TEFF_GPU_SMALL_) {
-    teff_run_tile_(job, context, teff_gpu_block_(0), 0, partial);
-    if (head->signal) teff_signal_end_(head);
   } else {
-    teff_run_tile_(job, context, (uint64_t)teff_gpu_block_(1) * teff_gpu_blocks_(0) + teff_gpu_block_(0),
-                   !chained, partial);
+    teff_run_tile_(
+        job, context,
+        (teff_gpu_mode_() & TEFF_GPU_HUGE_ ? (uint64_t)teff_gpu_block_(1) * teff_gpu_blocks_(0) : 0) +
+            teff_gpu_block_(0),
+        partial);
   }
+  if (!(traits & TEFF_SCANS_) && (teff_gpu_mode_() & TEFF_GPU_SIGNALS_) && head->signal)
+    teff_signal_end_(head);
 }
 
 #endif

@@ -44,6 +44,10 @@ const void *teff_gpu_read_only_(const void *memory);
  * teffcc replaces this too, mostly by a constant. */
 _Bool teff_gpu_is_local_(const void *memory);
 
+/* Gives `number` back. teffcc removes the call once the body is inlined, so a loop of that length is unrolled
+ * only if the body is small. */
+teff_u32_ teff_gpu_late_(teff_u32_ number);
+
 /* Fusion joins the texts of several kernels, which meet in named registers. Arguments that pick a register
  * must fold to constants. */
 void teff_gpu_chain_run_(void);

@@ -81,7 +81,7 @@
 #define TEFF_EACH_ROLE_(A, K, access, span, T, n, seen, argument) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, TEFF_SECOND_ K), span(T, TEFF_SECOND_ K), seen, argument) \
   TEFF_RESTRICTED_(A, n, n.data) \
-  TEFF_IN_(A, trait)(| TEFF_HAS_EACH_) \
+  TEFF_IN_(A, trait)(| TEFF_HAS_EACH_ | (sizeof(T) > 2 ? TEFF_HAS_WORDS_ : 0)) \
   TEFF_IN_(A, pin)(TEFF_PIN_(K, n)) \
   TEFF_IN_(A, advance)(teff_a_->n.data += teff_a_->n.shift_;) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_EACH_, access, TEFF_SECOND_ K, T)) \

@@ -93,7 +93,7 @@ static char *splice(const char *image, const splice_plan *plan) { return gpu.ven
 
 static teff_status launch_kernel(backend_stream *stream, launch *work) {
   gpu_call call;
-  TRY(prepare_launch(work, &stream->room, stream, &call));
+  TRY(prepare_launch(work, true, &stream->room, stream, &call));
   if (work->kernel->join) TRY(count_use(&stream->room, stream));
   /* A scan's total can arrive while other blocks are still in their final pass. */
   const uint64_t number = work->kernel->traits & TEFF_SCANS_ ? 0 : stream->issued + 1;

@@ -6,6 +6,11 @@
 
 enum { TEAM_THREADS = 128, MOST_ROWS = 65535, SHARED_TARGET_BYTES = 16 << 10, SHARED_ALIGNMENT = 128 };
 
+/* A signal saves less than it costs past this many iterations, or blocks for each processor. */
+enum { MOST_SIGNALLING_ITERATIONS = 1 << 22, COUNTED_BLOCKS = 8 };
+
+enum { FEW_ROUNDS = 4 };
+
 /* Spilled scratch is cut to this, by running fewer teams at once. */
 #define SPILL_BYTES ((size_t)1 << 30)
 
@@ -112,6 +117,8 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
     if (blocks > (uint64_t)gpu.properties.processors &&
         (kernel->join || (call->mode & TEFF_GPU_SHARES_) || spills(work)))
       TRY(resident_blocks(loaded, call, &most));
+    /* The GPU evens out a few rounds of slow tiles better by itself. */
+    if (!spills(work) && !is_light(&loaded->function) && blocks <= FEW_ROUNDS * most) most = blocks;
     if (spills(work)) most = teff_min(most, teff_max(SPILL_BYTES / work->scratch_bytes, 1u));
     blocks = teff_max(teff_min(blocks, most), 1u);
   } else if (blocks > most) {
@@ -122,32 +129,36 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
     return fail(TEFF_ERROR_ARGUMENT, "kernel %s: the range is too large for one GPU launch; split it",
                 kernel->name);
   call->grid[0] = (unsigned)blocks;
-  call->can_signal = (call->mode & TEFF_GPU_SMALL_) && blocks <= SIGNALLING_BLOCKS;
+  const bool signals =
+      (call->mode & TEFF_GPU_SIGNALS_) && blocks <= (uint64_t)gpu.properties.processors * COUNTED_BLOCKS;
+  const bool counts = signals && blocks > TEFF_GPU_SIGNALS_MOST_;
+  call->signal_words = counts ? 1 : signals ? (unsigned)blocks : 0;
 
   /* A letter is twice a partial. A scan's upper levels add less than one for each block, and one for each
    * level. */
-  if (kernel->join)
-    TRY(reserve(&room->letters, 16 + 2 * kernel->partial_size * (blocks + blocks / 16 + 16), stream, kernel));
+  const size_t letter_bytes = kernel->join ? 2 * kernel->partial_size : 0;
+  if (kernel->join || counts)
+    TRY(reserve(&room->letters, 16 + letter_bytes * (blocks + blocks / 16 + 16), stream, kernel));
   if (spills(work)) TRY(reserve(&room->spill, blocks * work->scratch_bytes, stream, kernel));
   head->workspace = room->letters.memory;
   head->spill = spills(work) ? room->spill.memory : NULL;
   return TEFF_OK;
 }
 
-void outline_call(launch *work, gpu_call *call) {
+void outline_call(launch *work, bool alone, gpu_call *call) {
   const int traits = work->kernel->traits;
   call->threads = traits & TEFF_TEAMS_ ? team_threads(work) : TEFF_GPU_THREADS_;
   call->shared_bytes =
       (unsigned)(slot_bytes(work->kernel, call->threads) + (spills(work) ? 0 : work->scratch_bytes));
   call->mode = (unsigned)__builtin_ctz((unsigned)teff_max(work->range.lanes, 1));
   if ((traits & TEFF_SCATTERS_) && route_targets(work, call)) call->mode |= TEFF_GPU_SHARES_;
-  if (!(traits & (TEFF_REDUCES_ | TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) &&
-      work->count <= (teff_index)SIGNALLING_BLOCKS * TEFF_GPU_THREADS_)
-    call->mode |= TEFF_GPU_SMALL_;
+  if (alone && !(traits & TEFF_SCANS_) && !work->total && work->count <= MOST_SIGNALLING_ITERATIONS)
+    call->mode |= TEFF_GPU_SIGNALS_;
+  if (is_huge(work)) call->mode |= TEFF_GPU_HUGE_;
 }
 
-teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, workspace *room,
-                         backend_stream *stream, gpu_call *call) {
+teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room, backend_stream *stream,
+                         gpu_call *call) {
   const teff_kernel_ *kernel = work->kernel;
   teff_gpu_head_ *head = memset(work->block, 0, sizeof *head);
   head->id = loaded->id;
@@ -168,17 +179,25 @@ teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, wo
     head->scratch_offset = (uint32_t)slot_bytes(kernel, call->threads);
     head->scratch_bytes = work->scratch_bytes;
   } else {
-    plan_tiles(work, &loaded->function, !chained && !(call->mode & TEFF_GPU_SMALL_), head);
+    plan_tiles(work, call->mode & TEFF_GPU_GROUPS_, head);
   }
   return size_grid(work, loaded, room, stream, call);
 }
 
-teff_status prepare_launch(launch *work, workspace *room, backend_stream *stream, gpu_call *call) {
+teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_stream *stream,
+                           gpu_call *call) {
   const int variant = work->layout == TEFF_STRIDED_ || spills(work) ? TEFF_GPU_STRIDED_
                       : work->layout == TEFF_COLUMN_                ? TEFF_GPU_COLUMN_
                                                                     : TEFF_GPU_ROW_;
-  loaded_function *loaded;
-  outline_call(work, call);
-  TRY(load_variant(work->kernel, variant, call->mode, &loaded));
-  return prepare_call(work, loaded, false, room, stream, call);
+  loaded_function *loaded = NULL;
+  outline_call(work, alone, call);
+  /* Only its compiled code shows whether a kernel is too heavy for groups. */
+  static const gpu_function lightest = {.is_straight = true};
+  if (!(work->kernel->traits & (TEFF_SCANS_ | TEFF_TEAMS_)) && should_repeat(work, &lightest))
+    TRY(load_variant(work->kernel, variant, call->mode | TEFF_GPU_GROUPS_, &loaded));
+  if (loaded && should_repeat(work, &loaded->function))
+    call->mode |= TEFF_GPU_GROUPS_;
+  else
+    TRY(load_variant(work->kernel, variant, call->mode, &loaded));
+  return prepare_call(work, loaded, room, stream, call);
 }

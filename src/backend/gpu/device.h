@@ -16,11 +16,9 @@ typedef struct {
   uint32_t uses;
 } workspace;
 
-enum { SIGNALLING_BLOCKS = 63 };
-
 /* Host memory that a stream's kernels write. */
 typedef struct {
-  _Alignas(64) uint64_t signal[SIGNALLING_BLOCKS];
+  _Alignas(64) uint64_t signal[TEFF_GPU_SIGNALS_MOST_];
   uint32_t breadcrumb; /* the id of the kernel that started last */
 } stream_words;
 
@@ -111,20 +109,27 @@ void unload_all(void);
 const char *name_of_id(uint32_t id);
 void each_in_graphs(uint64_t marks, void (*visit)(uint32_t id, void *context), void *context);
 
-/* The first half of preparing a call: its threads, its shared memory, and the mode to load its image in. */
-void outline_call(launch *work, gpu_call *call);
+/* The first half of preparing a call: its threads, its shared memory, and the mode to load its image in.
+ * `alone` says that it is not part of a native graph. */
+void outline_call(launch *work, bool alone, gpu_call *call);
 
 /* Fills the launch's head and the rest of `call`, making room in `room`. `stream` is the one that has been
  * using that. */
-teff_status prepare_call(launch *work, loaded_function *loaded, bool chained, workspace *room,
-                         backend_stream *stream, gpu_call *call);
-teff_status prepare_launch(launch *work, workspace *room, backend_stream *stream, gpu_call *call);
+teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room, backend_stream *stream,
+                         gpu_call *call);
+teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_stream *stream, gpu_call *call);
 
 teff_status count_use(workspace *room, backend_stream *stream);
 void free_workspace(workspace *room);
 
+bool is_huge(const launch *work);
+bool is_light(const gpu_function *function);
+
+/* Whether threads should run groups of iterations, if `function` is the code for that. */
+bool should_repeat(const launch *work, const gpu_function *function);
+
 /* Lays tiles over the range of a kernel with no teams. */
-void plan_tiles(const launch *work, const gpu_function *function, bool repeats, teff_gpu_head_ *head);
+void plan_tiles(const launch *work, bool repeats, teff_gpu_head_ *head);
 void plan_league(const launch *work, teff_gpu_head_ *head);
 
 /* The kernel with no body whose loop runs a chain that has no reduction to run it. */

@@ -77,8 +77,8 @@ static char *fuse_step(const graph_step *step, const teff_kernel_ *end, chain_li
   return gpu.vendor->fuse(links, pasted + 1, size, alignment);
 }
 
-static teff_status prepare_chain(const graph_step *step, built_step *built, backend_stream *stream,
-                                 gpu_call *call) {
+static teff_status prepare_chain(const graph_step *step, bool alone, built_step *built,
+                                 backend_stream *stream, gpu_call *call) {
   launch end = *step->links[step->link_count - 1];
   if (!end.kernel->join) end.kernel = chain_end(end.range.rank);
   char name[256] = "";
@@ -88,14 +88,14 @@ static teff_status prepare_chain(const graph_step *step, built_step *built, back
   chain_link *links = malloc((MAX_CHAIN + 1) * sizeof *links);
   char *image = links ? fuse_step(step, end.kernel, links, &built->block) : NULL;
   loaded_function *loaded = NULL;
-  outline_call(&end, call);
+  outline_call(&end, alone, call);
   const teff_status status =
       image ? load_fused(image, end.kernel->gpu->entry, name, call->mode, &loaded) : out_of_memory();
   free(image);
   free(links);
   TRY(status);
   end.block = built->block;
-  return prepare_call(&end, loaded, true, &built->room, stream, call);
+  return prepare_call(&end, loaded, &built->room, stream, call);
 }
 
 /* Notes what a fault will need in order to name its kernel. */
@@ -115,15 +115,16 @@ static void mark_steps(backend_stream *stream, const graph_plan *plan, built_gra
 
 static teff_status prepare_steps(backend_stream *stream, const graph_plan *plan, built_graph *built) {
   if (!(built->calls = calloc((size_t)plan->step_count, sizeof *built->calls))) return out_of_memory();
+  /* A single kernel starts sooner by itself. */
+  const bool alone = plan->step_count == 1;
   for (int k = 0; k < plan->step_count; k++) {
     const graph_step *step = &plan->steps[k];
     if (step->link_count > 1)
-      TRY(prepare_chain(step, &built->steps[k], stream, &built->calls[k]));
+      TRY(prepare_chain(step, alone, &built->steps[k], stream, &built->calls[k]));
     else
-      TRY(prepare_launch(step->links[0], &built->steps[k].room, stream, &built->calls[k]));
+      TRY(prepare_launch(step->links[0], alone, &built->steps[k].room, stream, &built->calls[k]));
   }
-  /* A single kernel starts sooner by itself. */
-  if (plan->step_count == 1) return TEFF_OK;
+  if (alone) return TEFF_OK;
   mark_steps(stream, plan, built);
   return checked(gpu.vendor->build_graph(built->calls, plan->steps, plan->step_count, &built->native),
                  "building a graph");

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POLL_MICROSECONDS = 100, BLOCK_COUNTS = SIGNALLING_BLOCKS + 1, OWN_WORDS = 255 };
+enum { POLL_MICROSECONDS = 100, BLOCK_COUNTS = TEFF_GPU_SIGNALS_MOST_ + 1, OWN_WORDS = 255 };
 
 /* The last are shared by the streams that come too late for their own. */
 static stream_words *all_words;
@@ -86,8 +86,8 @@ void note_work(backend_stream *stream) {
 /* Only the driver's own wait covers the user's work on the stream, flushes printf, and makes a kernel's
  * writes visible to the host's own loads. */
 static bool should_signal(const backend_stream *stream, const gpu_call *call) {
-  return call->can_signal && call->loaded->awaited && stream->last != call->loaded && !stream->shares_words &&
-         !stream->exposed && !gpu.needs_driver_wait;
+  return call->signal_words && call->loaded->awaited && stream->last != call->loaded &&
+         !stream->shares_words && !stream->exposed && !gpu.needs_driver_wait;
 }
 
 teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *doing) {
@@ -97,7 +97,7 @@ teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *
   head->signal_value = stream->issued + 1;
   TRY(checked(gpu.vendor->launch(stream->native, call), doing));
   if (head->signal)
-    atomic_store_explicit(&stream->signalled, head->signal_value * BLOCK_COUNTS + call->grid[0],
+    atomic_store_explicit(&stream->signalled, head->signal_value * BLOCK_COUNTS + call->signal_words,
                           memory_order_release);
   count_work(stream, call->loaded);
   return TEFF_OK;

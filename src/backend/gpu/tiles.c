@@ -3,34 +3,42 @@
 
 #include <teff/span.h>
 
-enum { THREADS_PER_PROCESSOR = 2048, MEMORY_LINE = 128, LIGHT_REGISTERS = 32 };
+enum { MEMORY_LINE = 128, LIGHT_REGISTERS = 32 };
 
-static teff_divisor_ divisor(teff_index value) {
-  return (teff_divisor_){(uint64_t)value, value > 1 ? UINT64_MAX / (uint64_t)value + 1 : 0};
+/* The blocks for each processor that keep it busy though they are slow, and though they are uneven. */
+enum { FULL_BLOCKS = 8, PLENTY_OF_BLOCKS = 64 };
+
+bool is_light(const gpu_function *function) { return function->registers <= LIGHT_REGISTERS; }
+
+/* The margin is for the idle threads of the last tile. */
+bool is_huge(const launch *work) { return work->count > INT32_MAX - UINT16_MAX; }
+
+static teff_divisor_ divisor(const launch *work, teff_index number) {
+  const uint64_t value = (uint64_t)teff_max(number, 1);
+  if (is_huge(work)) return (teff_divisor_){(uint64_t)number, UINT64_MAX / value + 1};
+  /* Exact for dividends under 2^31, since the rounding adds less than `value` to 2^shift. */
+  const uint64_t shift = 31 + (uint64_t)(63 - __builtin_clzll(2 * value - 1));
+  return (teff_divisor_){(uint64_t)number, shift << 32 | (((uint64_t)1 << shift) + value - 1) / value};
 }
 
-/* Gives the number of rows. */
-static teff_index set_positions(const launch *work, uint32_t repeat, teff_gpu_head_ *head) {
+/* Gives the number of rows. The groups stand for `merged` more iterations than their number. */
+static teff_index set_positions(const launch *work, teff_index merged, teff_gpu_head_ *head) {
   const teff_range *range = &work->range;
   teff_index rows = 1;
-  head->repeat = repeat;
   for (int position = 0; position < range->rank; position++) {
     const int axis = head->order[position] = work->order[position];
     teff_index extent = work->count ? range->end[axis] - range->begin[axis] : 0;
-    head->begin[position] = range->begin[axis];
-    if (position == TEFF_GPU_REPEATED_(range->rank)) {
-      head->repeated_extent = (uint64_t)extent;
-      if (position > 0) extent = divide_up(extent, repeat);
-    }
-    head->extent[position] =
-        position < range->rank - 1 ? divisor(extent) : (teff_divisor_){(uint64_t)extent, 0};
+    if (position > 0 && position == TEFF_GPU_REPEATED_(range->rank)) extent -= merged;
+    head->position[position].begin = range->begin[axis];
+    head->position[position].extent =
+        position < range->rank - 1 ? divisor(work, extent) : (teff_divisor_){(uint64_t)extent, 0};
     if (position > 0) rows *= extent;
   }
   return rows;
 }
 
 void plan_league(const launch *work, teff_gpu_head_ *head) {
-  set_positions(work, 1, head);
+  set_positions(work, 0, head);
   head->tiles = (uint64_t)work->count;
 }
 
@@ -52,50 +60,89 @@ static teff_index tiles_of_width(teff_index width, teff_index columns, teff_inde
   return divide_up(columns, width) * divide_up(rows, TEFF_GPU_THREADS_ / width);
 }
 
-/* The first of these widths that leaves nearly as few threads idle as any. A flat tile reuses more of a 2-D
+/* The first of these widths that leaves few threads idle, or else 0. A flat tile reuses more of a 2-D
  * stencil's rows, since threads repeat downwards; in 3-D they repeat in depth, so the tile should be tall. */
 static teff_index choose_width(int rank, teff_index columns, teff_index rows) {
-  const teff_index widths[] = {
-      rank == 2 ? 128 : 32, 64, 32, TEFF_GPU_THREADS_, teff_min(columns, TEFF_GPU_THREADS_), 16};
-  const size_t count = sizeof widths / sizeof *widths;
-  teff_index fewest = INT64_MAX;
-  for (size_t k = 0; k < count; k++) fewest = teff_min(fewest, tiles_of_width(widths[k], columns, rows));
-  size_t chosen = 0;
-  while (tiles_of_width(widths[chosen], columns, rows) > fewest + fewest / 8) chosen++;
-  return widths[chosen];
+  const teff_index widths[] = {rank == 2 ? 128 : 32, 64, 32, TEFF_GPU_THREADS_};
+  const teff_index fewest = divide_up(columns * rows, TEFF_GPU_THREADS_);
+  for (size_t k = 0; k < sizeof widths / sizeof *widths; k++)
+    if (tiles_of_width(widths[k], columns, rows) <= fewest + fewest / 8) return widths[k];
+  return 0;
 }
 
-static bool should_repeat(const launch *work, const gpu_function *function) {
-  const teff_range *range = &work->range;
-  const int repeated = work->order[TEFF_GPU_REPEATED_(range->rank)], inner = work->order[0];
+static teff_index extent_at(const launch *work, int position) {
+  return work->range.end[work->order[position]] - work->range.begin[work->order[position]];
+}
+
+static bool has_short_rows(const launch *work) {
+  return work->range.rank == 2 && extent_at(work, 0) < gpu.properties.warp_width;
+}
+
+static bool writes_views(const launch *work) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->access != TEFF_READ && view->box.rank > 0) return true;
+  return false;
+}
+
+static bool has_structs(const launch *work) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->role->kind == TEFF_EACH_ && view->role->size > sizeof(teff_complex)) return true;
+  return false;
+}
+
+bool should_repeat(const launch *work, const gpu_function *function) {
+  const int traits = work->kernel->traits, rank = work->range.rank, processors = gpu.properties.processors;
+  const teff_index blocks =
+      divide_up(work->count, (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_REPEAT_(traits, rank));
   /* A light reduction pays mostly for its blocks, so it takes fewer if one will do, or if they still fill
-   * most processors.
-   */
-  const teff_index blocks = divide_up(work->count, (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_REPEAT_);
-  if (range->rank == 1 && (work->kernel->traits & TEFF_REDUCES_) && function->registers <= LIGHT_REGISTERS &&
-      (blocks == 1 || 2 * blocks > gpu.properties.processors))
+   * most processors. */
+  if (rank == 1 && (traits & TEFF_REDUCES_) && is_light(function) && (blocks == 1 || 2 * blocks > processors))
     return true;
-  if (work->count < (teff_index)gpu.properties.processors * THREADS_PER_PROCESSOR * TEFF_GPU_REPEAT_)
+  /* Otherwise the threads that run several slow iterations would finish long after the rest. */
+  const int fewest = traits & (TEFF_REDUCES_ | TEFF_SCATTERS_) ? (is_light(function) ? 1 : FULL_BLOCKS)
+                     : function->is_straight                   ? 1
+                                                               : PLENTY_OF_BLOCKS;
+  if (blocks < (teff_index)processors * fewest) return false;
+
+  /* A warp would move structs, and short rows that are neighbours, in pieces. The cache gathers the pieces of
+   * loads, but not of stores. Rows that lie apart pay only while starting the blocks is most of the cost. */
+  if (!writes_views(work)) return true;
+  if (has_short_rows(work) &&
+      (!TEFF_GPU_CAN_PART_(traits, rank, work->layout) || blocks > (teff_index)processors * FULL_BLOCKS))
     return false;
-  /* Short rows coalesce only if neighbouring threads take neighbouring rows. */
-  return range->end[repeated] - range->begin[repeated] >= 4L * TEFF_GPU_REPEAT_ &&
-         (range->rank != 2 || range->end[inner] - range->begin[inner] >= gpu.properties.warp_width);
+  return !has_structs(work);
 }
 
-void plan_tiles(const launch *work, const gpu_function *function, bool repeats, teff_gpu_head_ *head) {
-  const teff_index rows =
-      set_positions(work, repeats && should_repeat(work, function) ? TEFF_GPU_REPEAT_ : 1, head);
-  if (work->range.rank == 1 || work->count == 0) {
-    head->tiles = (uint64_t)divide_up(work->count, (teff_index)TEFF_GPU_THREADS_ * head->repeat);
+void plan_tiles(const launch *work, bool repeats, teff_gpu_head_ *head) {
+  const int traits = work->kernel->traits, rank = work->range.rank;
+  const teff_index repeat = TEFF_GPU_REPEAT_(traits, rank);
+  const teff_index group = rank == 1 ? repeat * TEFF_GPU_THREADS_ : repeat;
+  teff_index groups = 0;
+  if (repeats)
+    groups = rank == 1 && (traits & TEFF_REDUCES_) ? divide_up(work->count, group)
+                                                   : extent_at(work, TEFF_GPU_REPEATED_(rank)) / group;
+  head->apart = groups > 0 && has_short_rows(work) && writes_views(work);
+  /* Then all of a group's rows are aligned with memory alike. */
+  if (head->apart) groups -= groups % gpu.properties.warp_width;
+  head->groups = (uint64_t)groups;
+  const teff_index rows = set_positions(work, groups * (repeat - 1), head);
+  if (rank == 1 || work->count == 0) {
+    head->tiles =
+        (uint64_t)(groups + divide_up(teff_max(work->count - groups * group, 0), TEFF_GPU_THREADS_));
     return;
   }
-  teff_index columns = (teff_index)head->extent[0].value;
-  head->lead = columns >= TEFF_GPU_THREADS_ / 2 ? (uint32_t)misalignment(work) : 0;
-  columns += head->lead;
-  const teff_index width = choose_width(work->range.rank, columns, rows);
-  head->width = divisor(width);
-  head->height = (uint32_t)(TEFF_GPU_THREADS_ / width);
-  head->tiles_across = divisor(divide_up(columns, width));
+  const teff_index columns = (teff_index)head->position[0].extent.value;
+  const teff_index lead = columns >= TEFF_GPU_THREADS_ / 2 ? misalignment(work) : 0;
+  const teff_index width = choose_width(work->range.rank, columns + lead, rows);
   head->rows = (uint64_t)rows;
-  head->tiles = (uint64_t)tiles_of_width(width, columns, rows);
+  head->width = divisor(work, width ? width : columns);
+  head->tiles_across = divisor(work, width ? divide_up(columns + lead, width) : 1);
+  if (width) {
+    head->lead = (uint16_t)lead;
+    head->height = (uint16_t)(TEFF_GPU_THREADS_ / width);
+    head->tiles = (uint64_t)tiles_of_width(width, columns + lead, rows);
+  } else {
+    head->run = TEFF_GPU_THREADS_;
+    head->tiles = (uint64_t)divide_up(columns * rows, TEFF_GPU_THREADS_);
+  }
 }

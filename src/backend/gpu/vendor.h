@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   void *module, *function;
   int most_threads, registers;
-  bool prints;
+  bool prints, is_straight;
 } gpu_function;
 
 typedef struct loaded_function loaded_function;
@@ -23,7 +23,7 @@ typedef struct loaded_function loaded_function;
 typedef struct {
   const gpu_function *function;
   loaded_function *loaded; /* the GPU layer's record of that function */
-  bool can_signal;
+  unsigned signal_words;   /* that it would write to say that it has ended; 0 if it cannot */
   unsigned mode, grid[2], threads, shared_bytes;
   void *block;
 } gpu_call;

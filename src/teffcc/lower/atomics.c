@@ -1,6 +1,8 @@
 /* LLVM 19 drops the ordering of a GPU's atomic updates, and cannot compile other ordered accesses or fences.
  * So each access becomes relaxed, between fences that span the GPU, as in the PTX memory model's mapping. */
 #include "passes.h"
+#include <ctype.h>
+#include <string.h>
 
 #define LOCAL_MARKER "teff_gpu_is_local_"
 
@@ -82,5 +84,30 @@ void spell_out_orderings(LLVMModuleRef module) {
     case LLVMAtomicCmpXchg: relax(instruction); break;
     default: break;
     }
+  }
+}
+
+static bool is_named_in(const char *text, const char *name) {
+  for (; (text = strstr(text, name)); text++)
+    if (!isdigit((unsigned char)text[strlen(name)])) return true;
+  return false;
+}
+
+/* An `atom` waits for the old value to come back, and a `red` does not. The driver's compiler makes this
+ * change only in a kernel that has no fence, and every kernel has one for signalling its end. */
+void drop_unused_results(char *ptx) {
+  static const char keyword[] = "\tatom.global.";
+  for (char *at = ptx; (at = strstr(at, keyword)); at++) {
+    char *result = strchr(at, '%');
+    const size_t length = strcspn(result, ",");
+    const char *operation = format("%.*s", (int)(result - at), at + 1),
+               *name = format("%.*s", (int)length, result);
+    if (strstr(operation, ".cas.") || strstr(operation, ".exch.")) continue;
+    *result = ' ';
+    const bool used = is_named_in(ptx, name);
+    *result = '%';
+    if (used) continue;
+    memset(result, ' ', length + 1);
+    memcpy(at + 1, " red", sizeof "atom" - 1);
   }
 }

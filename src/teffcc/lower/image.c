@@ -102,6 +102,7 @@ static void unfold(const job *work) {
   declare_read_only_marker(work->module);
   align_struct_arguments(work->module);
   declare_local_marker(work->module);
+  declare_late_marker(work->module);
   run_passes(work, unfolding);
   if (fix_stack_frames(work->module)) run_passes(work, unfolding);
   while (read_value_in_place(work->module)) continue;
@@ -110,6 +111,7 @@ static void unfold(const job *work) {
     run_passes(work, unfolding);
     withdraw_unrolling(work->module, request);
   }
+  reveal_late_numbers(work->module);
   find_local_atomics(work->module);
   mark_read_only_loads(work->module);
 }
@@ -159,13 +161,18 @@ static void check_externals(const char *text) {
 }
 
 static byte_range emit(const job *work) {
-  const char *ending = can_recurse(work->module) ? TEFF_GPU_RECURSIVE_ : "";
+  /* The strided variant repeats its iteration in a loop. */
+  const char *ending = can_recurse(work->module) ? TEFF_GPU_RECURSIVE_
+                       : count_loops_and_calls(work->module) <= (work->variant == TEFF_GPU_STRIDED_)
+                           ? TEFF_GPU_STRAIGHT_
+                           : "";
   char *error;
   LLVMMemoryBufferRef buffer;
   if (LLVMTargetMachineEmitToMemoryBuffer(work->machine, work->module, LLVMAssemblyFile, &error, &buffer))
     on_fatal_error(error);
-  const char *text = format("%.*s%s", (int)LLVMGetBufferSize(buffer), LLVMGetBufferStart(buffer), ending);
+  char *text = format("%.*s%s", (int)LLVMGetBufferSize(buffer), LLVMGetBufferStart(buffer), ending);
   check_externals(text);
+  drop_unused_results(text);
   return bytes_of(text);
 }
 

@@ -50,6 +50,11 @@ bool fix_stack_frames(LLVMModuleRef module);
 LLVMValueRef request_unrolling(LLVMModuleRef module);
 void withdraw_unrolling(LLVMModuleRef module, LLVMValueRef request);
 
+/* loops.c: the last counts the branches that close a loop, and the functions besides the entry. */
+void declare_late_marker(LLVMModuleRef module);
+void reveal_late_numbers(LLVMModuleRef module);
+size_t count_loops_and_calls(LLVMModuleRef module);
+
 /* read_only.c */
 void declare_read_only_marker(LLVMModuleRef module);
 void mark_read_only_loads(LLVMModuleRef module);
@@ -58,5 +63,6 @@ void mark_read_only_loads(LLVMModuleRef module);
 void declare_local_marker(LLVMModuleRef module);
 void find_local_atomics(LLVMModuleRef module);
 void spell_out_orderings(LLVMModuleRef module);
+void drop_unused_results(char *ptx);
 
 #endif

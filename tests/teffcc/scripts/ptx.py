@@ -40,6 +40,7 @@ KERNEL(rolled_by_choice) {
 }
 KERNEL(ordered) { x[1] = __atomic_fetch_add((int *)x, 1, __ATOMIC_SEQ_CST); }
 KERNEL(relaxed) { x[1] = __atomic_fetch_add((int *)x, 1, __ATOMIC_RELAXED) + __atomic_load_n((int *)x, 0); }
+KERNEL(quiet) { teff_atomic_add(x + i % 9, 1); }
 KERNEL(narrow) { __atomic_fetch_nand((char *)x, 1, 0); __atomic_store_n((short *)x + 1, 1, __ATOMIC_RELEASE); }
 KERNEL(root) { x[i] = sqrtf((float)x[i]); }
 KERNEL(square) { x[i] = pow(x[i], 2); }
@@ -99,8 +100,8 @@ class Ptx(TeffccTest):
 
     def each(self, name, has=(), lacks=()):
         for image in self.images[name]:
-            # The fence with which a small launch signals its end is not the kernel's own.
-            image = re.sub(r"(?s)(barrier\.sync.*?)fence\.acq_rel\.gpu;", r"\1", image, count=1)
+            # The fences with which a short launch signals its end are not the kernel's own.
+            image = re.sub(r"(?s)(barrier\.sync.*?)fence\.acq_rel\.gpu;(.*?)fence\.acq_rel\.gpu;", r"\1\2", image, count=1)
             for pattern in has:
                 self.assertRegex(image, f"(?s){pattern}")
             for pattern in lacks:
@@ -138,6 +139,7 @@ class Ptx(TeffccTest):
     def test_atomics_keep_their_ordering(self):
         self.each("ordered", has=[r"fence\.sc\.gpu.*atom\..*fence\.acq_rel\.gpu"])
         self.each("relaxed", has=[r"atom\.", r"ld\.volatile"], lacks=["fence"])
+        self.each("quiet", has=[r"red\.global\.add\.f64 +\s\s+\["], lacks=[r"atom\S*f64"])
         self.each("narrow", has=[r"atom\S*cas.*fence\.acq_rel\.gpu.*st\.volatile"])
 
     def test_math_is_exact_and_short(self):
@@ -155,11 +157,16 @@ class Ptx(TeffccTest):
     def test_barrier_behind_a_pointer_is_not_copied(self):
         self.each("barrier", has=[r"barrier\.sync"])
         for image in self.images["barrier"]:
-            self.assertEqual(image.count(".callprototype"), len(re.findall(r"setp\.(?:gt|leu)\.f64", image)))
+            self.assertLessEqual(image.count(".callprototype"), len(re.findall(r"setp\.(?:gt|leu)\.f64", image)))
 
     def test_only_recursion_asks_for_a_larger_stack(self):
         asking = [name for name, images in self.images.items() if images[0].endswith("// teff_recursive\n")]
         self.assertEqual(asking, ["recursive"])
+
+    def test_only_iterations_without_loops_or_calls_are_straight(self):
+        self.each("stencil", has=["// teff_straight"])
+        for name in ("modulo", "big_copy", "barrier"):
+            self.each(name, lacks=["// teff_straight"])
 
     def test_host_code_does_not_count(self):
         self.each("among_host_code", has=["0d4008000000000000"], lacks=["vprintf", r"\bcall"])

@@ -268,6 +268,7 @@ static int load_text(const char *image, const char *entry, int registers, gpu_fu
   if (!error && strstr(image, TEFF_GPU_RECURSIVE_)) error = allow_recursion();
   if (error) CALL(cuModuleUnload, module);
   function->prints = strstr(image, "vprintf") != NULL;
+  function->is_straight = strstr(image, TEFF_GPU_STRAIGHT_) != NULL;
   function->module = module;
   function->function = kernel;
   *locks = as_pointer(pointer);
