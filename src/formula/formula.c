@@ -24,13 +24,28 @@ static teff_status translate(const char *text, const scope *names, bool as_tree,
   return make_schedule(record->nodes, record->whole, record->variables, &record->plain);
 }
 
+/* A GPU's driver takes a second or two at this limit. Its time grows with the square of the number of
+ * operations that branch, and reaches minutes. */
+static bool compiles_quickly(const schedule *plain) {
+  enum { MOST_EFFORT = 1000, OF_DIVISION = 10, OF_FUNCTION = 20 };
+  int effort = 0;
+  for (const teff_step_ *step = plain->steps; step < plain->steps + plain->count; step++) {
+    const bool divides = step->operation == teff_do_divide_ || step->operation == teff_do_divide_into_ ||
+                         step->operation == teff_do_sqrt_;
+    effort += is_costly(step->operation) ? OF_FUNCTION : divides ? OF_DIVISION : 1;
+  }
+  return effort <= MOST_EFFORT;
+}
+
 static teff_status fill_record(const char *text, const char *variables, scope names, formula_record *record) {
   TRY(declare_names(&names, variables));
   record->variables = names.variable_count;
   TRY(translate(text, &names, false, record));
   if (!record->plain.steps) TRY(translate(text, &names, true, record));
-  if (record->plain.steps) return TEFF_OK;
-  return fail_at(text, text, "the formula needs too many intermediate results at once; split it");
+  if (!record->plain.steps)
+    return fail_at(text, text, "the formula needs too many intermediate results at once; split it");
+  record->compiles_quickly = compiles_quickly(&record->plain);
+  return TEFF_OK;
 }
 
 /* Takes over the record, also when it fails. */

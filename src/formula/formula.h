@@ -10,6 +10,7 @@ typedef struct {
   term whole;
   int variables;
   schedule plain;
+  bool compiles_quickly;
   struct formula_kernel *kernels; /* those made from it so far */
   teff_index wear;                /* how much a GPU has interpreted it */
 } formula_record;

@@ -4,15 +4,14 @@
 #include "formula/gpu.h"
 
 /* The driver takes as long to compile a formula as thousands of small launches do, so a GPU interprets it
- * until it has had a million elements or sixteen launches. It takes seconds over a very long one. */
-enum { WEAR_OF_LAUNCH = 1 << 16, WEAR_TO_COMPILE = 1 << 20, MOST_COMPILED_STEPS = 2000 };
+ * until it has had a million elements or sixteen launches. */
+enum { WEAR_OF_LAUNCH = 1 << 16, WEAR_TO_COMPILE = 1 << 20 };
 
 static evaluator choose_evaluator(formula_record *record, teff_index count) {
   if (!current_queue()->runs->splice) return ON_CPU;
-  if (record->wear < WEAR_TO_COMPILE)
+  if (record->wear < WEAR_TO_COMPILE && record->compiles_quickly)
     record->wear += is_recording() ? WEAR_TO_COMPILE : WEAR_OF_LAUNCH + count;
-  return record->wear < WEAR_TO_COMPILE || record->plain.count > MOST_COMPILED_STEPS ? INTERPRETED_ON_GPU
-                                                                                     : COMPILED_ON_GPU;
+  return record->wear < WEAR_TO_COMPILE ? INTERPRETED_ON_GPU : COMPILED_ON_GPU;
 }
 
 static teff_role_ role_of(const char *name, int kind, teff_access access, int rank, size_t size,

@@ -326,4 +326,17 @@ DEFINE_TEST(eight_threads_get_right_results_in_flat_memory) {
   teff_release(&shared.scores);
 }
 
-RUN_TESTS(TEST(eight_threads_get_right_results_in_flat_memory))
+DEFINE_TEST(a_freed_formula_gives_back_its_code) {
+  TEFF_SCOPED teff_view(double, 0) x = teff_new(double, "x");
+  long objects = 0;
+  for (int round = 0; round < 4; round++) {
+    teff_formula f = teff_formula_new("x + 1", "x");
+    for (int use = 0; use < 20; use++) teff_eval_into(x, f, x);
+    teff_formula_free(&f);
+    assert_exactly(teff_get(x), 20 * (round + 1));
+    if (round == 0) objects = libteff_holds().driver_objects;
+    assert_int_equal(libteff_holds().driver_objects, objects);
+  }
+}
+
+RUN_TESTS(TEST(eight_threads_get_right_results_in_flat_memory), TEST(a_freed_formula_gives_back_its_code))

@@ -164,6 +164,14 @@ SWEEP(parse_a_formula, with_reals) {
   return answer(true, teff_eval(formula, 4, 5));
 }
 SWEEP(evaluate_over_a_view, parsed) { return teff_eval_into(reals, formula, reals, 3) == TEFF_OK; }
+
+/* Enough uses for a GPU to compile it at the next. */
+static void worn(void) {
+  parsed();
+  for (int use = 0; use < 15; use++) teff_eval_into(reals, formula, reals, 1);
+}
+
+SWEEP(compile_a_formula, worn) { return teff_eval_into(reals, formula, reals, 3) == TEFF_OK; }
 SWEEP(evaluate_on_the_host, parsed) {
   const double value = teff_eval(formula, 4, 5);
   return answer(!isnan(value), value);
@@ -188,5 +196,5 @@ RUN_TESTS(TEST(sort), TEST(sort_by_key), TEST(sort_by_comparison), TEST(sum), TE
           TEST(new_map), TEST(grow_a_map), TEST(reserve_in_a_map), TEST(clear_a_map), TEST(set_in_a_map),
           TEST(find_in_a_map), TEST(erase_from_a_map), TEST(list_a_map), TEST(insert_into_a_map),
           TEST(new_list), TEST(grow_a_list), TEST(push_onto_a_list), TEST(clear_a_bit), TEST(count_bits),
-          TEST(fill_randomly), TEST(parse_a_formula), TEST(evaluate_over_a_view), TEST(evaluate_on_the_host),
-          TEST(export_a_tensor))
+          TEST(fill_randomly), TEST(parse_a_formula), TEST(evaluate_over_a_view), TEST(compile_a_formula),
+          TEST(evaluate_on_the_host), TEST(export_a_tensor))
