@@ -35,7 +35,13 @@ __attribute__((no_sanitize("thread"))) static void run_member(void *data) {
 
 static void run_region(teff_share *share, void *job, int count, void *context) {
   (void)context;
-  openmp.GOMP_parallel(run_member, &(region){share, job, count}, (unsigned)count, 0);
+  /* It seldom changes, so the members find it in their caches. */
+  static _Thread_local struct {
+    _Alignas(2 * CACHE_LINE) region last;
+  } own;
+  if (own.last.share != share || own.last.job != job || own.last.count != count)
+    own.last = (region){share, job, count};
+  openmp.GOMP_parallel(run_member, &own.last, (unsigned)count, 0);
 }
 
 static int count_here(int count) {
