@@ -1,4 +1,4 @@
-/* Shapes that take loops of their own on the CPU: merged axes, rows of three, and packed inputs. */
+/* Shapes that take loops of their own on the CPU: merged axes, rows of two and three, and packed inputs. */
 #include "support.h"
 
 static teff_index code_of(teff_index i, teff_index j, teff_index k) { return 1000003 * i + 1009 * j + k; }
@@ -76,7 +76,7 @@ DEFINE_TEST(merged_loops_past_a_million_iterations) {
 TEFF_KERNEL(number_rows, (i, c), each_out(double, v)) { *v = (double)(4 * i + c); }
 
 TEFF_KERNEL(weigh, (i, c), each_in(double, v), in(double, 2, weights), each_out(double, out)) {
-  *out = v + teff_at(weights, i, 2 - c);
+  *out = v + teff_at(weights, i, weights.extent[1] - 1 - c);
 }
 
 TEFF_KERNEL(add_up, (i, c), each_in(double, v), in(double, 2, weights), reduce_into(sum, double, total)) {
@@ -87,12 +87,13 @@ TEFF_KERNEL(sum_rows, (i), in(double, 2, v), each_out(double, sum)) {
   for (teff_index c = 0; c < v.extent[1]; c++) *sum += teff_at(v, i, c);
 }
 
-static void check_rows_of_three(teff_index n, teff_index pitch, bool in_graph) {
-  TEFF_SCOPED teff_view(double, 2) v = teff_new(double, "v", n, 3), out = teff_new(double, "out", n, 3),
+static void check_short_rows(teff_index n, teff_index width, teff_index pitch, bool in_graph) {
+  TEFF_SCOPED teff_view(double, 2) v = teff_new(double, "v", n, width),
+                                   out = teff_new(double, "out", n, width),
                                    padded = teff_new(double, "weights", n, pitch);
   TEFF_SCOPED teff_view(double, 1) sums = teff_new(double, "sums", n);
   TEFF_SCOPED teff_view(double, 0) total = teff_new(double, "total");
-  const teff_view(double, 2) weights = teff_slice(padded, 1, 0, 3);
+  const teff_view(double, 2) weights = teff_slice(padded, 1, 0, width);
   number_rows(teff_over(padded), padded);
   if (in_graph) teff_graph_begin();
   number_rows(teff_over(v), v);
@@ -106,23 +107,25 @@ static void check_rows_of_three(teff_index n, teff_index pitch, bool in_graph) {
   sum_rows(teff_over(sums), weights, sums);
   const teff_const_span(double, 2) got = teff_open_read(out, TEFF_HOST);
   const teff_const_span(double, 1) got_sums = teff_open_read(sums, TEFF_HOST);
+  const teff_index columns = width * (width - 1) / 2, rows = n * (n - 1) / 2;
   long wrong = 0;
   for (teff_index i = 0; i < n; i++) {
-    for (int c = 0; c < 3; c++) wrong += teff_at(got, i, c) != (double)(8 * i + 2);
-    wrong += teff_at(got_sums, i) != (double)(12 * i + 3);
+    for (int c = 0; c < width; c++) wrong += teff_at(got, i, c) != (double)(8 * i + width - 1);
+    wrong += teff_at(got_sums, i) != (double)(4 * width * i + columns);
   }
   teff_close(out);
   teff_close(sums);
   assert_int_equal(wrong, 0);
-  assert_exactly(teff_get(total), (double)(6 * n * (n - 1) + 3 * n));
+  assert_exactly(teff_get(total), (double)((8 * columns - 4 * width) * rows + (width - 2) * columns * n));
 }
 
-DEFINE_TEST(rows_of_three) {
+DEFINE_TEST(short_rows_with_indexed_views) {
   static const teff_index sizes[] = {1, 2, 5, 6, 33, 1001};
-  for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++)
-    for (int form = 0; form < 4; form++) check_rows_of_three(sizes[k], 3 + form / 2, form % 2);
-  for (int in_graph = 0; in_graph < 2 && can_be_large(); in_graph++)
-    check_rows_of_three(2000003, 3, in_graph);
+  for (teff_index width = 2; width <= 4; width++) {
+    for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++)
+      for (int form = 0; form < 4; form++) check_short_rows(sizes[k], width, width + form / 2, form % 2);
+    if (width < 4 && can_be_large()) check_short_rows(2000003, width, width, width % 2);
+  }
 }
 
 /* Each size of element has its own code for packing. */
@@ -210,6 +213,6 @@ DEFINE_TEST(uneven_work_runs_once_with_the_same_bits) {
 }
 
 RUN_TESTS(TEST(random_windows_keep_their_indices), TEST(merged_loops_past_a_million_iterations),
-          TEST(rows_of_three), TEST(stepped_and_crossed_inputs_of_each_size),
+          TEST(short_rows_with_indexed_views), TEST(stepped_and_crossed_inputs_of_each_size),
           TEST(an_input_is_read_before_the_same_view_is_written),
           TEST(uneven_work_runs_once_with_the_same_bits))

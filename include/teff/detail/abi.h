@@ -9,7 +9,7 @@ TEFF_BEGIN_C_
 
 /* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
  * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0x0e73369 };
+enum { TEFF_ABI_ = 0x4c5a226 };
 
 enum {
   TEFF_VALUE_,
@@ -57,10 +57,11 @@ enum {
  * ROW, COLUMN  The last or the first stride of each span is 1, and no written argument overlaps another.
  * MERGED       Either of those, and within the tile each each_ role's elements are contiguous across rows.
  * TRIPLES      ROW, and each span of rank 2 has rows of 3 with no gaps. A second index runs from 0 to 3, and
- *              the tile holds whole rows. */
-enum { TEFF_ROW_, TEFF_COLUMN_, TEFF_STRIDED_, TEFF_CHECKED_, TEFF_MERGED_, TEFF_TRIPLES_ };
+ *              the tile holds whole rows.
+ * COUPLES      The same with rows of 2, for a kernel with two indices. There is no such loop for AVX-512. */
+enum { TEFF_ROW_, TEFF_COLUMN_, TEFF_STRIDED_, TEFF_CHECKED_, TEFF_MERGED_, TEFF_TRIPLES_, TEFF_COUPLES_ };
 
-/* Which kernels have the last two loops. One with only each_ roles seldom uses its indices, which a merged
+/* Which kernels have the last three loops. One with only each_ roles seldom uses its indices, which a merged
  * loop has to work out. */
 #define TEFF_CAN_MERGE_(traits, rank) \
   (TEFF_IS_PLAIN_(traits) && (rank) > 1 && ((traits) & (TEFF_HAS_EACH_ | TEFF_HAS_SPANS_)) == TEFF_HAS_EACH_)
@@ -68,6 +69,9 @@ enum { TEFF_ROW_, TEFF_COLUMN_, TEFF_STRIDED_, TEFF_CHECKED_, TEFF_MERGED_, TEFF
   (TEFF_IS_PLAIN_(traits) && ((traits) & ((rank) == 1   ? TEFF_HAS_MATRIX_ \
                                           : (rank) == 2 ? TEFF_HAS_SPANS_  \
                                                         : 0)))
+
+#define TEFF_TAKES_COUPLES_(traits, rank) ((rank) == 2 && TEFF_TAKES_TRIPLES_(traits, rank))
+#define TEFF_WIDTH_OF_(layout) ((layout) == TEFF_TRIPLES_ ? 3 : (layout) == TEFF_COUPLES_ ? 2 : 0)
 
 enum { TEFF_BASELINE_, TEFF_AVX2_, TEFF_AVX512_ };
 

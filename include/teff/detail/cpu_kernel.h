@@ -137,7 +137,7 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
       TEFF_OWN_(traits, name) & TEFF_SCATTERS_ ? TEFF_OWN_(merge, name) : 0, \
       TEFF_FIRST_(TEFF_UNLESS_HOST_(kind)(TEFF_GPU_CODE_(name),) 0), &TEFF_OWN_(memo, name)};
 
-/* Runs a tile plane by plane. A merged loop is one long row, and so is a loop over triples. */
+/* Runs a tile plane by plane. A merged loop is one long row, and so is a loop over triples or couples. */
 #define TEFF_DEFINE_WALK_(name, K, ...) \
   TEFF_PART_ void TEFF_OWN_(walk, name)(const TEFF_OWN_(arguments, name) *teff_given_, const teff_tile_ *teff_t_, void *teff_total_, \
                                           const int teff_layout_, const int teff_final_, const int teff_strategy_) { \
@@ -147,8 +147,8 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
     TEFF_OWN_(arguments, name) teff_pinned_ = *teff_given_, *const teff_a_ = &teff_pinned_; \
     TEFF_OWN_(partial, name) teff_one_, teff_two_, *teff_r_ = &teff_one_; \
     const int teff_laned_ = teff_lanes_ > 1 && teff_layout_ != TEFF_STRIDED_; \
-    const int teff_has_rows_ = teff_rank_ > 1 && teff_layout_ != TEFF_MERGED_ && teff_layout_ != TEFF_TRIPLES_; \
-    const int teff_width_ = teff_rank_ > 1 && teff_layout_ == TEFF_TRIPLES_ ? 3 : 1; \
+    const int teff_has_rows_ = teff_rank_ > 1 && teff_layout_ != TEFF_MERGED_ && !TEFF_WIDTH_OF_(teff_layout_); \
+    const int teff_width_ = teff_rank_ > 1 && TEFF_WIDTH_OF_(teff_layout_) ? TEFF_WIDTH_OF_(teff_layout_) : 1; \
     const int teff_inner_ = teff_has_rows_ ? teff_axis_(teff_layout_, teff_rank_, teff_t_->order, 0) : 0; \
     const int teff_outer_ = teff_has_rows_ ? teff_axis_(teff_layout_, teff_rank_, teff_t_->order, 1) : 0; \
     teff_context_ teff_c_ = teff_context_of_(teff_layout_, teff_final_); \
@@ -230,9 +230,9 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 
 #define TEFF_STEP_AT_(name, steps) \
   if (teff_width_ > 1) { \
-    _Pragma("GCC unroll 3") for (int teff_column_ = 0; teff_column_ < 3; teff_column_++) { \
+    _Pragma("GCC unroll 3") for (int teff_column_ = 0; teff_column_ < teff_width_; teff_column_++) { \
       const teff_point_ teff_p_ = {{teff_row_.at[0] + (steps), teff_column_}}; \
-      teff_c_.distance = 3 * (steps) + teff_column_; \
+      teff_c_.distance = teff_width_ * (steps) + teff_column_; \
       TEFF_OWN_(step, name)(teff_a_, &teff_p_, teff_r_, teff_c_); \
     } \
   } else { \
@@ -244,7 +244,7 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 
 /* The last pass of a scan is serial by nature, but is here so that it rounds as the first does: the two must
  * agree on which elements pass a test. */
-#define TEFF_VECTOR_LOOP_(set, attributes, name, K, ...) \
+#define TEFF_VECTOR_LOOP_(set, attributes, has_couples, name, K, ...) \
   TEFF_LOOP_FUNCTION_ TEFF_FLATTEN_ attributes void TEFF_OWN_(set, name)(const TEFF_OWN_(arguments, name) *teff_given_, \
       const teff_tile_ *__restrict teff_t_, void *teff_total_ TEFF_ROLES_(pointer, K, __VA_ARGS__)) { \
     TEFF_OWN_(arguments, name) teff_copy_ = *teff_given_, *const teff_a_ = &teff_copy_; \
@@ -254,6 +254,8 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
     if (!teff_final_ && teff_t_->final) TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 1, 0); \
     else if (TEFF_TAKES_TRIPLES_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_TRIPLES_) \
       TEFF_WALK_(name, TEFF_TRIPLES_) \
+    else if (has_couples && TEFF_TAKES_COUPLES_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_COUPLES_) \
+      TEFF_WALK_(name, TEFF_COUPLES_) \
     else if (TEFF_CAN_MERGE_(TEFF_OWN_(traits, name), TEFF_SECOND_ K) && teff_t_->layout == TEFF_MERGED_) \
       TEFF_WALK_(name, TEFF_MERGED_) \
     else if ((TEFF_OWN_(traits, name) & TEFF_HAS_COLUMNS_) && teff_t_->layout == TEFF_COLUMN_) \
@@ -280,13 +282,13 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 #elif defined __x86_64__
 #define TEFF_FOR_X86_(features) __attribute__((__target__("avx2,fma,bmi,bmi2,f16c,popcnt" features)))
 #define TEFF_DEFINE_VECTOR_LOOPS_(...) \
-  TEFF_VECTOR_LOOP_(avx512, TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd"), __VA_ARGS__) \
-  TEFF_VECTOR_LOOP_(avx2, TEFF_FOR_X86_(""), __VA_ARGS__)
+  TEFF_VECTOR_LOOP_(avx512, TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd"), 0, __VA_ARGS__) \
+  TEFF_VECTOR_LOOP_(avx2, TEFF_FOR_X86_(""), 1, __VA_ARGS__)
 #define TEFF_RUN_VECTOR_LOOPS_(...) \
-  TEFF_RUN_VECTOR_LOOP_(avx512, teff_t_->instructions == TEFF_AVX512_, __VA_ARGS__) \
+  TEFF_RUN_VECTOR_LOOP_(avx512, teff_t_->instructions == TEFF_AVX512_ && teff_t_->layout != TEFF_COUPLES_, __VA_ARGS__) \
   TEFF_RUN_VECTOR_LOOP_(avx2, teff_t_->instructions != TEFF_BASELINE_, __VA_ARGS__)
 #else
-#define TEFF_DEFINE_VECTOR_LOOPS_(...) TEFF_VECTOR_LOOP_(baseline, , __VA_ARGS__)
+#define TEFF_DEFINE_VECTOR_LOOPS_(...) TEFF_VECTOR_LOOP_(baseline, , 1, __VA_ARGS__)
 #define TEFF_RUN_VECTOR_LOOPS_(...) TEFF_RUN_VECTOR_LOOP_(baseline, 1, __VA_ARGS__)
 #endif
 /* clang-format on */

@@ -188,12 +188,11 @@
   __typeof__((void)0, span) copy = span;       \
   copy.data = TEFF_MARKED_(copy.data, access); \
   TEFF_ASSUME_(copy)
-#define TEFF_ASSUME_(span)                                            \
-  if (teff_c_.layout == TEFF_ROW_ || teff_c_.layout == TEFF_TRIPLES_) \
-    span.stride[TEFF_LAST_AXIS_(span)] = 1;                           \
-  if (teff_c_.layout == TEFF_TRIPLES_ && TEFF_LAST_AXIS_(span) == 1)  \
-    span.stride[0] = span.extent[TEFF_LAST_AXIS_(span)] = 3;          \
-  if (teff_c_.layout == TEFF_COLUMN_) span.stride[0] = 1;             \
+#define TEFF_ASSUME_(span)                                                                                   \
+  if (teff_c_.layout == TEFF_ROW_ || TEFF_WIDTH_OF_(teff_c_.layout)) span.stride[TEFF_LAST_AXIS_(span)] = 1; \
+  if (TEFF_WIDTH_OF_(teff_c_.layout) && TEFF_LAST_AXIS_(span) == 1)                                          \
+    span.stride[0] = span.extent[TEFF_LAST_AXIS_(span)] = TEFF_WIDTH_OF_(teff_c_.layout);                    \
+  if (teff_c_.layout == TEFF_COLUMN_) span.stride[0] = 1;                                                    \
   if (teff_c_.layout != TEFF_CHECKED_) span.check_ = 0;
 
 #define TEFF_LAST_AXIS_(span) (sizeof span.stride / sizeof(teff_index) - 1)

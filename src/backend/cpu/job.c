@@ -1,7 +1,6 @@
 #include "backend/cpu/job.h"
 
 #include "backend/cpu/pace.h"
-#include "backend/cpu/packing.h"
 #include "backend/cpu/pool.h"
 
 #include "backend/cpu/topology.h"
@@ -81,10 +80,13 @@ void close_worker(const cpu_worker *worker) {
 
 static void run_link(cpu_worker *worker, int link, const teff_kernel_ *kernel, void *partial) {
   const cpu_job *job = worker->job;
-  if (job->packed_links >> link & 1)
-    run_packed(job->links[link], worker->arguments[link], &worker->tile, partial);
-  else
+  if (!(job->packed_links >> link & 1)) {
     kernel->run(worker->arguments[link], &worker->tile, partial);
+    return;
+  }
+  pack_plan plan = job->packing;
+  if (link < job->link_count - 1) plan_packing(job->links[link], &plan);
+  run_packed(kernel, &plan, worker->arguments[link], &worker->tile, partial);
 }
 
 static void run_tile(cpu_worker *worker, void *partial) {
@@ -199,10 +201,10 @@ static void choose_loops(cpu_job *job) {
     job->layouts[k] = work->layout;
     may_join_rows |= work->kernel->traits & TEFF_HAS_COLUMNS_;
     if (work->layout != TEFF_STRIDED_ || !has_vector_loops(job->instructions)) continue;
-    job->layouts[k] = layout_when_packed(work);
+    job->layouts[k] = plan_packing(work, &job->packing);
     if (job->layouts[k] != TEFF_STRIDED_) job->packed_links |= 1U << k;
   }
-  plan_traversal(&job->path, job->last, job->packed_links != 0);
+  plan_traversal(&job->path, job->last, job->layouts[last] != job->last->layout);
   if (may_join_rows) join_short_rows(&job->path, job->links, job->link_count, job->layouts);
   if (job->path.rank > 1 && !job->path.merged) suit_short_rows(job);
 }
@@ -220,9 +222,8 @@ teff_status cpu_run(launch *const *links, int link_count) {
   choose_loops(&job);
   stream_plan streams;
   /* Streaming would cut up the squares that packing turns. */
-  job.streams = !(job.packed_links && job.path.tiled) && plan_streams(links, link_count, &job.path, &streams)
-                    ? &streams
-                    : NULL;
+  job.streams =
+      !job.packing.turned_rows && plan_streams(links, link_count, &job.path, &streams) ? &streams : NULL;
   job.final = true;
   job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
                last->range.team_size <= 1;

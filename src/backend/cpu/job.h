@@ -3,6 +3,7 @@
 #define CPU_JOB_H
 
 #include "backend/cpu/fibers.h"
+#include "backend/cpu/packing.h"
 #include "backend/cpu/scatter.h"
 #include "backend/cpu/streaming.h"
 #include "backend/cpu/traversal.h"
@@ -21,6 +22,7 @@ typedef struct {
   int link_count, workers;
   uint8_t layouts[MAX_CHAIN]; /* by link */
   uint16_t packed_links;      /* a bit for each */
+  pack_plan packing;          /* of the last link */
   uint8_t instructions, strategy;
   bool simple;                /* any interval is one call of the kernel */
   bool final;                 /* false in a scan's first pass */

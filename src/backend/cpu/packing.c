@@ -1,17 +1,11 @@
 #include "backend/cpu/packing.h"
 
+#include "backend/cpu/pool.h"
 #include "backend/cpu/traversal.h"
 #include <string.h>
 #include <teff/span.h>
 
-enum {
-  MAX_PACKED = 8,
-  PACK_BYTES = 8192,
-  MAX_ELEMENT = 128,
-  MAX_STEP = 4,
-  SHORTEST_ROW = 16,
-  TURNED_ROWS = 4
-};
+enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16, TURNED_ROWS = 4 };
 
 /* A part of a view: `rows` runs of `length` elements. The distances are in elements. */
 typedef struct {
@@ -132,16 +126,20 @@ static bool is_in_the_way(const launch *work, const launch_view *view, uint8_t l
          (!is_unit_axis(box, layout == TEFF_ROW_ ? box.rank - 1 : 0) || has_written_twin(work, view));
 }
 
+static bool crosses(const launch *work, const launch_view *view) {
+  return view->box.rank > 1 && view->box.stride[work->order[0]] != 1 && view->box.stride[work->order[1]] == 1;
+}
+
 /* Any other view would be packed element by element, which costs as much as the general loop. */
 static bool packs_quickly(const launch *work, const launch_view *view) {
-  if (view->role->kind != TEFF_EACH_ || view->access != TEFF_READ) return false;
+  if (view->role->kind != TEFF_EACH_ || view->access != TEFF_READ || view->place > UINT16_MAX) return false;
   const teff_index step = view->box.stride[work->order[0]], size = view->role->size;
   if (step == 1) return size <= MAX_ELEMENT;
-  if (view->box.rank > 1 && view->box.stride[work->order[1]] == 1) return size == 4 || size == 8;
+  if (crosses(work, view)) return size == 4 || size == 8;
   return step >= -1 && step <= MAX_STEP && size <= 8 && !(size & (size - 1));
 }
 
-uint8_t layout_when_packed(const launch *work) {
+uint8_t plan_packing(const launch *work, pack_plan *plan) {
   const int rank = work->range.rank, inner = work->order[0];
   if (work->whole_views_overlap || !TEFF_IS_PLAIN_(work->kernel->traits) ||
       work->range.end[inner] - work->range.begin[inner] < SHORTEST_ROW)
@@ -149,44 +147,63 @@ uint8_t layout_when_packed(const launch *work) {
   const uint8_t layout = inner == rank - 1 ? TEFF_ROW_ : TEFF_COLUMN_;
   for (int position = 0; position < rank; position++)
     if (work->order[position] != teff_axis_(layout, rank, NULL, position)) return TEFF_STRIDED_;
-  int packed = 0;
-  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
-    if (is_in_the_way(work, view, layout) && (!packs_quickly(work, view) || ++packed > MAX_PACKED))
-      return TEFF_STRIDED_;
+  pack_plan made = {0};
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    if (!is_in_the_way(work, view, layout)) continue;
+    if (!packs_quickly(work, view) || made.count == MAX_PACKED) return TEFF_STRIDED_;
+    const uint8_t size = (uint8_t)view->role->size;
+    made.places[made.count] = (uint16_t)view->place;
+    made.sizes[made.count++] = size;
+    made.widest = teff_max(made.widest, size);
+    if (crosses(work, view)) made.turned_rows = teff_max(made.turned_rows, CACHE_LINE / size);
+  }
+  *plan = made;
   return layout;
 }
 
-void run_packed(const launch *work, const char *arguments, const teff_tile_ *tile, void *partial) {
+/* Runs a tile that is one rectangle, which fits the buffers. `own` is a copy of the arguments. */
+static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments, char *own,
+                      const teff_tile_ *block, rectangle size, void *partial) {
   _Alignas(TEFF_MAX_ALIGNMENT) char buffers[MAX_PACKED][PACK_BYTES];
-  const launch_view *views[MAX_PACKED];
-  const int rank = work->range.rank, inner = work->order[0], outer = work->order[rank > 1];
-  int count = 0;
-  size_t widest = 1;
-  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
-    if (!is_in_the_way(work, view, tile->layout)) continue;
-    views[count++] = view;
-    widest = teff_max(widest, view->role->size);
+  const int rank = kernel->rank;
+  for (int k = 0; k < plan->count; k++) {
+    /* The span, unlike the view, may already lead to a buffer for streaming. */
+    const packed_span *span = span_at((char *)arguments, plan->places[k]);
+    const teff_index *stride = span->axes + rank;
+    teff_index offset = span->shift;
+    for (int axis = 0; axis < rank; axis++) offset += block->start.at[axis] * stride[axis];
+    const patch part = {size.rows, size.length, stride[block->order[0]],
+                        rank > 1 ? stride[block->order[1]] : 0};
+    pack(buffers[k], (const char *)span->data + offset * plan->sizes[k], part, plan->sizes[k],
+         block->instructions);
+    point_at_buffer(span_at(own, plan->places[k]), block, rank, buffers[k]);
   }
-  const size_t bytes = arguments_size(work->kernel);
-  char *own = memcpy(STACK_BYTES(bytes), arguments, bytes);
-  teff_tile_ part = *tile;
-  for (teff_index left = tile->count; left > 0; left -= part.count) {
-    part.count = left;
-    const rectangle cut = first_rectangle(&part, rank, PACK_BYTES / (teff_index)widest);
-    part.count = cut.rows * cut.length;
-    for (int k = 0; k < count; k++) {
-      /* The span, unlike the view, may already lead to a buffer for streaming. */
-      const packed_span *span = span_at((char *)arguments, views[k]->place);
-      const teff_index *stride = span->axes + rank, size = views[k]->role->size;
-      teff_index offset = span->shift;
-      for (int axis = 0; axis < rank; axis++) offset += part.start.at[axis] * stride[axis];
-      pack(buffers[k], (const char *)span->data + offset * size,
-           (patch){cut.rows, cut.length, stride[inner], rank > 1 ? stride[outer] : 0}, (size_t)size,
-           tile->instructions);
-      point_at_buffer(span_at(own, views[k]->place), &part, rank, buffers[k]);
-    }
-    work->kernel->run(own, &part, partial);
-    part.fresh = false;
-    skip_rectangle(&part, rank, cut);
+  kernel->run(own, block, partial);
+}
+
+void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments,
+                const teff_tile_ *tile, void *partial) {
+  char *own = STACK_BYTES(arguments_size(kernel));
+  memcpy(own, arguments, arguments_size(kernel));
+  const int rank = kernel->rank, inner = tile->order[0], outer = tile->order[rank > 1];
+  const teff_index room = PACK_BYTES / plan->widest;
+  teff_tile_ rest = *tile, block = *tile;
+  while (rest.count > 0) {
+    const rectangle whole = first_rectangle(&rest, rank, rest.count);
+    const teff_index rows =
+        teff_min(teff_max(teff_max(room / whole.length, plan->turned_rows), 1), whole.rows);
+    const teff_index length = room / rows;
+    block.start = rest.start;
+    for (teff_index row = 0; row < whole.rows; row += rows)
+      for (teff_index done = 0; done < whole.length; done += length) {
+        const rectangle size = {teff_min(rows, whole.rows - row), teff_min(length, whole.length - done)};
+        block.start.at[outer] = rest.start.at[outer] + row;
+        block.start.at[inner] = block.begin.at[inner] = rest.start.at[inner] + done;
+        block.end.at[inner] = block.begin.at[inner] + size.length;
+        block.count = size.rows * size.length;
+        run_block(kernel, plan, arguments, own, &block, size, partial);
+        block.fresh = false;
+      }
+    skip_rectangle(&rest, rank, whole);
   }
 }

@@ -5,10 +5,22 @@
 
 #include "backend/backend.h"
 
-/* TEFF_ROW_ or TEFF_COLUMN_ if packing gives a strided launch that loop and pays, and else TEFF_STRIDED_. */
-uint8_t layout_when_packed(const launch *work);
+enum { MAX_PACKED = 8 };
+
+/* All that workers need to know, so that they do not read the launch from the caller's cache. */
+typedef struct {
+  uint8_t count, widest;
+  uint8_t turned_rows; /* how many rows share a cache line of a crossing input; 0 if there is none */
+  uint8_t sizes[MAX_PACKED];
+  uint16_t places[MAX_PACKED];
+} pack_plan;
+
+/* Gives TEFF_ROW_ or TEFF_COLUMN_ if packing gives a strided launch that loop and pays, and else
+ * TEFF_STRIDED_. */
+uint8_t plan_packing(const launch *work, pack_plan *plan);
 
 /* Runs a tile whose layout is that one. */
-void run_packed(const launch *work, const char *arguments, const teff_tile_ *tile, void *partial);
+void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments,
+                const teff_tile_ *tile, void *partial);
 
 #endif

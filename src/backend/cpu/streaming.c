@@ -100,8 +100,9 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
   if (cut.rows > 1 && cut.rows * cut.length > room) cut.rows--;
   if (cut.length > room) {
     cut.length = room - (uint32_t)((uintptr_t)first_element(plan->widest, tile) % CACHE_LINE) / size;
-    while (plan->granule > 1 && cut.length % plan->granule)
+    for (int tries = 1; tries < plan->granule && cut.length % plan->granule; tries++)
       cut.length -= CACHE_LINE % size ? 1 : CACHE_LINE / size;
+    if (plan->granule > 1) cut.length -= cut.length % plan->granule;
   }
   tile->count = cut.rows * cut.length;
   buffers->rows = cut.rows;

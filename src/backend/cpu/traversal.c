@@ -9,9 +9,6 @@ enum { STRIP_BYTES = 128 << 10, STRIP_PLANES = 32 };
  * the prefetchers to follow. */
 enum { CROSSED_ROW_BYTES = 128, CROSSED_ROWS = 512 };
 
-/* If the crossing inputs are packed, a tile takes a cache line from each of their rows. */
-enum { PACKED_LENGTH = 128, PACKED_COLUMN_BYTES = 64, PACKED_ROWS = 8 };
-
 /* A row this long pays for a loop of its own. A merged loop has a period and a length of at most MERGED_RUN.
  */
 enum { LONG_ROW = 256, MERGED_RUN = 1 << (TEFF_MERGED_BITS_ - 1) };
@@ -45,12 +42,11 @@ static teff_index stencil_bytes(const launch *work) {
 
 static void choose_tiles(traversal *path, const launch *work, bool packed) {
   const teff_index row_bytes = path->position[0].extent * stencil_bytes(work);
-  const int crossed = work->lead ? crossed_position(work) : 0;
+  const int crossed = work->lead && !packed ? crossed_position(work) : 0;
   if (crossed) {
     for (int position = 1; position < path->rank; position++) path->position[position].tile = 1;
-    const teff_index size = work->lead->role->size;
-    path->position[0].tile = packed ? PACKED_LENGTH : divide_up(CROSSED_ROW_BYTES, size);
-    path->position[crossed].tile = packed ? teff_max(PACKED_COLUMN_BYTES / size, PACKED_ROWS) : CROSSED_ROWS;
+    path->position[0].tile = divide_up(CROSSED_ROW_BYTES, work->lead->role->size);
+    path->position[crossed].tile = CROSSED_ROWS;
   } else if (path->rank >= 3 && row_bytes * path->position[1].extent > 2L * STRIP_BYTES) {
     path->position[1].tile = teff_max(STRIP_BYTES / row_bytes, 8);
     path->position[2].tile = STRIP_PLANES;
@@ -96,13 +92,13 @@ static int mergeable_positions(const traversal *path, const launch *work) {
   return merged > 1 && (run >= LONG_ROW || merged == path->rank) ? merged : 0;
 }
 
-static bool has_triples(const launch *work) {
+static bool has_rows_of(teff_index width, const launch *work) {
   const teff_range *range = &work->range;
-  if (work->layout != TEFF_ROW_ || (range->rank == 2 && (range->begin[1] != 0 || range->end[1] != 3)))
+  if (work->layout != TEFF_ROW_ || (range->rank == 2 && (range->begin[1] != 0 || range->end[1] != width)))
     return false;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
     if (view->box.rank == 2 &&
-        (view->box.extent[1] != 3 || view->box.stride[0] != 3 || view->box.extent[0] < 2))
+        (view->box.extent[1] != width || view->box.stride[0] != width || view->box.extent[0] < 2))
       return false;
   return true;
 }
@@ -112,9 +108,11 @@ void join_short_rows(traversal *path, launch *const *links, int link_count, uint
   for (int k = 0; k < link_count; k++) {
     const int traits = links[k]->kernel->traits;
     int merged = 0;
-    if (TEFF_TAKES_TRIPLES_(traits, path->rank) && has_triples(links[k])) {
-      layouts[k] = TEFF_TRIPLES_;
-      if (path->rank == 2) merged = 2, path->granule = 3;
+    if (TEFF_TAKES_TRIPLES_(traits, path->rank) && has_rows_of(3, links[k])) layouts[k] = TEFF_TRIPLES_;
+    if (TEFF_TAKES_COUPLES_(traits, path->rank) && has_rows_of(2, links[k])) layouts[k] = TEFF_COUPLES_;
+    if (path->rank == 2 && TEFF_WIDTH_OF_(layouts[k])) {
+      merged = 2;
+      path->granule = TEFF_WIDTH_OF_(layouts[k]);
     } else if (TEFF_CAN_MERGE_(traits, path->rank) && links[k]->layout != TEFF_STRIDED_) {
       if ((merged = mergeable_positions(path, links[k]))) layouts[k] = TEFF_MERGED_;
     }
@@ -192,6 +190,7 @@ rectangle first_rectangle(const teff_tile_ *tile, int rank, teff_index room) {
 }
 
 void skip_rectangle(teff_tile_ *tile, int rank, rectangle cut) {
+  tile->count -= cut.rows * cut.length;
   tile->start.at[tile->order[0]] += cut.length;
   for (int position = 1; position < rank; position++) {
     const int axis = tile->order[position - 1];

@@ -17,10 +17,12 @@ typedef struct {
   } position[TEFF_MAX_INDICES]; /* fastest first */
 } traversal;
 
-/* Depends on the range and the layouts, never on the threads. */
+/* Depends on the range and the layouts, never on the threads. A launch that is `packed` needs no tiles for
+ * crossing layouts. */
 void plan_traversal(traversal *path, const launch *work, bool packed);
 
-/* Changes the links' `layouts` to TEFF_MERGED_ or TEFF_TRIPLES_ where short rows can run as one loop. */
+/* Changes the links' `layouts` to TEFF_MERGED_, TEFF_TRIPLES_ or TEFF_COUPLES_ where short rows can run as
+ * one loop. */
 void join_short_rows(traversal *path, launch *const *links, int link_count, uint8_t *layouts);
 
 /* The number of positions, from the fastest, along which a view's elements follow one another. */
@@ -41,7 +43,7 @@ typedef struct {
 /* The largest one of at most `room` iterations. */
 rectangle first_rectangle(const teff_tile_ *tile, int rank, teff_index room);
 
-/* Moves the tile's start past it. */
+/* Takes it off the tile. */
 void skip_rectangle(teff_tile_ *tile, int rank, rectangle cut);
 
 /* Makes an each_ role's span find the elements of a tile's iterations one after another in `buffer`. */
