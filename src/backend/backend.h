@@ -114,7 +114,7 @@ typedef struct {
 
   /* Optional. `adopt` says that kernels will use device memory of the user's. `trim` gives back what the back
    * end only keeps for later launches, and says whether there was any. */
-  void (*adopt)(void);
+  void (*adopt)(void *memory);
   bool (*trim)(void);
 
   /* Optional: speeds up transfers of host memory, and makes those from it asynchronous. */

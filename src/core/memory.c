@@ -121,7 +121,7 @@ block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holde
 }
 
 block *foreign_block(memory_kind kind, void *data, size_t bytes, struct teff_allocation_ *holder) {
-  if (kind == MEMORY_DEVICE && owner_of(kind)->adopt) owner_of(kind)->adopt();
+  if (kind == MEMORY_DEVICE && owner_of(kind)->adopt) owner_of(kind)->adopt(data);
   block *memory = malloc(sizeof *memory);
   if (memory)
     *memory = (block){.data = data, .bytes = bytes, .kind = kind, .foreign = true, .holder = holder};

@@ -107,6 +107,18 @@ CUresult cuMemFree(CUdeviceptr dptr) { return give_back_when_idle((void *)dptr, 
 CUresult cuMemFreeHost(void *p) { return give_back_when_idle(p, MAPPED); }
 CUresult cuMemHostUnregister(void *p) { return give_back_when_idle(p, REGISTERED); }
 
+/* Managed memory passes for the device's. */
+CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data,
+                                CUdeviceptr ptr) {
+  ENTER;
+  const range *found = range_touching(ptr, 1);
+  for (unsigned k = 0; k < numAttributes; k++) {
+    const bool has_type = found && attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    *(unsigned *)data[k] = !has_type ? 0 : found->kind == DEVICE ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  }
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemGetAddressRange(CUdeviceptr *pbase, size_t *psize, CUdeviceptr dptr) {
   ENTER;
   const range *found = range_touching(dptr, 1);

@@ -47,8 +47,7 @@ static void free_memory(memory_kind kind, void *memory, size_t bytes) {
   (is_mapped(kind) ? gpu.vendor->free_mapped : gpu.vendor->free)(memory);
 }
 
-/* It may be memory that the host, or another device, reads in place. */
-static void adopt(void) { gpu.needs_driver_wait = true; }
+static void adopt(void *memory) { gpu.needs_driver_wait |= gpu.vendor->host_may_reach(memory); }
 
 /* Spilled scratch can be large. */
 static bool free_work_space(void) {

@@ -59,6 +59,7 @@ typedef struct {
   int (*free_mapped)(void *memory);
   int (*pin)(void *memory, size_t bytes);
   int (*unpin)(void *memory);
+  bool (*host_may_reach)(void *memory); /* false only for plain device memory */
   int (*zero)(void *stream, void *memory, size_t bytes);
   int (*transfer)(void *stream, const transfer *move);
 

@@ -9,20 +9,20 @@
 #include <string.h>
 
 /* clang-format off */
-#define DRIVER_FUNCTIONS(X)                                                                                  \
-  X(cuInit) X(cuDriverGetVersion) X(cuCtxGetLimit) X(cuCtxSetLimit) X(cuDeviceGetName)                       \
-  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) \
-      X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuGetErrorString) X(cuMemAlloc)   \
-          X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemHostRegister)          \
-              X(cuMemHostUnregister) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)            \
-                  X(cuMemcpy2DAsync) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize)             \
-                      X(cuStreamQuery) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord)                \
-                          X(cuEventDestroy) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction)   \
-                              X(cuModuleGetGlobal) X(cuFuncGetAttribute)                                     \
-                                  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel)           \
-                                      X(cuGraphCreate) X(cuGraphAddKernelNode)                               \
-                                          X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphDestroy)  \
-                                              X(cuGraphExecDestroy)
+#define DRIVER_FUNCTIONS(X) \
+  X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) \
+  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
+  X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
+  X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit) \
+  X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) \
+  X(cuMemHostRegister) X(cuMemHostUnregister) X(cuPointerGetAttributes) \
+  X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) \
+  X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamWaitEvent) \
+  X(cuEventCreate) X(cuEventRecord) X(cuEventDestroy) \
+  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+  X(cuFuncGetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) \
+  X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
+  X(cuGraphDestroy) X(cuGraphExecDestroy)
 /* clang-format on */
 
 #define DECLARE(name) __typeof__(name) *name;
@@ -181,6 +181,16 @@ static int allocate_mapped(size_t bytes, void **memory) {
 static int free_mapped(void *memory) { return CALL(cuMemFreeHost, memory); }
 static int pin(void *memory, size_t bytes) { return CALL(cuMemHostRegister, memory, bytes, 0); }
 static int unpin(void *memory) { return CALL(cuMemHostUnregister, memory); }
+
+/* A call that fails leaves the answers at zero. */
+static bool host_may_reach(void *memory) {
+  unsigned type = 0, managed = 0;
+  CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  void *answers[] = {&type, &managed};
+  CALL(cuPointerGetAttributes, 2, questions, answers, (CUdeviceptr)memory);
+  return type != CU_MEMORYTYPE_DEVICE || managed;
+}
+
 static int zero(void *stream, void *memory, size_t bytes) {
   return CALL(cuMemsetD8Async, (CUdeviceptr)memory, 0, bytes, stream);
 }
@@ -358,6 +368,7 @@ const gpu_vendor cuda_vendor = {
     .free_mapped = free_mapped,
     .pin = pin,
     .unpin = unpin,
+    .host_may_reach = host_may_reach,
     .zero = zero,
     .transfer = move_bytes,
     .create_stream = create_stream,
