@@ -20,12 +20,6 @@ TEFF_KERNEL(teff_sort_encode, (i), inout_array(uint8_t, words), inout_array(teff
   *zeroes |= ~word;
 }
 
-TEFF_KERNEL(teff_sort_place, (i), each_inout(teff_index, place), scan(sum, teff_index, before)) {
-  const teff_index count = *place;
-  *place = *before;
-  *before += count;
-}
-
 TEFF_KERNEL(teff_sort_deliver, (i), inout(uint8_t, 2, sorted), in_array(uint8_t, words),
             in_array(teff_index, indices), value(radix_pass, pass), value(teff_index, origin)) {
   deliver_word(sorted, i, pass, load_word(pass, words, i), indices, i, origin);
@@ -41,24 +35,25 @@ radix_buffer held_words(const sorting *sort) {
   return sort->pass.reads_keys ? (radix_buffer){.words = all_bytes(sort->keys)} : sort->buffers[!sort->spare];
 }
 
-static teff_status run_pass(sorting *sort, int shift, bool writes_keys) {
-  radix_pass pass = sort->pass;
-  pass.shift = shift;
-  pass.writes_keys = writes_keys;
-  const radix_buffer from = held_words(sort), to = writes_keys
-                                                       ? (radix_buffer){.words = all_bytes(sort->keys)}
-                                                       : sort->buffers[sort->spare];
-  sort->spare = !sort->spare;
-  sort->pass.reads_keys = false;
-  TRY(sort->kernels->count(pass, sort->places, from));
-  TRY(teff_sort_place(teff_over(sort->places), sort->places, NULL));
-  return sort->kernels->move(pass, sort->places, from, to);
-}
-
-teff_status run_passes(sorting *sort, int low, int high) {
-  for (int shift = low; shift < high; shift += sort->pass.digit_bits) TRY(run_pass(sort, shift, false));
+static teff_status run_passes_to(sorting *sort, int low, int high, bool to_keys) {
+  for (int shift = low; shift < high; shift += sort->pass.digit_bits) {
+    radix_pass pass = sort->pass;
+    pass.tiles = tiles_of(&pass);
+    pass.shift = shift;
+    pass.follows = shift > low;
+    pass.leads = shift + pass.digit_bits < high;
+    pass.writes_keys = to_keys && !pass.leads;
+    TRY(sort->kernels->run(pass, sort->room, held_words(sort),
+                           pass.writes_keys ? (radix_buffer){.words = all_bytes(sort->keys)}
+                                            : sort->buffers[sort->spare]));
+    sort->spare = !sort->spare;
+    sort->pass.reads_keys = false;
+    sort->pass.number++;
+  }
   return TEFF_OK;
 }
+
+teff_status run_passes(sorting *sort, int low, int high) { return run_passes_to(sort, low, high, false); }
 
 static int bit_length(uint64_t number) { return number ? 64 - __builtin_clzll(number) : 0; }
 
@@ -66,12 +61,8 @@ static int passes_for(const radix_pass *pass, int bits) {
   return (bits + pass->digit_bits - 1) / pass->digit_bits;
 }
 
-teff_status finish_with_passes(sorting *sort, int low, int high) {
-  const int passes = passes_for(&sort->pass, high - low), last = low + (passes - 1) * sort->pass.digit_bits;
-  if (sort->in_place && passes > 1) {
-    TRY(run_passes(sort, low, last));
-    return run_pass(sort, last, true);
-  }
+static teff_status finish_with_passes(sorting *sort, int low, int high) {
+  if (sort->in_place && passes_for(&sort->pass, high - low) > 1) return run_passes_to(sort, low, high, true);
   TRY(run_passes(sort, low, high));
   if (sort->pass.reads_keys) return TEFF_OK; /* they are all equal */
   const radix_buffer held = held_words(sort);
@@ -106,19 +97,17 @@ teff_status radix_sort(const sequence *keys, const sequence *order) {
                            .reads_keys = in_place},
                   .in_place = in_place};
   radix_pass *pass = &sort.pass;
-  sort.kernels->plan(pass);
-  pass->tiles = (pass->count + pass->tile_length - 1) / pass->tile_length;
 
-  SCOPED_SEQUENCE places = {0}, words = {0}, more_words = {0}, indices = {0}, more_indices = {0};
+  SCOPED_SEQUENCE room = {0}, words = {0}, more_words = {0}, indices = {0}, more_indices = {0};
   const teff_element word = pass->wide ? teff_element_of(uint64_t) : teff_element_of(uint32_t);
-  TRY(new_sequence(keys->who, teff_element_of(teff_index), pass->tiles << pass->digit_bits, &places));
+  TRY(new_sequence(keys->who, teff_element_of(teff_index), sort.kernels->plan(pass), &room));
   TRY(new_sequence(keys->who, word, pass->count, &words));
   TRY(new_sequence(keys->who, word, pass->count, &more_words));
   if (order) {
     TRY(new_sequence(keys->who, teff_element_of(teff_index), pass->count, &indices));
     TRY(new_sequence(keys->who, teff_element_of(teff_index), pass->count, &more_indices));
   }
-  sort.places = ITEMS_AS(teff_index, &places);
+  sort.room = ITEMS_AS(teff_index, &room);
   sort.buffers[0] = (radix_buffer){all_bytes(&words), ITEMS_AS(teff_index, &indices)};
   sort.buffers[1] = (radix_buffer){all_bytes(&more_words), ITEMS_AS(teff_index, &more_indices)};
   return sort_words(&sort);

@@ -1,10 +1,11 @@
-/* The radix sort behind every sort of numbers. A pass cuts the words into tiles, counts each tile's digits,
- * sums the counts, and moves each word to its place. Only counting and moving differ between CPU and GPU. */
+/* The radix sort behind every sort of numbers. A pass cuts the words into tiles, and moves each word to its
+ * place by one digit. Only that differs between CPU and GPU. */
 #ifndef ALGORITHMS_RADIX_H
 #define ALGORITHMS_RADIX_H
 
 #include "algorithms/ordering.h"
 #include "algorithms/sequence.h"
+#include "base/shape.h"
 
 /* Sorts `keys` in place if `order` is NULL. Otherwise leaves them, and writes their indices to `order` in the
  * order of a stable sort. */
@@ -16,6 +17,8 @@ typedef struct {
   uint64_t least;
   ordering type;
   int shift, digit_bits;
+  int number;                   /* of the passes before this one */
+  bool follows, leads;          /* the pass before was for the digit below; the next is for the one above */
   bool wide;                    /* words have 8 bytes, and not 4 */
   bool indexed;                 /* each word carries an index */
   bool reads_keys, writes_keys; /* in place of words */
@@ -26,12 +29,16 @@ typedef struct {
   teff_view(teff_index, 1) indices;
 } radix_buffer;
 
-/* `places` has an element for each digit and tile, at digit * tiles + tile. */
 typedef struct {
-  void (*plan)(radix_pass *pass); /* sets tile_length and digit_bits from count */
-  teff_status (*count)(radix_pass pass, teff_view(teff_index, 1) places, radix_buffer from);
-  teff_status (*move)(radix_pass pass, teff_view(teff_index, 1) places, radix_buffer from, radix_buffer to);
+  /* Sets tile_length and digit_bits from count. Gives the length of `room`, which lasts for the whole sort.
+   */
+  teff_index (*plan)(radix_pass *pass);
+  teff_status (*run)(radix_pass pass, teff_view(teff_index, 1) room, radix_buffer from, radix_buffer to);
 } radix_kernels;
+
+static inline teff_index tiles_of(const radix_pass *pass) {
+  return divide_up(pass->count, pass->tile_length);
+}
 
 extern const radix_kernels cpu_radix, gpu_radix;
 
@@ -62,7 +69,7 @@ typedef struct {
   const radix_kernels *kernels;
   radix_pass pass;
   bool in_place; /* the passes can read and write the keys themselves */
-  teff_view(teff_index, 1) places;
+  teff_view(teff_index, 1) room;
   radix_buffer buffers[2];
   int spare; /* the other buffer has the words, unless the next pass reads the keys */
 } sorting;
@@ -71,9 +78,6 @@ radix_buffer held_words(const sorting *sort);
 
 /* Sorts on the bits from `low` up to `high`, and leaves the words in a buffer. */
 teff_status run_passes(sorting *sort, int low, int high);
-
-/* The same, and then writes the result. */
-teff_status finish_with_passes(sorting *sort, int low, int high);
 
 /* Tries to sort wide words by passes over the bits from `tied_bits` up alone. If that does not finish the
  * sort, the words are still in an order that passes over all the bits can start from. */

@@ -1,14 +1,16 @@
-/* A pass on the CPU: a few long tiles for each thread, each walked in order. */
+/* A pass on the CPU: a few long tiles for each thread, each walked in order. `places` has an element for each
+ * digit and tile, at digit * tiles + tile. */
 #include "algorithms/radix.h"
 
 #include <string.h>
 
 enum { SHORT_DIGIT = 8, LONG_DIGIT = 11, SHORTEST_TILE = 8192, TILES_PER_THREAD = 4, CACHE_LINE_BYTES = 64 };
 
-static void plan(radix_pass *pass) {
+static teff_index plan(radix_pass *pass) {
   pass->digit_bits = pass->count < SHORTEST_TILE ? SHORT_DIGIT : LONG_DIGIT;
   pass->tile_length =
       teff_max(pass->count / teff_thread_count() / TILES_PER_THREAD + 1, (teff_index)SHORTEST_TILE);
+  return tiles_of(pass) << pass->digit_bits;
 }
 
 static inline teff_index tile_end(radix_pass pass, teff_index tile) {
@@ -48,14 +50,17 @@ TEFF_HOST_KERNEL(teff_sort_move, (tile), inout_array(uint8_t, to), inout_array(t
   }
 }
 
-static teff_status count(radix_pass pass, teff_view(teff_index, 1) places, radix_buffer from) {
-  return teff_sort_count(teff_range(0, pass.tiles), places, from.words, pass);
+TEFF_KERNEL(teff_sort_place, (i), each_inout(teff_index, place), scan(sum, teff_index, before)) {
+  const teff_index count = *place;
+  *place = *before;
+  *before += count;
 }
 
-static teff_status move(radix_pass pass, teff_view(teff_index, 1) places, radix_buffer from,
-                        radix_buffer to) {
-  return teff_sort_move(teff_range(0, pass.tiles), to.words, to.indices, from.words, from.indices, places,
-                        pass);
+static teff_status run(radix_pass pass, teff_view(teff_index, 1) room, radix_buffer from, radix_buffer to) {
+  const teff_range tiles = teff_range(0, pass.tiles);
+  TRY(teff_sort_count(tiles, room, from.words, pass));
+  TRY(teff_sort_place(teff_range(0, pass.tiles << pass.digit_bits), room, NULL));
+  return teff_sort_move(tiles, to.words, to.indices, from.words, from.indices, room, pass);
 }
 
-const radix_kernels cpu_radix = {plan, count, move};
+const radix_kernels cpu_radix = {plan, run};

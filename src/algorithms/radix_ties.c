@@ -145,8 +145,6 @@ static teff_status sort_long_runs(const sorting *sort, radix_pass pass, int low,
                           runs.buffers[0].indices, places, marks, room, held.words, held.indices, pass,
                           &runs.pass.count));
   if (!(*finished = runs.pass.count <= room)) return TEFF_OK;
-  runs.pass.tiles = (runs.pass.count + pass.tile_length - 1) / pass.tile_length;
-  runs.places = teff_slice(sort->places, 0, 0, runs.pass.tiles << pass.digit_bits);
   TRY(run_passes(&runs, low, high));
   const radix_buffer picked = held_words(&runs);
   return teff_sort_return_runs(teff_range(0, runs.pass.count), item_bytes(sort->result), places, picked.words,
