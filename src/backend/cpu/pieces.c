@@ -68,7 +68,15 @@ static teff_index chunk_count(const launch *work) {
   return power_below(teff_min(teff_max(wanted, teff_min(work->count, fewest)), MOST_CHUNKS));
 }
 
-/* Runs `count` chunks from `first` as a subtree. Finished subtrees wait on a stack, like a binary counter. */
+/* Finished subtrees wait on a stack, like the bits of a counter. Joins leaf `number`, which is at `top`, with
+ * those that it completes, and gives the place for the next leaf. */
+static char *push_leaf(const teff_kernel_ *kernel, char *top, teff_index number) {
+  for (teff_index carries = number; carries & 1; carries /= 2, top -= kernel->partial_size)
+    kernel->join(top - kernel->partial_size, top);
+  return top + kernel->partial_size;
+}
+
+/* Runs `count` chunks from `first` as a subtree. */
 static void fold_chunks(cpu_worker *worker, const partition *chunks, teff_index first, teff_index count,
                         void *result) {
   const cpu_job *job = worker->job;
@@ -79,9 +87,7 @@ static void fold_chunks(cpu_worker *worker, const partition *chunks, teff_index 
     const teff_index end = part_start(chunks, first + done + 1);
     worker->tile.fresh = true;
     run_interval(worker, start, end, top);
-    for (teff_index carries = done; carries & 1; carries /= 2, top -= size)
-      job->kernel->join(top - size, top);
-    top += size;
+    top = push_leaf(job->kernel, top, done);
     start = end;
   }
   memcpy(result, stack, size);
@@ -183,12 +189,11 @@ static void join_pieces(const sharing *all, const char *notes, size_t note_strid
   const teff_kernel_ *kernel = all->job.kernel;
   const size_t size = kernel->partial_size, stride = all->results ? all->result_stride : note_stride;
   const char *results = all->results ? all->results : notes + offsetof(worker_note, result);
-  /* The joins write to our own stack, since writing to a worker's line would have to take it from its cache.
-   */
+  /* The joins write to our own stack, so that they take no line from a worker's cache. */
   char *stack = STACK_BYTES(TREE_DEPTH * size), *top = stack;
-  for (teff_index done = 0; done < all->pieces; done++, top += size) {
+  for (teff_index done = 0; done < all->pieces; done++) {
     memcpy(top, results + (size_t)done * stride, size);
-    for (teff_index carries = done; carries & 1; carries /= 2, top -= size) kernel->join(top - size, top);
+    top = push_leaf(kernel, top, done);
   }
   memcpy(all->total, stack, size);
 }
