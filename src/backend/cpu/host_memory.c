@@ -7,9 +7,11 @@
 #include <sys/sysinfo.h>
 
 enum {
+  PAGE = 4096,
+  SHARED_OUT = 16 * PAGE,
   HUGE_PAGE = 2 << 20,
   COLOURS = 32,
-  COLOUR_STEP = 4096 + 5 * TEFF_MAX_ALIGNMENT,
+  COLOUR_STEP = PAGE + 5 * TEFF_MAX_ALIGNMENT,
   PARALLEL_ZERO = 256 << 10
 };
 
@@ -20,7 +22,10 @@ size_t host_capacity(void) {
 
 void *host_allocate(memory_kind kind, size_t bytes) {
   (void)kind;
-  if (bytes < HUGE_PAGE) return aligned_alloc(TEFF_MAX_ALIGNMENT, round_up(bytes, TEFF_MAX_ALIGNMENT));
+  /* A core prefetches to the end of a page, and so takes lines from the thread whose share begins inside it.
+   */
+  const size_t alignment = bytes < SHARED_OUT ? TEFF_MAX_ALIGNMENT : PAGE;
+  if (bytes < HUGE_PAGE) return aligned_alloc(alignment, round_up(bytes, alignment));
   /* Arrays that all began on a huge page would compete for the same cache sets, element by element. */
   static unsigned next_colour;
   const size_t colour = (size_t)(next_colour++ % COLOURS) * COLOUR_STEP;
