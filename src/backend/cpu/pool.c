@@ -337,6 +337,8 @@ teff_status pool_run(const pool_task *task, bool wait) {
       atomic_store_explicit(&call.hot[k], task->hot[k], memory_order_relaxed);
       atomic_store_explicit(&call.hot_bytes[k], (unsigned)task->hot_bytes[k], memory_order_relaxed);
     }
+    /* After a pause the caller may be anywhere, and a long share would hide that from await_workers. */
+    if (atomic_load_explicit(&pool.sleepers, memory_order_relaxed) > 0) make_room_for_caller();
     const unsigned round = announce();
     if (pool.in_use > pool.present) nudge();
     running_kernel = true;
