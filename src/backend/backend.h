@@ -15,7 +15,11 @@ static inline teff_side side_holding(memory_kind kind) {
   return kind == MEMORY_HOST || kind == MEMORY_PINNED ? TEFF_HOST : TEFF_DEVICE;
 }
 
-enum { MAX_TEAM_THREADS = 1024, MAX_LANES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES = 4000 };
+enum { MAX_THREADS = 4096, MAX_TEAM_THREADS = 1024, MAX_LANES = 32 };
+enum { MAX_ROLES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES = 4000 };
+
+/* The most that every GPU's shared memory is aligned to. */
+enum { SCRATCH_ALIGNMENT = 128 };
 
 /* Bytes of this value are NaN as floating-point numbers, and -1 as integers. */
 enum { POISON = 0xFF };

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <teff/any.h>
 
+/* The most bytes, iterations or offset that Teff accepts. The margin lets sums of a few fit as well. */
+#define MAX_COUNT (INT64_MAX / 32)
+
 /* Points into a view or a span, typed or not. */
 typedef struct {
   int rank;

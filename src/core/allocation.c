@@ -64,8 +64,7 @@ teff_status lay_out_axes(teff_index *axes, ptrdiff_t length, const teff_tuple *e
   for (int place = 0; place < rank; place++) {
     const int axis = column_major ? place : rank - 1 - place;
     const teff_index extent = axes[axis] = extents->at[axis];
-    /* The margin lets sums of a few offsets fit as well. */
-    if (extent < 0 || __builtin_mul_overflow(bytes, teff_max(extent, 1), &bytes) || bytes > INT64_MAX / 32)
+    if (extent < 0 || __builtin_mul_overflow(bytes, teff_max(extent, 1), &bytes) || bytes > MAX_COUNT)
       return fail(TEFF_ERROR_ARGUMENT, "\"%s\" has extents %s, %s", label,
                   describe_numbers(extents->at, rank, " x ").text,
                   extent < 0 ? "but none may be negative"

@@ -6,10 +6,6 @@
 #include <teff/span.h>
 
 #define MAX_SCRATCH_BYTES ((size_t)1 << 30)
-#define MAX_ITERATIONS (INT64_MAX / 32)
-
-/* The most that every GPU's shared memory is aligned to. */
-enum { SCRATCH_ALIGNMENT = 128 };
 
 #define refuse(work, code, format, ...) fail(code, "kernel %s: " format, (work)->kernel->name, __VA_ARGS__)
 
@@ -67,7 +63,7 @@ static teff_status check_range(launch *work) {
                  __builtin_mul_overflow(count, extent, &count);
   }
   work->count = empty ? 0 : count;
-  if (!empty && (overflows || count > MAX_ITERATIONS))
+  if (!empty && (overflows || count > MAX_COUNT))
     return refuse(work, TEFF_ERROR_ARGUMENT,
                   "the number of iterations from (%s) to (%s) overflows; check the range",
                   describe_numbers(range->begin, range->rank, ", ").text,

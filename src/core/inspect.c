@@ -14,11 +14,11 @@ static const allocation *look_at(const teff_any_view *view, const char *who) {
   return NULL;
 }
 
-#define ANSWER(view, who, expression, otherwise)                       \
-  const allocation *record = look_at(&(view), who);                    \
-  if (!record) return otherwise;                                       \
-  __extension__ __extension__ const __auto_type answer = (expression); \
-  unlock_core();                                                       \
+#define ANSWER(view, who, expression, otherwise)         \
+  const allocation *record = look_at(&(view), who);      \
+  if (!record) return otherwise;                         \
+  __extension__ const __auto_type answer = (expression); \
+  unlock_core();                                         \
   return answer
 
 long teff_any_use_count(teff_any_view view) { ANSWER(view, "teff_use_count", record->owners.count, 0); }

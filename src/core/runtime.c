@@ -14,7 +14,7 @@
 #include <teff/span.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 4096, EXIT_SECONDS = 3 };
+enum { EXIT_SECONDS = 3 };
 
 runtime_state runtime;
 

@@ -1,10 +1,11 @@
 #include "core/turn.h"
 
 #include "backend/backend.h"
+#include "base/cache.h"
 #include <teff/kernel.h>
 #include <teff/view.h>
 
-enum { TILE = 32, TILE_ROWS = 8, LINE_BYTES = 64, STRIP_ROWS = 2048 };
+enum { TILE = 32, TILE_ROWS = 8, STRIP_ROWS = 2048 };
 
 #if defined __x86_64__ && !defined __SANITIZE_THREAD__
 #include <emmintrin.h>
@@ -12,7 +13,7 @@ enum { TILE = 32, TILE_ROWS = 8, LINE_BYTES = 64, STRIP_ROWS = 2048 };
 bool turn_pays(bool on_gpu, size_t bytes) { return on_gpu || exceeds_cache(2 * (double)bytes); }
 
 TEFF_INLINE_ void stream_line(void *to, const void *line) {
-  _Pragma("GCC unroll 4") for (int k = 0; k < LINE_BYTES / 16; k++)
+  _Pragma("GCC unroll 4") for (int k = 0; k < CACHE_LINE / 16; k++)
       _mm_stream_si128((__m128i *)to + k, _mm_loadu_si128((const __m128i *)line + k));
 }
 
@@ -20,7 +21,7 @@ TEFF_INLINE_ void end_streaming(void) { _mm_sfence(); }
 #else
 bool turn_pays(bool on_gpu, size_t bytes TEFF_UNUSED_) { return on_gpu; }
 
-TEFF_INLINE_ void stream_line(void *to, const void *line) { __builtin_memcpy(to, line, LINE_BYTES); }
+TEFF_INLINE_ void stream_line(void *to, const void *line) { __builtin_memcpy(to, line, CACHE_LINE); }
 TEFF_INLINE_ void end_streaming(void) {}
 #endif
 
@@ -45,11 +46,11 @@ TEFF_INLINE_ void end_streaming(void) {}
  * the cache. Each row's lines start where its own address says. */
 #define DEFINE_CPU_TURN(T)                                                                              \
   TEFF_HOST_KERNEL(teff_turn_lines_##T, (layer, line, strip), inout(T, 3, to), in(T, 3, from)) {        \
-    enum { WORDS = LINE_BYTES / sizeof(T) };                                                            \
+    enum { WORDS = CACHE_LINE / sizeof(T) };                                                            \
     const teff_index end = teff_min((strip + 1) * STRIP_ROWS, to.extent[1]);                            \
     for (teff_index row = strip * STRIP_ROWS; row < end; row++) {                                       \
       const teff_index first =                                                                          \
-          line * WORDS - (teff_index)((uintptr_t)&teff_at(to, layer, row, 0) % LINE_BYTES / sizeof(T)); \
+          line * WORDS - (teff_index)((uintptr_t)&teff_at(to, layer, row, 0) % CACHE_LINE / sizeof(T)); \
       if (first >= 0 && first + WORDS <= to.extent[2]) {                                                \
         T words[WORDS];                                                                                 \
         _Pragma("GCC unroll 16") for (int k = 0; k < WORDS; k++) words[k] =                             \
@@ -70,7 +71,7 @@ TEFF_INLINE_ void end_streaming(void) {}
     const teff_index layers = to.extent[0], rows = to.extent[1], columns = to.extent[2];                    \
     from = teff_transpose(from, 1, 2);                                                                      \
     if (!on_gpu)                                                                                            \
-      return teff_turn_lines_##T(teff_range(0, layers, 0, columns * (teff_index)sizeof(T) / LINE_BYTES + 2, \
+      return teff_turn_lines_##T(teff_range(0, layers, 0, columns * (teff_index)sizeof(T) / CACHE_LINE + 2, \
                                             0, divide_up(rows, STRIP_ROWS)),                                \
                                  to, from);                                                                 \
     const teff_range tiles = teff_range(0, layers, 0, divide_up(rows, TILE), 0, divide_up(columns, TILE));  \

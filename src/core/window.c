@@ -5,9 +5,6 @@
 #include <string.h>
 #include <teff/view.h>
 
-/* Keeps an origin times a stride from overflowing, with the margin that lay_out leaves. */
-#define FARTHEST_SHIFT (INT64_MAX / 32)
-
 teff_any_view teff_unpack_view_(const void *view, int rank) {
   teff_any_view any = {.handle_ = *(const teff_handle_ *)view, .rank = rank};
   const shape box = packed_shape((const teff_index *)((const teff_handle_ *)view + 1), rank);
@@ -151,7 +148,7 @@ static teff_status set_origins(cutting *cut, teff_tuple origins) {
   teff_any_view *view = &cut->view;
   bool fits = origins.rank == view->rank;
   for (int axis = 0; axis < view->rank && fits; axis++) {
-    const teff_index limit = FARTHEST_SHIFT / teff_max(magnitude(view->stride[axis]), 1);
+    const teff_index limit = MAX_COUNT / teff_max(magnitude(view->stride[axis]), 1);
     view->origin[axis] = origins.at[axis];
     fits = origins.at[axis] >= -limit && origins.at[axis] <= limit;
   }

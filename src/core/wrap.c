@@ -46,7 +46,7 @@ teff_status check_guard(allocation *record, const char *who) {
 static teff_status set_strides(teff_any_view *view, const teff_index *strides, size_t element_size,
                                const char *label) {
   uint8_t order[TEFF_MAX_RANK];
-  const teff_index limit = INT64_MAX / 32 / (teff_index)element_size;
+  const teff_index limit = MAX_COUNT / (teff_index)element_size;
   bool fits = true;
   for (int axis = 0; axis < view->rank; axis++) fits &= strides[axis] > -limit && strides[axis] < limit;
   memcpy(view->stride, strides, (size_t)view->rank * sizeof *strides);

@@ -5,8 +5,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-/* Processors fetch lines in pairs. */
-enum { NOTE_STRIDE = 2 * CACHE_LINE, KEPT_NOTES = 256 };
+enum { KEPT_NOTES = 256 };
 
 borrowed_pool borrowed;
 
@@ -21,16 +20,16 @@ enum { UNDER_THREAD_SANITIZER = false };
 /* The pool orders the shares after the call and before its return. The atomics say so again, for a thread
  * sanitizer that cannot see into the pool's library. */
 typedef struct {
-  _Alignas(NOTE_STRIDE) pool_task task;
+  _Alignas(LINE_PAIR) pool_task task;
   char *notes;
   atomic_int count;
-  _Alignas(NOTE_STRIDE) atomic_int finished;
+  _Alignas(LINE_PAIR) atomic_int finished;
   atomic_bool taken;
 } loan;
 
 /* A job that finds this one free writes only what differs from the last, so its workers find the rest in
  * their caches. */
-static _Alignas(NOTE_STRIDE) char kept_notes[KEPT_NOTES][NOTE_STRIDE];
+static _Alignas(LINE_PAIR) char kept_notes[KEPT_NOTES][LINE_PAIR];
 static loan kept = {.notes = kept_notes[0]};
 
 static bool counts_shares(void) { return !borrowed.trusted || UNDER_THREAD_SANITIZER; }
@@ -42,7 +41,7 @@ static void run_share(void *state, int worker) {
     for (int k = 0; k < 2; k++)
       for (size_t offset = 0; offset < call->task.hot_bytes[k]; offset += CACHE_LINE)
         __builtin_prefetch((const char *)call->task.hot[k] + offset);
-    call->task.share(call->task.job, worker, call->notes + (size_t)worker * NOTE_STRIDE);
+    call->task.share(call->task.job, worker, call->notes + (size_t)worker * LINE_PAIR);
     set_inside_kernel(was_inside);
   } else {
     set_failure("the thread pool's `run` gave a share the number %d; number them from 0 to count - 1",
@@ -54,7 +53,7 @@ static void run_share(void *state, int worker) {
 
 int borrowed_size(void) {
   const int count = borrowed.threads.count;
-  return teff_min(borrowed.count_here ? borrowed.count_here(count) : count, MAX_WORKERS);
+  return teff_min(borrowed.count_here ? borrowed.count_here(count) : count, MAX_THREADS);
 }
 
 static void run_loan(loan *call, const pool_task *task, int count) {
@@ -70,7 +69,7 @@ static void run_loan(loan *call, const pool_task *task, int count) {
         finished, count);
     report_fatal();
   }
-  if (task->finish) task->finish(task->job, call->notes, NOTE_STRIDE);
+  if (task->finish) task->finish(task->job, call->notes, LINE_PAIR);
 }
 
 teff_status borrowed_run(const pool_task *task, bool wait) {
@@ -81,7 +80,7 @@ teff_status borrowed_run(const pool_task *task, bool wait) {
     atomic_store_explicit(&kept.taken, false, memory_order_release);
   } else {
     /* On the stack, so that the second pass of a scan cannot fail. */
-    const size_t bytes = (size_t)count * NOTE_STRIDE;
+    const size_t bytes = (size_t)count * LINE_PAIR;
     char *notes = STACK_BYTES(bytes);
     run_loan(&(loan){.notes = memset(notes, 0, bytes)}, task, count);
   }

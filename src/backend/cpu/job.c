@@ -230,7 +230,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
 
   /* A chain is timed as a whole, and its links are taken to cost the same. */
   const float expected = expected_ticks(kernel->memo, last->count) * (float)link_count;
-  const int allowed = last->range.threads ? last->range.threads : MAX_WORKERS;
+  const int allowed = last->range.threads ? last->range.threads : MAX_THREADS;
   job.workers = 1;
   if (last->count > 1 && worth_sharing(expected)) {
     /* However long a scan is, its passes are short. */

@@ -1,6 +1,6 @@
 /* The host's locks for atomics on elements that no instruction covers. */
 #include "backend/cpu/fibers.h"
-#include "backend/cpu/pool.h"
+#include "base/cache.h"
 #include "base/spin.h"
 #include <pthread.h>
 #include <sched.h>

@@ -37,7 +37,7 @@ static void run_region(teff_share *share, void *job, int count, void *context) {
   (void)context;
   /* It seldom changes, so the members find it in their caches. */
   static _Thread_local struct {
-    _Alignas(2 * CACHE_LINE) region last;
+    _Alignas(LINE_PAIR) region last;
   } own;
   if (own.last.share != share || own.last.job != job || own.last.count != count)
     own.last = (region){share, job, count};

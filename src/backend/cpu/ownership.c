@@ -1,6 +1,6 @@
 #include "backend/cpu/ownership.h"
 
-#include "backend/cpu/pool.h"
+#include "base/cache.h"
 
 /* More would not stay in the first-level cache until they are written. */
 enum { MOST_BYTES = 32 << 10 };

@@ -1,7 +1,7 @@
 #include "backend/cpu/packing.h"
 
-#include "backend/cpu/pool.h"
 #include "backend/cpu/traversal.h"
+#include "base/cache.h"
 #include <string.h>
 #include <teff/span.h>
 

@@ -37,7 +37,7 @@ typedef struct {
 } worker_note;
 
 typedef struct {
-  _Alignas(2 * CACHE_LINE) _Atomic teff_index next;
+  _Alignas(LINE_PAIR) _Atomic teff_index next;
   teff_index begin, end;
 } backlog;
 

@@ -29,20 +29,17 @@ enum { LONG_SHARE = 4000, PROBE_EVERY = 50000 };
  * machine, so that a small one can test a program's threading. */
 enum { ALWAYS_GRANTED = 16 };
 
-/* Processors fetch lines in pairs. */
-enum { APART = 2 * CACHE_LINE };
-
 /* The claim has a line of its own, which stays in the worker's cache while the caller watches `finished`. */
 typedef struct {
-  _Alignas(APART) _Atomic uint64_t claimed; /* the last round, or LEFT_OUT */
-  _Alignas(APART) atomic_uint finished;
+  _Alignas(LINE_PAIR) _Atomic uint64_t claimed; /* the last round, or LEFT_OUT */
+  _Alignas(LINE_PAIR) atomic_uint finished;
   _Alignas(NOTE_BYTES / 4) char note[NOTE_BYTES];
 } share_state;
 
 #define LEFT_OUT UINT64_MAX
 
 typedef struct {
-  _Alignas(APART) atomic_int share; /* the one that it tries to claim */
+  _Alignas(LINE_PAIR) atomic_int share; /* the one that it tries to claim */
   atomic_bool aside;
   pthread_t thread;
   int place; /* worker 0 is never bound, and has the place that is kept free for it */
@@ -50,7 +47,7 @@ typedef struct {
 
 /* Everything that a worker needs in order to start shares one line with the word that it watches. */
 static struct {
-  _Alignas(APART) atomic_uint round;
+  _Alignas(LINE_PAIR) atomic_uint round;
   void (*share)(void *job, int worker, void *note);
   void *job;
   _Atomic(const char *) hot[2];
@@ -58,14 +55,14 @@ static struct {
 } call;
 
 static struct {
-  _Alignas(APART) atomic_int sleepers;
-  _Alignas(APART) pthread_mutex_t lock;
+  _Alignas(LINE_PAIR) atomic_int sleepers;
+  _Alignas(LINE_PAIR) pthread_mutex_t lock;
   int present, in_use;  /* workers that are not aside, and shares that are not left out */
   unsigned moves_known; /* when those were counted */
   int callers;          /* living threads that have run a job */
   pthread_key_t caller_key;
   /* Workers read the rest all the time, so it shares no line with what a launch writes. */
-  _Alignas(APART) atomic_int size;
+  _Alignas(LINE_PAIR) atomic_int size;
   int wanted, started;
   bool crowded; /* more workers than processors: spinning would only delay the ones with work */
   atomic_bool stopping;
@@ -225,8 +222,8 @@ __attribute__((constructor)) static void watch_callers(void) {
 
 static teff_status start_workers(void) {
   const int size = pool_size();
-  pool.workers = aligned_alloc(APART, (size_t)size * sizeof *pool.workers);
-  pool.shares = aligned_alloc(APART, (size_t)size * sizeof *pool.shares);
+  pool.workers = aligned_alloc(LINE_PAIR, (size_t)size * sizeof *pool.workers);
+  pool.shares = aligned_alloc(LINE_PAIR, (size_t)size * sizeof *pool.shares);
   if (!pool.workers || !pool.shares) {
     forget_workers();
     return out_of_memory();

@@ -2,10 +2,11 @@
 #ifndef CPU_POOL_H
 #define CPU_POOL_H
 
+#include "base/cache.h"
 #include "base/error.h"
 #include <stddef.h>
 
-enum { CACHE_LINE = 64, NOTE_BYTES = 64, MAX_WORKERS = 4096 };
+enum { NOTE_BYTES = 64 };
 
 typedef struct {
   /* Runs once for each worker number, on any thread. `note` is that worker's own NOTE_BYTES, which

@@ -87,8 +87,8 @@ static void spread_prefixes(const scanning *all, void *total) {
 
 teff_status run_scan(const cpu_job *job, void *total) {
   scanning all = {.job = *job, .chunks = partition_of(job->path.count, chunk_count(job->path.count))};
-  all.worker_stride = round_up(WINDOW_CHUNKS_PER_WORKER * job->kernel->partial_size, 2UL * CACHE_LINE);
-  if (!(all.partials = aligned_alloc(2UL * CACHE_LINE, (size_t)job->workers * all.worker_stride)))
+  all.worker_stride = round_up(WINDOW_CHUNKS_PER_WORKER * job->kernel->partial_size, LINE_PAIR);
+  if (!(all.partials = aligned_alloc(LINE_PAIR, (size_t)job->workers * all.worker_stride)))
     return out_of_memory();
   job->kernel->join(total, NULL);
   teff_status status = TEFF_OK;

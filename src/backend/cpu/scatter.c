@@ -61,7 +61,7 @@ static bool prepare_target(const launch *work, target *to, int workers) {
   to->block_count = ((to->covered.high - 1) >> TEFF_BLOCK_BITS_) - to->first_block + 1;
   if (!(to->portions = aligned_alloc(CACHE_LINE, (size_t)workers * sizeof(portion)))) return false;
   const size_t whole_bytes =
-      round_up((size_t)(to->covered.high - to->covered.low) * element_size(to), 2UL * CACHE_LINE);
+      round_up((size_t)(to->covered.high - to->covered.low) * element_size(to), LINE_PAIR);
   bool made = to->how == WHOLE_COPIES || (to->touched = calloc((size_t)to->block_count, 1));
   for (int k = 0; k < workers; k++) {
     portion *own = &to->portions[k];
@@ -69,7 +69,7 @@ static bool prepare_target(const launch *work, target *to, int workers) {
     if (to->how == BLOCKS)
       made &= (own->blocks = calloc((size_t)to->block_count, sizeof(void *))) != NULL;
     else if (k > 0)
-      made &= (own->whole = aligned_alloc(2UL * CACHE_LINE, whole_bytes)) != NULL;
+      made &= (own->whole = aligned_alloc(LINE_PAIR, whole_bytes)) != NULL;
   }
   return made;
 }

@@ -1,6 +1,6 @@
 #include "backend/cpu/streaming.h"
 
-#include "backend/cpu/pool.h"
+#include "base/cache.h"
 #include <string.h>
 #include <teff/span.h>
 

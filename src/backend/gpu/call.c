@@ -4,7 +4,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-enum { TEAM_THREADS = 128, MOST_ROWS = 65535, SHARED_TARGET_BYTES = 16 << 10, SHARED_ALIGNMENT = 128 };
+enum { TEAM_THREADS = 128, MOST_ROWS = 65535, SHARED_TARGET_BYTES = 16 << 10 };
 
 /* A signal saves less than it costs past this many iterations, or blocks for each processor. */
 enum { MOST_SIGNALLING_ITERATIONS = 1 << 22, COUNTED_BLOCKS = 8 };
@@ -64,7 +64,7 @@ static size_t slot_bytes(const teff_kernel_ *kernel, unsigned threads) {
   if (kernel->join)
     bytes =
         teff_max(bytes, (kernel->traits & TEFF_SCANS_ ? TEFF_GPU_SCAN_SLOTS_ : warps) * kernel->partial_size);
-  return round_up(bytes, SHARED_ALIGNMENT);
+  return round_up(bytes, SCRATCH_ALIGNMENT);
 }
 
 static unsigned team_threads(const launch *work) {
@@ -90,7 +90,7 @@ static bool route_targets(launch *work, gpu_call *call) {
       continue;
     const footprint covered = shape_footprint(view->box);
     const teff_index count = covered.high - covered.low;
-    const size_t bytes = round_up((size_t)count * view->role->size, SHARED_ALIGNMENT);
+    const size_t bytes = round_up((size_t)count * view->role->size, SCRATCH_ALIGNMENT);
     if (call->shared_bytes + bytes > gpu.properties.shared_memory) continue;
     /* Each block clears and flushes its copy, which must be little beside its own iterations. */
     if (asked == TEFF_SCATTER_AUTO &&

@@ -23,8 +23,8 @@ typedef struct {
 /* Gives each distinct element a slot. It is loaded by the first link that reads it, and stored by the last
  * that writes it. */
 static void describe_links(const graph_step *step, chain_link *links) {
-  const launch_view *holder[MAX_CHAIN * 32];
-  int *last_store[MAX_CHAIN * 32], slots = 0;
+  const launch_view *holder[MAX_CHAIN * MAX_ROLES];
+  int *last_store[MAX_CHAIN * MAX_ROLES], slots = 0;
   for (int k = 0; k < step->link_count; k++) {
     const launch *work = step->links[k];
     const int known = slots;
@@ -72,7 +72,7 @@ static char *fuse_step(const graph_step *step, const teff_kernel_ *end, chain_li
   for (int k = 0; k < step->link_count; k++) {
     const teff_kernel_ *kernel = step->links[k]->kernel;
     memcpy(*block + links[k].offset + kernel->arguments_offset, step->links[k]->arguments,
-           kernel->block_size - kernel->arguments_offset);
+           arguments_size(kernel));
   }
   return gpu.vendor->fuse(links, pasted + 1, size, alignment);
 }

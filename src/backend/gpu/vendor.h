@@ -40,7 +40,7 @@ typedef struct {
   struct {
     size_t place, size;
     int slot, flags;
-  } cells[32];
+  } cells[MAX_ROLES];
 } chain_link;
 
 typedef struct {
