@@ -6,31 +6,32 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
 add_library(teff SHARED
   base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
   backend/cpu/backend.c backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/job.c backend/cpu/locks.c
-  backend/cpu/mirror.c backend/cpu/ownership.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/scan.c backend/cpu/scatter.c
-  backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c backend/cpu/openmp.c backend/cpu/rank_share.c
-  backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c backend/cpu/traversal.c backend/cpu/vector_math.c
+  backend/cpu/mirror.c backend/cpu/ownership.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c
+  backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c
+  backend/cpu/openmp.c backend/cpu/rank_share.c backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c
+  backend/cpu/traversal.c backend/cpu/vector_math.c
   backend/debug/backend.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/copy.c core/currency.c core/element.c core/inspect.c core/launch.c
-  core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c core/words.c
-  core/wrap.c
+  core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c
+  core/words.c core/wrap.c
   tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c
-  formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c formula/program.c
-  formula/schedule.c formula/text.c formula/views.c
+  formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c
+  formula/program.c formula/schedule.c formula/text.c formula/views.c
   random/fill.c
   graph/dot.c graph/plan.c graph/record.c graph/run.c
   algorithms/compact.c algorithms/extrema.c algorithms/lookup.c algorithms/radix.c algorithms/radix_cpu.c
-  algorithms/radix_gpu.c algorithms/radix_ties.c algorithms/rows.c algorithms/sequence.c algorithms/sort.c algorithms/sums.c
-  containers/bitset.c containers/list.c containers/map.c
-  containers/tokens.c)
+  algorithms/radix_gpu.c algorithms/radix_ties.c algorithms/rows.c algorithms/sequence.c algorithms/sort.c
+  algorithms/sums.c
+  containers/bitset.c containers/list.c containers/map.c containers/tokens.c)
 add_library(Teff::teff ALIAS teff)
 
 if(TEFF_GPU_ENABLED)
   find_package(CUDAToolkit 12.1 REQUIRED)
   target_sources(teff PRIVATE
     backend/gpu/backend.c backend/gpu/call.c backend/gpu/chain_ends.c backend/gpu/faults.c backend/gpu/graph.c
-    backend/gpu/mailbox.c backend/gpu/modules.c backend/gpu/stream.c backend/gpu/tiles.c backend/gpu/cuda/driver.c backend/gpu/cuda/fuse.c
-    backend/gpu/cuda/paste.c backend/gpu/cuda/splice.c)
+    backend/gpu/mailbox.c backend/gpu/modules.c backend/gpu/stream.c backend/gpu/tiles.c
+    backend/gpu/cuda/driver.c backend/gpu/cuda/fuse.c backend/gpu/cuda/paste.c backend/gpu/cuda/splice.c)
   target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   find_path(TEFF_NVTX_DIR nvtx3/nvToolsExt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
   if(TEFF_NVTX_DIR)
@@ -61,11 +62,15 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   target_link_options(teff PRIVATE -flto=auto)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # gcc clears and copies small structs with string instructions, which are slow to start.
-    set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS -mstringop-strategy=libcall)
+    # The option goes in a spec file, since clang-tidy and clangd refuse a command that has it.
+    set(specs ${CMAKE_CURRENT_BINARY_DIR}/stringop.specs)
+    file(CONFIGURE OUTPUT ${specs} CONTENT "*cc1:\n+ -mstringop-strategy=libcall\n")
+    set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS -specs=${specs})
   endif()
 endif()
 # Formulas neither read errno nor promise floating-point flags, either of which keeps sqrt and floor from vectorizing.
 # A fused multiply-add would give other bits than teff_eval does.
-set_property(SOURCE formula/batch.c APPEND PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=off -fno-math-errno -fno-trapping-math)
+set_property(SOURCE formula/batch.c APPEND PROPERTY COMPILE_OPTIONS
+  -O3 -ffp-contract=off -fno-math-errno -fno-trapping-math)
 teff_strict_warnings(teff)
 teff_enable(teff)
