@@ -57,6 +57,7 @@ int borrowed_size(void) {
 }
 
 static void run_loan(loan *call, const pool_task *task, int count) {
+  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding that differs only costs a copy */
   if (memcmp(&call->task, task, sizeof *task) != 0) call->task = *task;
   if (counts_shares() || count != atomic_load_explicit(&call->count, memory_order_relaxed))
     atomic_store_explicit(&call->count, count, memory_order_release);
