@@ -39,4 +39,14 @@ static inline int64_t integer_of_bits(ordering type, uint64_t bits) {
   return (int64_t)((bits ^ type.sign) - type.sign);
 }
 
+/* The ends of an integer type, as far as int64_t reaches. */
+static inline int64_t highest_integer(teff_element element) {
+  const int bits = element.kind == TEFF_BOOL ? 1 : 8 * (int)element.size - (element.kind == TEFF_SIGNED);
+  return INT64_MAX >> (bits < 63 ? 63 - bits : 0);
+}
+
+static inline int64_t lowest_integer(teff_element element) {
+  return element.kind == TEFF_SIGNED ? ~highest_integer(element) : 0;
+}
+
 #endif

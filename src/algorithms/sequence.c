@@ -1,5 +1,7 @@
 #include "algorithms/sequence.h"
 
+#include "algorithms/ordering.h"
+#include "base/shape.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -49,11 +51,9 @@ teff_status new_sequence(const char *who, teff_element element, teff_index count
 /* Replaces the borrowed `items` by a contiguous copy of `source`, which has as many elements. */
 static teff_status replace_by_copy(sequence *items, teff_any_view source) {
   const teff_index origin = items->origin;
-  teff_tuple extents = {.rank = source.rank};
-  for (int axis = 0; axis < source.rank; axis++) extents.at[axis] = source.extent[axis];
   TRY(new_sequence(items->who, items->element, items->count, items));
   items->origin = origin;
-  return teff_any_copy(teff_any_reshape(items->view, extents), source);
+  return teff_any_copy(teff_any_reshape(items->view, extents_of(shape_of(&source))), source);
 }
 
 teff_status take_flattened(const char *who, teff_any_view view, unsigned kinds, sequence *items) {
@@ -103,9 +103,7 @@ teff_status expect_same_type(const sequence *a, const sequence *b) {
 }
 
 teff_status expect_to_hold(const sequence *integers, teff_index least, teff_index most) {
-  const bool is_signed = integers->element.kind == TEFF_SIGNED;
-  const int bits = integers->element.kind == TEFF_BOOL ? 1 : 8 * (int)integers->element.size - is_signed;
-  const teff_index highest = INT64_MAX >> (63 - teff_min(bits, 63)), lowest = is_signed ? ~highest : 0;
+  const teff_index highest = highest_integer(integers->element), lowest = lowest_integer(integers->element);
   if (integers->count == 0 || (least >= lowest && most <= highest)) return TEFF_OK;
   return teff_raise(TEFF_ERROR_ARGUMENT,
                     "%s: the type of \"%s\" cannot hold %" PRId64 "; use a view of teff_index", integers->who,

@@ -57,7 +57,7 @@ teff_status teff_merge_sort_(const char *name, teff_any_view items, teff_merge_p
 
   const teff_any_view buffers[] = {first.view, second.view};
   teff_merging_ pass = {given.count, 1, launches_on_gpu() ? GPU_MERGE_GRAIN : CPU_MERGE_GRAIN};
-  const teff_range parts = teff_range(0, (pass.count + pass.grain - 1) / pass.grain);
+  const teff_range parts = teff_range(0, divide_up(pass.count, pass.grain));
   int held = 0, failed;
   for (; pass.width < pass.count; pass.width *= 2, held = !held)
     TRY(run_pass(parts, buffers[!held], buffers[held], pass, contradicted));

@@ -3,6 +3,7 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
+#include "base/try.h"
 #include <stdbool.h>
 #include <teff/error.h>
 
@@ -23,11 +24,5 @@ _Noreturn void report_fatal(void);
 teff_status fail_partway(teff_status status);
 
 bool has_error_handler(void);
-
-#define TRY(call)                       \
-  do {                                  \
-    const teff_status tried = (call);   \
-    if (tried != TEFF_OK) return tried; \
-  } while (0)
 
 #endif

@@ -37,6 +37,20 @@ static inline teff_index shape_count(shape box) {
   return count;
 }
 
+static inline teff_tuple extents_of(shape box) {
+  teff_tuple extents = {.rank = box.rank};
+  for (int axis = 0; axis < box.rank; axis++) extents.at[axis] = box.extent[axis];
+  return extents;
+}
+
+/* With no gaps. */
+static inline bool is_row_major(shape box) {
+  teff_index dense = 1;
+  for (int axis = box.rank - 1; axis >= 0; dense *= box.extent[axis--])
+    if (box.extent[axis] > 1 && box.stride[axis] != dense) return false;
+  return true;
+}
+
 static inline teff_index magnitude(teff_index number) { return number < 0 ? -number : number; }
 static inline teff_index divide_up(teff_index number, teff_index by) {
   return number / by + (number % by != 0);

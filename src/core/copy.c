@@ -119,14 +119,12 @@ static teff_status move_run(const teff_any_view *to, const teff_any_view *from, 
 
 static teff_status copy_through_temporary(const teff_any_view *to, const teff_any_view *from,
                                           const copy_plan *plan) {
-  teff_tuple extents = {.rank = to->rank};
-  memcpy(extents.at, to->extent, sizeof extents.at);
   /* It follows the layout of the window on the host, which leaves any change of layout to the device. */
   const teff_any_view *model = plan->to_side == TEFF_HOST ? to : from;
   const bool by_columns =
       to->rank > 1 && magnitude(model->stride[0]) < magnitude(model->stride[to->rank - 1]);
   teff_any_view temporary = new_temporary(TEFF_UNINITIALIZED | (by_columns ? TEFF_COLUMN_MAJOR : 0),
-                                          plan->element, "teff_copy's temporary", extents);
+                                          plan->element, "teff_copy's temporary", extents_of(shape_of(to)));
   if (!temporary.handle_.allocation) return TEFF_ERROR_MEMORY;
   teff_status status = copy_on_side(&temporary, from, plan, plan->from_side);
   if (status == TEFF_OK) status = copy_on_side(to, &temporary, plan, plan->to_side);

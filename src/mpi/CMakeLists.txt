@@ -1,6 +1,8 @@
 # Static, so that only the programs that use it depend on an MPI, and each gets its kernels as its own.
 add_library(teff_mpi STATIC buffer.c checks.c halo.c halo_layout.c links.c message.c patches.c shared_pages.c)
 add_library(Teff::mpi ALIAS teff_mpi)
+# Of src/base it can use only what is inline, since libteff exports none of it.
+target_include_directories(teff_mpi PRIVATE ..)
 target_compile_definitions(teff_mpi PRIVATE _GNU_SOURCE)
 target_link_libraries(teff_mpi PUBLIC MPI::MPI_C PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(teff_mpi PROPERTIES

@@ -4,16 +4,12 @@
 #ifndef MPI_CHECKS_H
 #define MPI_CHECKS_H
 
+#include "base/shape.h"
+#include "base/try.h"
 #include <stdbool.h>
 #include <teff.h>
 #include <teff/detail/layers.h>
 #include <teff/mpi.h>
-
-#define TRY(call)                       \
-  do {                                  \
-    const teff_status tried = (call);   \
-    if (tried != TEFF_OK) return tried; \
-  } while (0)
 
 /* MPI runs, `comm` is not null, and this thread may wait. */
 teff_status teff_mpi_check_call_(MPI_Comm comm, const char *who);
@@ -36,9 +32,7 @@ teff_status teff_mpi_failed_on_(int rank, const char *who);
 teff_status teff_mpi_out_of_memory_(const char *who);
 
 static inline teff_index count_of(const teff_any_view *view) {
-  teff_index count = view->handle_.allocation != NULL;
-  for (int axis = 0; axis < view->rank; axis++) count *= view->extent[axis];
-  return count;
+  return view->handle_.allocation ? shape_count(shape_of(view)) : 0;
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "halo_layout.h"
 
+#include "base/cache.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -219,7 +220,6 @@ void teff_halo_free_layout_(halo_layout *layout) {
 }
 
 teff_index teff_halo_cache_bytes_(const halo_layout *layout) {
-  enum { CACHE_LINE = 64 };
   const int fastest = layout->order[0];
   teff_index bytes = 0;
   for (const border *one = layout->borders; one < layout->borders + layout->border_count; one++) {

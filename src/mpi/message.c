@@ -102,27 +102,19 @@ static teff_status discard(message *content, teff_status status) {
   return status;
 }
 
-static bool is_row_major_run(const teff_any_view *view) {
-  teff_index expected = 1;
-  for (int axis = view->rank - 1; axis >= 0; expected *= view->extent[axis--])
-    if (view->extent[axis] > 1 && view->stride[axis] != expected) return false;
-  return true;
-}
-
 /* Makes `buffer.data` ready for MPI. A call that `blocks` can lend MPI the view's own memory. */
 static teff_status expose(message *content, teff_access access, bool blocks) {
   const teff_any_view view = content->view;
   if (content->count == 0) return TEFF_OK;
   buffer_place place;
   TRY(teff_mpi_choose_place_(!teff_any_is_current(view, TEFF_DEVICE), &place));
-  content->staged = !blocks || place == IN_PINNED_MEMORY || !is_row_major_run(&view) ||
+  content->staged = !blocks || place == IN_PINNED_MEMORY || !is_row_major(shape_of(&view)) ||
                     !teff_any_is_current(view, side_of(place));
   if (content->staged) {
-    teff_tuple extents = {.rank = view.rank};
-    memcpy(extents.at, view.extent, sizeof extents.at);
     TRY(teff_mpi_new_buffer_(&content->buffer, place, content->element, "MPI message",
                              teff_extents((teff_index)content->count + SPARE_ELEMENTS)));
-    content->staging = teff_any_reshape(teff_any_slice(content->buffer.view, 0, 0, content->count), extents);
+    content->staging = teff_any_reshape(teff_any_slice(content->buffer.view, 0, 0, content->count),
+                                        extents_of(shape_of(&view)));
     if (access & TEFF_READ) TRY(teff_any_copy(content->staging, view));
   } else {
     content->buffer = (mpi_buffer){.view = teff_any_retain(view), .side = side_of(place)};
@@ -332,7 +324,7 @@ teff_status teff_mpi_test(teff_mpi_request **request, MPI_Status *status) {
 }
 
 /* What must be the same on every rank, as numbers. */
-enum { FAILED_RANK, KIND, SIZE, RANK, EXTENTS, FACTS = EXTENTS + TEFF_MAX_RANK };
+enum { FAILED_RANK, KIND, SIZE, RANK, FIRST_EXTENT, FACTS = FIRST_EXTENT + TEFF_MAX_RANK };
 
 /* The greatest of each number and of its negative tell every rank whether all agree, and whether all are
  * `ready`. */
@@ -341,7 +333,7 @@ static teff_status check_agreement(const message *content, teff_status ready, MP
   if (ready != TEFF_OK) MPI_Comm_rank(comm, &failed);
   int64_t facts[2][FACTS] = {
       {failed, content->element.kind, (int64_t)content->element.size, content->view.rank}};
-  memcpy(&facts[0][EXTENTS], content->view.extent, (size_t)content->view.rank * sizeof(teff_index));
+  memcpy(&facts[0][FIRST_EXTENT], content->view.extent, (size_t)content->view.rank * sizeof(teff_index));
   for (int k = 0; k < FACTS; k++) facts[1][k] = -facts[0][k];
   TRY(teff_mpi_checked_(MPI_Allreduce(MPI_IN_PLACE, facts, 2 * FACTS, MPI_INT64_T, MPI_MAX, comm),
                         content->who));
@@ -349,14 +341,15 @@ static teff_status check_agreement(const message *content, teff_status ready, MP
   if (facts[0][FAILED_RANK] >= 0) return teff_mpi_failed_on_((int)facts[0][FAILED_RANK], content->who);
   for (int k = KIND; k < FACTS; k++) {
     if (facts[0][k] == -facts[1][k]) continue;
-    if (k < EXTENTS)
+    if (k < FIRST_EXTENT)
       return teff_raise(
           TEFF_ERROR_ARGUMENT, "%s: the ranks' views, here \"%s\", have different %s; give them all the same",
           content->who, teff_any_label(content->view), k == RANK ? "numbers of axes" : "element types");
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "%s: axis %d of \"%s\" has %" PRId64 " elements on one rank and %" PRId64
                       " on another; give them all the same extents",
-                      content->who, k - EXTENTS, teff_any_label(content->view), -facts[1][k], facts[0][k]);
+                      content->who, k - FIRST_EXTENT, teff_any_label(content->view), -facts[1][k],
+                      facts[0][k]);
   }
   return TEFF_OK;
 }

@@ -1,4 +1,5 @@
 /* Filling views with a generator's draws. */
+#include "algorithms/ordering.h"
 #include "algorithms/placement.h"
 #include "base/error.h"
 #include "base/shape.h"
@@ -112,31 +113,22 @@ DEFINE_INTEGERS(uint16_t)
 DEFINE_INTEGERS(uint32_t)
 DEFINE_INTEGERS(uint64_t)
 
-static bool is_row_major(const teff_any_view *view) {
-  teff_index dense = 1;
-  for (int axis = view->rank - 1; axis >= 0; dense *= view->extent[axis--])
-    if (view->extent[axis] > 1 && view->stride[axis] != dense) return false;
-  return true;
-}
-
 static teff_status fill_view(teff_any_view view, teff_random *generator, distribution wanted,
                              line_filler *fill) {
   const teff_index count = shape_count(shape_of(&view));
   if (count == 0) return TEFF_OK;
   teff_any_view line = view;
-  if (is_row_major(&view)) {
+  if (is_row_major(shape_of(&view))) {
     line.rank = 1;
     line.extent[0] = count;
     line.stride[0] = 1;
     line.origin[0] = 0;
     TRY(fill(line, *generator, wanted));
   } else {
-    teff_tuple extents = {.rank = view.rank};
-    for (int axis = 0; axis < view.rank; axis++) extents.at[axis] = view.extent[axis];
     line = teff_any_new(TEFF_UNINITIALIZED, teff_any_element(view), "a random fill's temporary",
                         teff_extents(count));
     teff_status status = line.extent[0] ? fill(line, *generator, wanted) : TEFF_ERROR_MEMORY;
-    if (status == TEFF_OK) status = teff_any_copy(view, teff_any_reshape(line, extents));
+    if (status == TEFF_OK) status = teff_any_copy(view, teff_any_reshape(line, extents_of(shape_of(&view))));
     teff_any_release(&line);
     TRY(status);
   }
@@ -196,9 +188,7 @@ teff_status teff_any_fill_integers(teff_any_view view, teff_random *generator, i
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "teff_fill_integers: \"%s\" must hold integers; for reals, use teff_fill_uniform",
                       teff_any_label(view));
-  const int bits = element.kind == TEFF_BOOL ? 1 : 8 * (int)element.size - (element.kind == TEFF_SIGNED);
-  const int64_t largest = INT64_MAX >> teff_max(63 - bits, 0),
-                smallest = element.kind == TEFF_SIGNED ? -largest - 1 : 0;
+  const int64_t largest = highest_integer(element), smallest = lowest_integer(element);
   if (high <= low || low < smallest || high - 1 > largest)
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "teff_fill_integers: [%" PRId64 ", %" PRId64

@@ -1,5 +1,4 @@
-/* LLVM 19 drops the ordering of a GPU's atomic updates, and cannot compile other ordered accesses or fences.
- * So each access becomes relaxed, between fences that span the GPU, as in the PTX memory model's mapping. */
+/* Atomics on a GPU: those on a thread's own variables, their orderings, and those whose result is unused. */
 #include "passes.h"
 #include <ctype.h>
 #include <string.h>
@@ -36,6 +35,8 @@ void find_local_atomics(LLVMModuleRef module) {
   }
 }
 
+/* LLVM 19 drops the ordering of a GPU's atomic updates, and cannot compile other ordered accesses or fences.
+ * So each access becomes relaxed, between fences that span the GPU, as in the PTX memory model's mapping. */
 static void build_fence(LLVMValueRef before, LLVMValueRef access, LLVMAtomicOrdering ordering) {
   const char *text =
       ordering == LLVMAtomicOrderingSequentiallyConsistent ? "fence.sc.gpu;" : "fence.acq_rel.gpu;";
@@ -94,7 +95,7 @@ static bool is_named_in(const char *text, const char *name) {
 }
 
 /* An `atom` waits for the old value to come back, and a `red` does not. The driver's compiler makes this
- * change only in a kernel that has no fence, and every kernel has one for signalling its end. */
+ * change only in a kernel that has no fence, and one that signals its end has one. */
 void drop_unused_results(char *ptx) {
   static const char keyword[] = "\tatom.global.";
   for (char *at = ptx; (at = strstr(at, keyword)); at++) {
