@@ -178,6 +178,12 @@ static void take_instruction(parser *in, word name, instruction *step) {
     *APPEND(in->jumps, in->jump_count) = (label){take_word(in), in->current->step_count - 1};
     *APPEND(step->operands, step->count) = (operand){0};
   }
+  /* It is an atomic whose result is dropped. */
+  if (step->code == OP_red) {
+    step->code = OP_atom;
+    *APPEND(step->operands, step->count) = (operand){.base = SINK};
+    step->results = 1;
+  }
   const bool returns_nothing = step->code == OP_call && peek(in) != '(';
   for (int group = 0; !take(in, ';'); group++, take(in, ',')) {
     const char *closing = take(in, '{') ? "}" : take(in, '[') ? "]" : take(in, '(') ? ")" : NULL;
@@ -186,7 +192,7 @@ static void take_instruction(parser *in, word name, instruction *step) {
       *APPEND(step->operands, step->count) = value;
       if (!take(in, closing ? ',' : '|') && !closing) break;
     }
-    if (group == 0 && !returns_nothing) step->results = step->count;
+    if (group == 0 && !returns_nothing && !step->results) step->results = step->count;
   }
 }
 

@@ -12,7 +12,7 @@
   X(abs) X(add) X(addc) X(and) X(bfe) X(bfi) X(brev) X(clz) X(copysign) X(cvt) X(cvta) X(div) X(ex2) X(fma) \
   X(lg2) X(mad) X(madc) X(max) X(min) X(mul) X(neg) X(not) X(or) X(popc) X(prmt) X(rcp) X(rem) X(rsqrt) X(selp) \
   X(setp) X(shf) X(shl) X(shr) X(sqrt) X(sub) X(subc) X(xor) \
-  X(mov) X(ld) X(st) X(atom) X(isspacep) X(fence) X(bra) X(call) X(ret) X(exit) X(trap) X(nanosleep) \
+  X(mov) X(ld) X(st) X(atom) X(red) X(isspacep) X(fence) X(bra) X(call) X(ret) X(exit) X(trap) X(nanosleep) \
   X(barrier) X(bar) X(activemask) X(shfl) X(vote) X(match)
 
 /* An atomic's operation is a modifier. Those that change nothing in a sequential machine are not listed. */
