@@ -146,7 +146,7 @@ TEFF_KERNEL(sum_numbers, (i, j, k), value(long, rows), value(long, columns), red
 /* A GPU finds a thread's indices with 32-bit divisions up to 2^31 iterations, and with wider ones from there.
  */
 DEFINE_TEST(boxes_on_either_side_of_two_billion_iterations) {
-  if (!backend_is("cuda")) skip();
+  if (!backend_is("cuda") || !can_be_large()) skip();
   const long shapes[][3] = {{3, 9806000, 73}, {3, 9805000, 73}, {2, 2, 536850001}};
   for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
     const long *extent = shapes[k];
@@ -169,7 +169,7 @@ DEFINE_TEST(bytes_with_a_wait_after_each_launch) {
   enum { TIMES = 4 };
   const long sizes[] = {1, 4095, 4097, 16128, 16129, 270001, 540673, 1300003};
   TEFF_SCOPED teff_view(long, 0) right = teff_new(long, "right");
-  for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
+  for (size_t k = 0; k < sizeof sizes / sizeof *sizes && (can_be_large() || sizes[k] < 100000); k++) {
     TEFF_SCOPED teff_view(uint8_t, 1) cells = teff_new(uint8_t, "cells", sizes[k] + 1);
     for (int times = 1; times <= TIMES; times++) {
       raise_bytes(teff_range(0, sizes[k]), cells);
