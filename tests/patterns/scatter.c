@@ -112,6 +112,33 @@ DEFINE_TEST(every_operation_combines_with_the_contents) {
   }
 }
 
+TEFF_KERNEL(wave, (i), each_out(double, x)) { *x = (double)(i % 1009 - 504) / 7; }
+
+/* A compiler could fuse either product with an addition, depending on the code between them. */
+TEFF_KERNEL(deposit, (i), each_in(double, x), scatter(sum, double, 1, cells), reduce(sum, double, charge),
+            reduce(sum, double, spread)) {
+  const double share = 1.3 * x;
+  teff_scatter(cells, i / 2, share);
+  *charge += share;
+  *spread += x * x - 1731.4;
+}
+
+DEFINE_TEST(a_reduction_beside_a_scatter_keeps_its_bits) {
+  enum { N = 30000 };
+  TEFF_SCOPED teff_view(double, 1) x = teff_new(double, "x", N);
+  wave(teff_over(x), x);
+  /* Several threads take private blocks of the first target, and use atomics on the sparse second. */
+  for (long size = N; size <= 20L * N; size *= 20) {
+    TEFF_SCOPED teff_view(double, 1) cells = teff_new(double, "cells", size);
+    double first[2], got[2];
+    deposit(teff_with_threads(teff_over(x), 1), x, cells, &first[0], &first[1]);
+    for (int threads = 2; threads <= 4; threads++) {
+      deposit(teff_with_threads(teff_over(x), threads), x, cells, &got[0], &got[1]);
+      assert_memory_equal(got, first, sizeof got);
+    }
+  }
+}
+
 void run_child(const char *scenario) {
   (void)scenario;
   enum { N = 2000000 };
@@ -148,4 +175,5 @@ DEFINE_TEST(refusals) {
 
 RUN_TESTS(TEST(ten_neighbours), TEST(ten_neighbours_of_ten_million), TEST(padded_and_reversed_targets),
           TEST(every_operation_combines_with_the_contents),
-          TEST(threads_copy_only_the_blocks_that_they_share), TEST(refusals))
+          TEST(threads_copy_only_the_blocks_that_they_share), TEST(refusals),
+          TEST(a_reduction_beside_a_scatter_keeps_its_bits))

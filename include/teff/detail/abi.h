@@ -9,7 +9,7 @@ TEFF_BEGIN_C_
 
 /* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
  * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0x4c5a226 };
+enum { TEFF_ABI_ = 0x03f5e95 };
 
 enum {
   TEFF_VALUE_,
@@ -52,6 +52,11 @@ enum {
 
 #define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
 #define TEFF_IS_FUSABLE_(traits) (((traits) & (TEFF_HAS_EACH_ | TEFF_ENDS_CHAIN_)) && TEFF_IS_PLAIN_(traits))
+
+/* Such a kernel has one loop for all strategies, in which each target follows its own. The threads decide the
+ * strategy, and separate loops would fuse different multiplications, and so round differently. */
+#define TEFF_FOLDS_AND_SCATTERS_(traits) \
+  (((traits) & TEFF_SCATTERS_) && ((traits) & (TEFF_REDUCES_ | TEFF_SCANS_)))
 
 /* What a loop may assume. STRIDED assumes nothing, and CHECKED also runs a single iteration.
  * ROW, COLUMN  The last or the first stride of each span is 1, and no written argument overlaps another.

@@ -89,16 +89,19 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 /* gcc vectorizes a loop of unknown length only at -O3. The passes that are off cost a fifth of the build
  * time. */
 #ifdef __clang__
-#define TEFF_LOOP_FUNCTION_ static __attribute__((__noinline__))
+#define TEFF_LOOP_FUNCTION_(K, ...) static __attribute__((__noinline__))
 #define TEFF_KEEP_LOOP_
 /* With four vectors to a step, short rows would run in scalar code. */
 #define TEFF_SINGLE_VECTORS_ _Pragma("clang loop interleave_count(1)")
 #else
-#define TEFF_LOOP_FUNCTION_                                                                                  \
+#define TEFF_LOOP_FUNCTION_(K, ...)                                                                          \
   static __attribute__((__noinline__, __noclone__,                                                           \
                         __optimize__("O3", "no-loop-unroll-and-jam", "no-split-loops", "no-schedule-insns2", \
                                      "no-tree-partial-pre", "no-gcse-after-reload", "no-split-paths",        \
-                                     "no-predictive-commoning")))
+                                     "no-predictive-commoning" TEFF_ONE_BODY_(K, __VA_ARGS__))))
+/* For TEFF_FOLDS_AND_SCATTERS_: gcc must not copy the body for each strategy either. */
+#define TEFF_ONE_BODY_(K, ...) \
+  TEFF_FIRST_(TEFF_ROLES_(scatters, K, __VA_ARGS__) TEFF_DROP_, ~)(TEFF_ROLES_(uncopied, K, __VA_ARGS__))
 #define TEFF_KEEP_LOOP_ _Pragma("GCC unroll 4")
 #define TEFF_SINGLE_VECTORS_
 #endif
@@ -245,7 +248,7 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 /* The last pass of a scan is serial by nature, but is here so that it rounds as the first does: the two must
  * agree on which elements pass a test. */
 #define TEFF_VECTOR_LOOP_(set, attributes, has_couples, name, K, ...) \
-  TEFF_LOOP_FUNCTION_ TEFF_FLATTEN_ attributes void TEFF_OWN_(set, name)(const TEFF_OWN_(arguments, name) *teff_given_, \
+  TEFF_LOOP_FUNCTION_(K, __VA_ARGS__) TEFF_FLATTEN_ attributes void TEFF_OWN_(set, name)(const TEFF_OWN_(arguments, name) *teff_given_, \
       const teff_tile_ *__restrict teff_t_, void *teff_total_ TEFF_ROLES_(pointer, K, __VA_ARGS__)) { \
     TEFF_OWN_(arguments, name) teff_copy_ = *teff_given_, *const teff_a_ = &teff_copy_; \
     const int teff_final_ = !(TEFF_OWN_(traits, name) & TEFF_SCANS_); \
@@ -265,7 +268,9 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 
 #define TEFF_WALK_(name, layout) \
   { \
-    if ((TEFF_OWN_(traits, name) & TEFF_SCATTERS_) && teff_t_->strategy == TEFF_SCATTER_PRIVATE) \
+    if (TEFF_FOLDS_AND_SCATTERS_(TEFF_OWN_(traits, name))) \
+      TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, layout, teff_final_, TEFF_SCATTER_AUTO); \
+    else if ((TEFF_OWN_(traits, name) & TEFF_SCATTERS_) && teff_t_->strategy == TEFF_SCATTER_PRIVATE) \
       TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, layout, teff_final_, TEFF_SCATTER_PRIVATE); \
     else TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, layout, teff_final_, TEFF_SCATTER_PLAIN); \
   }

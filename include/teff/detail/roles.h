@@ -9,7 +9,8 @@
  *   pointer, point, enter    a restrict parameter of the CPU loops, its argument, and set-up before the loop
  *   pin, advance             where an each_ role's row starts: set for each plane, and moved for each row
  *   partial, identity, join, lanes, take, put, deliver    partial results
- *   merge, open, flush       private copies of a scatter target */
+ *   merge, open, flush       private copies of a scatter target
+ *   scatters, uncopied       whether there is such a target, and what partial results then ask of gcc */
 #ifndef TEFF_DETAIL_ROLES_H
 #define TEFF_DETAIL_ROLES_H
 
@@ -108,6 +109,7 @@
   TEFF_CALLED_(A, n, passed, TEFF_PARTIAL_(op, T) *, &teff_r_->n) \
   TEFF_IN_(A, layout)(TEFF_LAYOUT_(n, T)) \
   TEFF_IN_(A, partial)(TEFF_PARTIAL_(op, T) n;) \
+  TEFF_IN_(A, uncopied)(, "no-unswitch-loops", "no-thread-jumps") \
   TEFF_IN_(A, identity)(teff_r_->n = TEFF_IDENTITY_(op, T);) \
   TEFF_IN_(A, join)(TEFF_JOIN_(op, T, teff_r_->n, teff_part_->n);) \
   TEFF_IN_(A, lanes)(struct { TEFF_MEMBERS_(op, TEFF_DECLARE_LANES_, TEFF_PARTIAL_(op, T)) } n;) \
@@ -123,9 +125,13 @@
     teff_target_##n##_.route_.op = teff_scatter_##operation##_; \
     if (teff_c_.strategy) teff_target_##n##_.route_.strategy = teff_c_.strategy; \
     TEFF_ASSUME_(teff_target_##n##_.span_)) \
+  TEFF_IN_(A, scatters)(TEFF_IF_SCATTERS_,) \
   TEFF_IN_(A, merge)(if (teff_offset_ == TEFF_PLACE_(K, n)) TEFF_MERGE_(operation, T)) \
   TEFF_IN_(A, open)(TEFF_FOR_SHARED_(teff_a_->n, *teff_shared_ = TEFF_IDENTITY_(operation, T))) \
   TEFF_IN_(A, flush)(TEFF_FOR_SHARED_(teff_a_->n, TEFF_FLUSH_(operation, T, teff_a_->n)))
+
+/* Not TEFF_SPLAT_, which cannot expand to itself. */
+#define TEFF_IF_SCATTERS_(...) __VA_ARGS__
 
 /* On a GPU, `data` arrives as an offset into the team's scratch. */
 #define TEFF_SCRATCH_ROLE_(A, K, T, R, n) \
@@ -246,6 +252,8 @@
 #define teff_merge_aspect_merge ~, TEFF_SPLAT_
 #define teff_open_aspect_open ~, TEFF_SPLAT_
 #define teff_flush_aspect_flush ~, TEFF_SPLAT_
+#define teff_scatters_aspect_scatters ~, TEFF_SPLAT_
+#define teff_uncopied_aspect_uncopied ~, TEFF_SPLAT_
 #define teff_spans_aspect_spans ~, TEFF_SPLAT_
 #define teff_constant_aspect_constant ~, TEFF_SPLAT_
 #define teff_uncheck_aspect_uncheck ~, TEFF_SPLAT_

@@ -244,7 +244,8 @@ teff_status cpu_run(launch *const *links, int link_count) {
   if (status == TEFF_OK) status = plan_scatter(last, job.workers, &job.scatter);
   if (kernel->traits & TEFF_SCATTERS_) {
     job.strategy = (uint8_t)scatter_strategy(last, job.scatter);
-    if (job.strategy == TEFF_SCATTER_AUTO) job.layouts[0] = TEFF_STRIDED_;
+    if (job.strategy == TEFF_SCATTER_AUTO && !TEFF_FOLDS_AND_SCATTERS_(kernel->traits))
+      job.layouts[0] = TEFF_STRIDED_;
   }
   if (status == TEFF_OK) status = run_job(&job, expected, total);
   finish_scatter(job.scatter);
