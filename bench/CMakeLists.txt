@@ -1,3 +1,4 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(harness)
 teff_strict_warnings(bench-harness)
 add_subdirectory(scale)

@@ -3,7 +3,7 @@ function(teff_add_halo_bench name)
   target_link_libraries(${name} PRIVATE Teff::mpi)
   teff_enable(${name})
   teff_strict_warnings(${name})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/.. LINKER_LANGUAGE C)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
 endfunction()
 
 teff_add_halo_bench(halo-bench by_hand.c)

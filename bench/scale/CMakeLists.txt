@@ -1,5 +1,4 @@
 add_executable(scale-bench main.c graphs.c views.c)
 target_link_libraries(scale-bench PRIVATE bench-harness)
-set_target_properties(scale-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 teff_enable(scale-bench)
 teff_strict_warnings(scale-bench)

@@ -9,7 +9,7 @@ function(teff_add_wide_bench name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE wide-teff bench-harness)
   teff_enable(${name})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/.. LINKER_LANGUAGE C)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
 endfunction()
 
 find_package(OpenMP COMPONENTS C)
