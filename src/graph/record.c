@@ -89,6 +89,7 @@ static teff_status describe_node(node *added, const launch *work) {
   added->uses.count = list_uses(work, added->uses.items);
   /* A graph's allocations cannot be evicted or resized, so their addresses are final. */
   for (size_t k = 0; k < added->uses.count; k++)
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a launch with no views has no uses */
     TRY(make_copy(added->uses.items[k].record, added->side, added->name));
   bind_views(added->work, added->side);
   return TEFF_OK;
