@@ -318,6 +318,16 @@ static int launch_kernel(void *stream, const gpu_call *call) {
               call->shared_bytes, stream, (void **)&call->block, NULL);
 }
 
+/* The driver's time to build a graph grows with the branches of all graphs so far. So past this many, a step
+ * that would start another continues an old one. */
+enum { MOST_BRANCHES = 32 };
+
+static bool starts_late_branch(const graph_step *step, int number) {
+  bool starts = number >= MOST_BRANCHES;
+  for (int edge = 0; edge < step->after_count; edge++) starts &= step->after[edge] < number - MOST_BRANCHES;
+  return starts;
+}
+
 static int add_nodes(CUgraph graph, const gpu_call *calls, const graph_step *steps, int count,
                      CUgraphNode *nodes) {
   CUgraphNode *earlier = nodes + count;
@@ -333,8 +343,10 @@ static int add_nodes(CUgraph graph, const gpu_call *calls, const graph_step *ste
                                           .blockDimZ = 1,
                                           .sharedMemBytes = call->shared_bytes,
                                           .kernelParams = (void **)&call->block};
-    for (int edge = 0; edge < steps[k].after_count; edge++) earlier[edge] = nodes[steps[k].after[edge]];
-    error = CALL(cuGraphAddKernelNode, &nodes[k], graph, earlier, (size_t)steps[k].after_count, &node);
+    int edges = 0;
+    if (starts_late_branch(&steps[k], k)) earlier[edges++] = nodes[k - MOST_BRANCHES];
+    for (int edge = 0; edge < steps[k].after_count; edge++) earlier[edges++] = nodes[steps[k].after[edge]];
+    error = CALL(cuGraphAddKernelNode, &nodes[k], graph, earlier, (size_t)edges, &node);
   }
   return error;
 }
