@@ -25,6 +25,18 @@ TEFF_KERNEL(teff_sort_deliver, (i), inout(uint8_t, 2, sorted), in_array(uint8_t,
   deliver_word(sorted, i, pass, load_word(pass, words, i), indices, i, origin);
 }
 
+TEFF_TEAM_KERNEL(teff_sort_rank, (i), inout(uint8_t, 2, sorted), in_array(uint8_t, words),
+                 in_array(teff_index, indices), value(radix_pass, pass), value(teff_index, origin)) {
+  const uint64_t word = load_item(words, i, pass.wide);
+  int before = 0;
+  teff_team_for (other, 0, pass.count) {
+    const uint64_t rival = load_item(words, other, pass.wide);
+    before += rival < word || (rival == word && other < i);
+  }
+  before = teff_team_reduce(sum, int, before);
+  if (teff_this_team.rank == 0) deliver_word(sorted, before, pass, word, indices, i, origin);
+}
+
 static teff_view(uint8_t, 1) all_bytes(const sequence *items) {
   const teff_view(uint8_t, 2) rows = item_bytes(items);
   return (teff_view(uint8_t, 1)){
@@ -76,6 +88,9 @@ static teff_status sort_words(sorting *sort) {
   uint64_t most, ones, zeroes;
   TRY(teff_sort_encode(teff_range(0, pass->count), first.words, first.indices, item_bytes(sort->keys), *pass,
                        &pass->least, &most, &ones, &zeroes));
+  if (pass->count <= sort->kernels->most_ranked)
+    return teff_sort_rank(teff_range(0, pass->count), item_bytes(sort->result), first.words, first.indices,
+                          *pass, sort->keys->origin);
   const int high = bit_length(most - pass->least), low = high ? __builtin_ctzll(ones & zeroes) : 0;
   const int leading_passes = passes_for(pass, bit_length((uint64_t)pass->count) + SPARE_BITS);
   bool finished = false;
@@ -86,10 +101,12 @@ static teff_status sort_words(sorting *sort) {
 
 teff_status radix_sort(const sequence *keys, const sequence *order) {
   if (keys->count == 0) return TEFF_OK;
-  const bool in_place = !order && keys->view.stride[0] == 1 && keys->element.size >= 4;
+  const radix_kernels *kernels = launches_on_gpu() ? &gpu_radix : &cpu_radix;
+  const bool in_place =
+      !order && keys->count > kernels->most_ranked && keys->view.stride[0] == 1 && keys->element.size >= 4;
   sorting sort = {.keys = keys,
                   .result = order ? order : keys,
-                  .kernels = launches_on_gpu() ? &gpu_radix : &cpu_radix,
+                  .kernels = kernels,
                   .pass = {.count = keys->count,
                            .type = ordering_of(keys->element),
                            .wide = keys->element.size > 4,

@@ -34,6 +34,7 @@ typedef struct {
    */
   teff_index (*plan)(radix_pass *pass);
   teff_status (*run)(radix_pass pass, teff_view(teff_index, 1) room, radix_buffer from, radix_buffer to);
+  teff_index most_ranked; /* so few words are sooner compared each with every other */
 } radix_kernels;
 
 static inline teff_index tiles_of(const radix_pass *pass) {

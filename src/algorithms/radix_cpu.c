@@ -63,4 +63,4 @@ static teff_status run(radix_pass pass, teff_view(teff_index, 1) room, radix_buf
   return teff_sort_move(tiles, to.words, to.indices, from.words, from.indices, room, pass);
 }
 
-const radix_kernels cpu_radix = {plan, run};
+const radix_kernels cpu_radix = {plan, run, 0};

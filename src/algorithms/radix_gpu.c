@@ -198,4 +198,4 @@ static teff_status run(radix_pass pass, teff_view(teff_index, 1) room, radix_buf
                              teff_extents(DIGITS), teff_extents(DIGITS));
 }
 
-const radix_kernels gpu_radix = {plan, run};
+const radix_kernels gpu_radix = {plan, run, TILE};

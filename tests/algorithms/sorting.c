@@ -92,6 +92,8 @@ DEFINE_TEST(sizes_at_the_edges_of_tiles_sort) {
   for (teff_index count = 4096; count <= 8192; count *= 2)
     for (int more = -1; more <= 1; more++)
       check_sorts(&seed, teff_element_of(double), count + more, ANY_BITS);
+  check_sorts(&seed, teff_element_of(uint32_t), 4097, ANY_BITS);
+  check_sorts(&seed, teff_element_of(int8_t), 4097, ANY_BITS);
 }
 
 DEFINE_TEST(long_inputs_sort) {
