@@ -174,6 +174,13 @@ bool exceeds_cache(double bytes);
 /* Whether a failed start of the GPU back end found a GPU, or a driver that cannot say. */
 bool gpu_was_found(void);
 
+/* The address from which to count the lines of memory in a view, where those decide how a range is cut. A
+ * reduction's bits depend on the cuts, so they must not follow the address of a wrapped array. */
+static inline uintptr_t start_of_lines(const launch_view *view, int traits) {
+  return traits & TEFF_REDUCES_ ? (uintptr_t)view->data - (uintptr_t)view->handle.offset * view->role->size
+                                : 0;
+}
+
 static inline packed_span *span_at(char *arguments, size_t place) {
   return (packed_span *)(arguments + place);
 }

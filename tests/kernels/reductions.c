@@ -3,6 +3,7 @@
 #include <complex.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const teff_index sizes[] = {1, 2, 31, 33, 255, 1000, 1025, 4099, 70001, 1300021};
 
@@ -176,6 +177,24 @@ DEFINE_TEST(bits_repeat_on_any_number_of_threads) {
   restart_with_threads(0);
 }
 
+TEFF_KERNEL(write_and_sum, (i), each_out(double, y), reduce(sum, double, total)) {
+  *total += *y = (double)(i % 1009 - 504) / 7;
+}
+
+/* An output this large streams on the CPU. */
+DEFINE_TEST(bits_repeat_wherever_a_wrapped_output_lies) {
+  if (!can_be_large()) skip();
+  enum { N = 16000000, PLACES = 3 };
+  double *array = malloc(sizeof(double[N + PLACES])), totals[PLACES];
+  for (int place = 0; place < PLACES; place++) {
+    TEFF_SCOPED teff_view(double, 1) y = teff_wrap(double, "y", array + place, N);
+    write_and_sum(teff_over(y), y, &totals[place]);
+    assert_exactly(totals[place], totals[0]);
+  }
+  free(array);
+}
+
 RUN_TESTS(TEST(every_operation_at_many_sizes), TEST(no_indices_give_the_identity), TEST(into_a_view),
           TEST(ties_take_the_lowest_index), TEST(reducers_of_the_user),
-          TEST(compensated_sums_keep_small_terms), TEST(bits_repeat_on_any_number_of_threads))
+          TEST(compensated_sums_keep_small_terms), TEST(bits_repeat_on_any_number_of_threads),
+          TEST(bits_repeat_wherever_a_wrapped_output_lies))

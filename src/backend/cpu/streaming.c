@@ -1,5 +1,6 @@
 #include "backend/cpu/streaming.h"
 
+#include "backend/cpu/topology.h"
 #include "base/cache.h"
 #include <string.h>
 #include <teff/span.h>
@@ -81,7 +82,11 @@ bool plan_streams(launch *const *links, int link_count, const traversal *path, s
       plan->staged[plan->staged_count++] = (__typeof__(*plan->staged)){link, stream, view->place};
     }
   }
-  return plan->widest && exceeds_cache(bytes);
+  if (!plan->widest) return false;
+  const int traits = links[link_count - 1]->kernel->traits;
+  plan->skew = (uint8_t)(start_of_lines(plan->widest, traits) % CACHE_LINE);
+  /* Streaming cuts tiles, which changes a reduction's bits. So that choice must not depend on the cores. */
+  return traits & TEFF_REDUCES_ ? exceeds_one_cache(bytes) : exceeds_cache(bytes);
 }
 
 static char *first_element(const launch_view *view, const teff_tile_ *tile) {
@@ -99,7 +104,8 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
   rectangle cut = plan->merged ? (rectangle){1, tile->count} : first_rectangle(tile, rank, room + 1);
   if (cut.rows > 1 && cut.rows * cut.length > room) cut.rows--;
   if (cut.length > room) {
-    cut.length = room - (uint32_t)((uintptr_t)first_element(plan->widest, tile) % CACHE_LINE) / size;
+    cut.length =
+        room - (uint32_t)(((uintptr_t)first_element(plan->widest, tile) - plan->skew) % CACHE_LINE) / size;
     for (int tries = 1; tries < plan->granule && cut.length % plan->granule; tries++)
       cut.length -= CACHE_LINE % size ? 1 : CACHE_LINE / size;
     if (plan->granule > 1) cut.length -= cut.length % plan->granule;

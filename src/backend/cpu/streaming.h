@@ -11,6 +11,7 @@ enum { MAX_STREAMS = 8, MAX_STAGED = 64, STAGE_BYTES = 2048 };
 typedef struct {
   int stream_count, staged_count, read_count;
   uint8_t merged, granule; /* as in the traversal */
+  uint8_t skew;            /* tiles end this many bytes into a cache line of the widest stream */
   const launch_view *streams[MAX_STREAMS], *widest, *reads[MAX_STREAMS];
   /* The roles that use a stream's buffer: its own, and those of later links on the same elements. */
   struct {

@@ -88,18 +88,21 @@ void forget_topology(void) {
   among_ranks = (node_rank){0, 0};
 }
 
-static size_t last_level_bytes(hwloc_topology_t allowed) {
+static size_t last_level_bytes(hwloc_topology_t allowed, int most_caches) {
   size_t bytes = 0;
-  for (hwloc_obj_t cache = NULL;
-       allowed && (cache = hwloc_get_next_obj_by_type(allowed, HWLOC_OBJ_L3CACHE, cache));)
+  for (hwloc_obj_t cache = NULL; allowed && most_caches-- > 0 &&
+                                 (cache = hwloc_get_next_obj_by_type(allowed, HWLOC_OBJ_L3CACHE, cache));)
     bytes += cache->attr->cache.size;
   return bytes ? bytes : (size_t)32 << 20;
 }
 
-bool exceeds_cache(double bytes) {
+static bool exceeds(double bytes, int most_caches) {
   /* A small launch must not wait for the topology. */
-  return bytes > 8 << 20 && bytes > (double)last_level_bytes(allowed_topology());
+  return bytes > 8 << 20 && bytes > (double)last_level_bytes(allowed_topology(), most_caches);
 }
+
+bool exceeds_cache(double bytes) { return exceeds(bytes, INT_MAX); }
+bool exceeds_one_cache(double bytes) { return exceeds(bytes, 1); }
 
 uint8_t best_instructions(void) {
 #ifdef __x86_64__

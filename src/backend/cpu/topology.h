@@ -21,6 +21,9 @@ void bind_worker(pthread_t thread, int place, int workers);
 /* Which of those places the calling thread is on now, or -1. */
 int place_of_caller(int workers);
 
+/* As exceeds_cache, but for one last-level cache, so the answer is the same for any affinity mask. */
+bool exceeds_one_cache(double bytes);
+
 /* Makes the next call read the mask again. */
 void forget_topology(void);
 

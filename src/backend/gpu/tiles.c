@@ -51,8 +51,8 @@ static teff_index misalignment(const launch *work) {
     if (lead->box.extent[work->order[position]] > 1 &&
         lead->box.stride[work->order[position]] * size % MEMORY_LINE != 0)
       return 0;
-  const uintptr_t first =
-      (uintptr_t)lead->data + (uintptr_t)offset_of_range(lead->box, &work->range) * (uintptr_t)size;
+  const uintptr_t first = (uintptr_t)lead->data - start_of_lines(lead, work->kernel->traits) +
+                          (uintptr_t)offset_of_range(lead->box, &work->range) * (uintptr_t)size;
   return MEMORY_LINE % size == 0 ? (teff_index)(first % MEMORY_LINE) / size % 32 : 0;
 }
 
