@@ -147,7 +147,8 @@ static teff_status update_plan(teff_halo *halo, const teff_any_view *view) {
 
 static teff_status move_patches(teff_halo *halo, int turn, int way, const char *who) {
   patch_list *patches = &halo->plan.patches[way];
-  if (halo->direct)
+  /* A halo that was made before a restart on a GPU still has its buffers in the host's memory. */
+  if (halo->direct || (halo->links.pages && teff_has_device_memory()))
     return teff_mpi_copy_patches_(patches, &halo->field_words, halo->links.buffers[turn][way].data, who);
   return teff_mpi_launch_patches_(patches, &halo->field_words, &halo->plan.buffer_words[turn][way]);
 }

@@ -313,6 +313,24 @@ DEFINE_TEST(a_halo_that_mpi_failed_can_only_be_freed) {
   MPI_Comm_free(&grid);
 }
 
+DEFINE_TEST(a_halo_outlives_a_change_of_back_end) {
+  if (!backend_is("threads")) skip();
+  MPI_Comm grid = torus();
+  for (teff_index length = 3; length < 1000000; length *= 300) {
+    TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, length);
+    teff_halo *halo = teff_halo_new(grid, u, 1, 1);
+    teff_shutdown();
+    teff_start(&(teff_settings){.backend = "debug"});
+    teff_fill(teff_pick(u, 0, 1), 7);
+    teff_halo_exchange(halo, u);
+    assert_int_equal(teff_get(u, 0, 1), 7);
+    assert_int_equal(teff_get(u, 2, length - 2), 7);
+    teff_halo_free(halo);
+    teff_shutdown();
+  }
+  MPI_Comm_free(&grid);
+}
+
 RUN_TESTS_ON_RANKS(TEST(random_grids_get_their_ghosts), TEST(long_borders_are_cut_into_patches),
                    TEST(the_core_needs_no_ghosts_and_the_rims_complete_it),
                    TEST(blocks_that_do_not_fit_are_refused_on_every_rank),
@@ -320,4 +338,4 @@ RUN_TESTS_ON_RANKS(TEST(random_grids_get_their_ghosts), TEST(long_borders_are_cu
                    TEST(cpu_ranks_of_a_node_need_no_messages_unless_sharing_fails),
                    TEST(other_messages_advance_during_an_exchange),
                    TEST(a_failure_on_one_rank_leaves_none_waiting),
-                   TEST(a_halo_that_mpi_failed_can_only_be_freed))
+                   TEST(a_halo_that_mpi_failed_can_only_be_freed), TEST(a_halo_outlives_a_change_of_back_end))
