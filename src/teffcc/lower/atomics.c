@@ -70,6 +70,13 @@ static void relax(LLVMValueRef access) {
   }
 }
 
+bool has_acquiring_update(LLVMModuleRef module) {
+  value_list all = instructions_of(module);
+  for (size_t i = 0; i < all.count; i++)
+    if (LLVMIsAAtomicRMWInst(all.item[i]) && acquires(LLVMGetOrdering(all.item[i]))) return true;
+  return false;
+}
+
 void spell_out_orderings(LLVMModuleRef module) {
   value_list all = instructions_of(module);
   for (size_t i = 0; i < all.count; i++) {

@@ -160,7 +160,7 @@ static void check_externals(const char *text) {
   }
 }
 
-static byte_range emit(const job *work) {
+static byte_range emit(const job *work, bool acquires) {
   /* The strided variant repeats its iteration in a loop. */
   const char *ending = can_recurse(work->module) ? TEFF_GPU_RECURSIVE_
                        : count_loops_and_calls(work->module) <= (work->variant == TEFF_GPU_STRIDED_)
@@ -172,7 +172,8 @@ static byte_range emit(const job *work) {
     on_fatal_error(error);
   char *text = format("%.*s%s", (int)LLVMGetBufferSize(buffer), LLVMGetBufferStart(buffer), ending);
   check_externals(text);
-  drop_unused_results(text);
+  /* An update that reads nothing cannot acquire. */
+  if (!acquires) drop_unused_results(text);
   return bytes_of(text);
 }
 
@@ -190,8 +191,9 @@ byte_range make_image(const program *whole, const kernel *source, unsigned varia
     optimize(&work);
     refusal reason = find_refusal(work.module, whole, source, NULL);
     if (reason.instruction) explain(&work, reason);
+    const bool acquires = has_acquiring_update(work.module);
     legalize(&work);
-    image = emit(&work);
+    image = emit(&work, acquires);
     store_entry(key, image);
   }
   store_shortcut(whole, source, variant, work.names, key);

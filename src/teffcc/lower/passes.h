@@ -62,6 +62,7 @@ void mark_read_only_loads(LLVMModuleRef module);
 /* atomics.c */
 void declare_local_marker(LLVMModuleRef module);
 void find_local_atomics(LLVMModuleRef module);
+bool has_acquiring_update(LLVMModuleRef module);
 void spell_out_orderings(LLVMModuleRef module);
 void drop_unused_results(char *ptx);
 

@@ -41,6 +41,7 @@ KERNEL(rolled_by_choice) {
 KERNEL(ordered) { x[1] = __atomic_fetch_add((int *)x, 1, __ATOMIC_SEQ_CST); }
 KERNEL(relaxed) { x[1] = __atomic_fetch_add((int *)x, 1, __ATOMIC_RELAXED) + __atomic_load_n((int *)x, 0); }
 KERNEL(quiet) { teff_atomic_add(x + i % 9, 1); }
+KERNEL(acquiring) { __atomic_fetch_add((int *)x, 1, __ATOMIC_ACQUIRE); }
 KERNEL(narrow) { __atomic_fetch_nand((char *)x, 1, 0); __atomic_store_n((short *)x + 1, 1, __ATOMIC_RELEASE); }
 KERNEL(root) { x[i] = sqrtf((float)x[i]); }
 KERNEL(square) { x[i] = pow(x[i], 2); }
@@ -140,6 +141,7 @@ class Ptx(TeffccTest):
         self.each("ordered", has=[r"fence\.sc\.gpu.*atom\..*fence\.acq_rel\.gpu"])
         self.each("relaxed", has=[r"atom\.", r"ld\.volatile"], lacks=["fence"])
         self.each("quiet", has=[r"red\.global\.add\.f64 +\s\s+\["], lacks=[r"atom\S*f64"])
+        self.each("acquiring", lacks=[r"\bred\."])
         self.each("narrow", has=[r"atom\S*cas.*fence\.acq_rel\.gpu.*st\.volatile"])
 
     def test_math_is_exact_and_short(self):
