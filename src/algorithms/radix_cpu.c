@@ -2,9 +2,10 @@
  * digit and tile, at digit * tiles + tile. */
 #include "algorithms/radix.h"
 
+#include "base/cache.h"
 #include <string.h>
 
-enum { SHORT_DIGIT = 8, LONG_DIGIT = 11, SHORTEST_TILE = 8192, TILES_PER_THREAD = 4, CACHE_LINE_BYTES = 64 };
+enum { SHORT_DIGIT = 8, LONG_DIGIT = 11, SHORTEST_TILE = 8192, TILES_PER_THREAD = 4 };
 
 static teff_index plan(radix_pass *pass) {
   pass->digit_bits = pass->count < SHORTEST_TILE ? SHORT_DIGIT : LONG_DIGIT;
@@ -29,7 +30,7 @@ TEFF_HOST_KERNEL(teff_sort_count, (tile), inout_array(teff_index, places), in_ar
 
 /* No hardware prefetcher follows thousands of streams. The address may be past the array's end. */
 static inline void prefetch_next_line(const void *written) {
-  __builtin_prefetch((const void *)((uintptr_t)written + CACHE_LINE_BYTES), 1, 2);
+  __builtin_prefetch((const void *)((uintptr_t)written + CACHE_LINE), 1, 2);
 }
 
 TEFF_HOST_KERNEL(teff_sort_move, (tile), inout_array(uint8_t, to), inout_array(teff_index, to_indices),
