@@ -51,7 +51,7 @@ add_custom_target(teff_device_library DEPENDS ${library})
 
 teff_add_tool(teff-lower lib/teff
   lower/atomics.c lower/cache.c lower/checks.c lower/gather.c lower/image.c lower/ir.c lower/layouts.c
-  lower/library_calls.c lower/loops.c lower/local_arrays.c lower/main.c lower/origins.c lower/printf.c lower/program.c
+  lower/library_calls.c lower/lines.c lower/loops.c lower/local_arrays.c lower/main.c lower/origins.c lower/printf.c lower/program.c
   lower/read_only.c lower/report.c lower/retarget.c lower/stack.c)
 target_compile_definitions(teff-lower PRIVATE TEFF_DEVICE_LIBRARY="${library_names}")
 target_include_directories(teff-lower SYSTEM PRIVATE ${TEFF_LLVM_INCLUDE_DIR})

@@ -188,6 +188,7 @@ byte_range make_image(const program *whole, const kernel *source, unsigned varia
   byte_range image = find_entry(key);
   if (!image.data) {
     unfold(&work);
+    forget_call_chains(work.module);
     optimize(&work);
     refusal reason = find_refusal(work.module, whole, source, NULL);
     if (reason.instruction) explain(&work, reason);

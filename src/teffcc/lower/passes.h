@@ -34,6 +34,9 @@ bool call_library_for_math(LLVMModuleRef module);
 bool call_library_for_memory(LLVMModuleRef module);
 bool call_library_for_int128(LLVMModuleRef module);
 
+/* lines.c */
+void forget_call_chains(LLVMModuleRef module);
+
 /* printf.c */
 void pack_printf_arguments(LLVMModuleRef module);
 void remove_string_markers(LLVMModuleRef module);

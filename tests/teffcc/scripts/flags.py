@@ -115,6 +115,15 @@ class Flags(TeffccTest):
             self.assert_assembles(image)
 
     @needs_gpu_support
+    def test_every_copy_of_a_store_keeps_its_line(self):
+        self.here.write("main.c", "#include <teff.h>\nTEFF_KERNEL(set, (i), inout_array(double, x)) {\n  x[i] = 1;\n}\n"
+                                  "int main(void) { return 0; }\n")
+        self.here.teffcc("-g main.c")
+        for image in self.here.images()["set"]:
+            stores = [part for part in re.split(r"\.loc\s+\d+ ", image) if "st.global" in part]
+            self.assertEqual({part.split()[0] for part in stores}, {"3"})
+
+    @needs_gpu_support
     def test_contraction_is_the_users_choice(self):
         source = program(before="", body="double x = (double)i; *y = x * x - x;")
         for flags, fused in [("", True), ("-ffp-contract=off", False)]:
