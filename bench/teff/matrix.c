@@ -21,7 +21,8 @@ void release_matrix(matrix *a) {
   teff_release(&a->values);
 }
 
-enum { ROWS_PER_TEAM = 64, LANES_PER_ROW = 4 };
+/* One row for each thread of a GPU's team, as on the Kokkos side. */
+enum { ROWS_PER_TEAM = 32, LANES_PER_ROW = 4 };
 
 TEFF_TEAM_KERNEL(multiply_rows, (team), value(teff_index, rows), in_array(int, starts),
                  in_array(int, columns), in_array(double, values), in_array(double, x),

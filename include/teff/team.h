@@ -166,8 +166,9 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
 #define TEFF_VECTOR_REDUCE_(v, op, T, value)                                                    \
   __extension__({                                                                               \
     TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                           \
-    _Pragma("GCC unroll 5") for (int v##bit_ = 1; v##bit_ < 32; v##bit_ *= 2) {                 \
-      if (v##bit_ >= teff_this_team.lanes) break;                                               \
+    _Pragma("GCC unroll 5") for (int v##level_ = 0; v##level_ < 5; v##level_++) {               \
+      const int v##bit_ = 1 << v##level_;                                                       \
+      if (v##bit_ >= teff_this_team.lanes) continue;                                            \
       __typeof__(v) v##other_;                                                                  \
       teff_from_lane_(teff_this_team, &v##other_, &v, sizeof v, teff_this_team.lane ^ v##bit_); \
       TEFF_JOIN_(op, T, v, v##other_);                                                          \
