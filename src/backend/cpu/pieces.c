@@ -27,9 +27,10 @@ enum {
 enum { BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND, PIECES_PER_WORKER = 16 };
 
 /* So do they in a shorter launch, if the kernel's launches tend to be uneven: to have a share that takes half
- * as long again as the mean, and UNEVEN_TICKS. One such launch may be chance, and moving pieces costs cache
- * misses. */
-enum { UNEVEN_TICKS = 3 * TICKS_PER_MICROSECOND, OFTEN_UNEVEN = 2, MOST_UNEVENNESS = 4 };
+ * as long again as the mean, and UNEVEN_TICKS. One such launch may be chance. Moving pieces out of their
+ * caches can cost 10 microseconds, and make the next launch look uneven too, so the gain must be well
+ * above that. */
+enum { UNEVEN_TICKS = 25 * TICKS_PER_MICROSECOND, OFTEN_UNEVEN = 2, MOST_UNEVENNESS = 4 };
 
 typedef struct {
   float busy, unaided; /* ticks: how long the worker ran, and how long its own pieces would have taken it */
