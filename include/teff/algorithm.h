@@ -25,8 +25,9 @@ TEFF_BEGIN_C_
 #define teff_maximum_index(view) teff_any_extremum_index(teff_any(view), 1)
 
 /* Whether two views of any rank have the same extents and equal elements. Numbers compare as with ==, and
- * other types by their members' bytes. Padding counts only under clang, and in the teff_any_ forms. */
-#define teff_equal(a, b) TEFF_FRESH_(TEFF_WITH_MASK_, teff_equal_, teff_any(a), b)
+ * other types by their members' bytes. clang cannot skip padding, so under it this and teff_unique refuse a
+ * type that has some. Their teff_any_ forms compare all bytes. */
+#define teff_equal(a, b) TEFF_FRESH_(TEFF_WITH_MASK_, teff_equal_, 0, teff_any(a), b)
 
 /* Each element of `to` gets the sum of `from` up to and with its own place, or up to and without it. Both
  * have one type, except that integers of any two types mix, and wrap. */
@@ -37,7 +38,7 @@ TEFF_BEGIN_C_
  * room for that many. teff_select takes those whose integer in `mask` is not zero. teff_unique takes the
  * first of each run of equal elements, where NaNs are equal. */
 #define teff_select(to, from, mask) teff_any_select(teff_any(to), teff_any(from), teff_any(mask))
-#define teff_unique(to, from) TEFF_FRESH_(TEFF_WITH_MASK_, teff_unique_, teff_any(to), from)
+#define teff_unique(to, from) TEFF_FRESH_(TEFF_WITH_MASK_, teff_unique_, -1, teff_any(to), from)
 
 /* Like teff_select, and puts the other elements after those, in order. */
 #define teff_partition(to, from, mask) teff_any_partition(teff_any(to), teff_any(from), teff_any(mask))
@@ -78,12 +79,15 @@ TEFF_API_ teff_status teff_any_rows_from_bins(teff_any_view offsets, teff_any_vi
 /* `members` is an element whose padding alone is zero, or NULL if there is none. */
 TEFF_API_ int teff_equal_(teff_any_view a, teff_any_view b, void *members);
 TEFF_API_ teff_index teff_unique_(teff_any_view to, teff_any_view from, void *members);
+TEFF_API_ void teff_refuse_padding_(teff_any_view view);
 
-#define TEFF_WITH_MASK_(v, function, first, view)                                                     \
-  __extension__({                                                                                     \
-    const TEFF_AUTO_ v = (view);                                                                      \
-    TEFF_DECLARE_MASK_(v##mask_, __typeof__(*v.element_));                                            \
-    function(first, TEFF_UNPACK_(v), teff_masks_any_(&v##mask_, sizeof v##mask_) ? &v##mask_ : NULL); \
+#define TEFF_WITH_MASK_(v, function, failure, first, view)                                                  \
+  __extension__({                                                                                           \
+    const TEFF_AUTO_ v = (view);                                                                            \
+    TEFF_DECLARE_MASK_(v##mask_, __typeof__(*v.element_));                                                  \
+    TEFF_HAS_KIND_(v, TEFF_OPAQUE) && TEFF_MASK_MISSES_(v##probes_, __typeof__(*v.element_))                \
+        ? (teff_refuse_padding_(TEFF_UNPACK_(v)), failure)                                                  \
+        : function(first, TEFF_UNPACK_(v), teff_masks_any_(&v##mask_, sizeof v##mask_) ? &v##mask_ : NULL); \
   })
 
 #define TEFF_HAS_KIND_(v, wanted) (sizeof(v).family_->kind == (wanted))

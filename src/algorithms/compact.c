@@ -60,6 +60,13 @@ int teff_equal_(teff_any_view a, teff_any_view b, void *members) {
   return compare(a, b, members, &differ) == TEFF_OK && !differ;
 }
 
+void teff_refuse_padding_(teff_any_view view) {
+  teff_raise(TEFF_ERROR_ARGUMENT,
+             "the elements of \"%s\" have padding, which clang cannot leave out of a comparison; name the "
+             "gaps as members, or compare all bytes with teff_any_equal or teff_any_unique",
+             teff_any_label(view));
+}
+
 int teff_any_equal(teff_any_view a, teff_any_view b) { return teff_equal_(a, b, NULL); }
 
 enum { DROP_OTHERS = -1 };

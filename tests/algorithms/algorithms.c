@@ -274,9 +274,6 @@ typedef struct {
 TEFF_ELEMENT(padded);
 
 DEFINE_TEST(padding_does_not_make_structs_differ) {
-#if !__has_builtin(__builtin_clear_padding)
-  skip();
-#endif
   padded items[4];
   for (int k = 0; k < 4; k++) {
     memset(&items[k], 0x11 * k, sizeof *items);
@@ -285,9 +282,15 @@ DEFINE_TEST(padding_does_not_make_structs_differ) {
     items[k].mass = 2;
   }
   TEFF_SCOPED teff_view(padded, 1) all = teff_wrap(padded, "all", items, 4);
+#if __has_builtin(__builtin_clear_padding)
   assert_true(teff_equal(teff_slice(all, 0, 0, 2), teff_slice(all, 0, 1, 3)));
   assert_false(teff_equal(teff_slice(all, 0, 0, 2), teff_slice(all, 0, 2, 4)));
   assert_int_equal(teff_unique(all, all), 2);
+#else
+  assert_error(TEFF_ERROR_ARGUMENT, (void)teff_equal(all, all), "\"all\"", "padding");
+  assert_error(TEFF_ERROR_ARGUMENT, assert_int_equal(teff_unique(all, all), -1), "padding");
+  assert_true(teff_any_equal(teff_any(all), teff_any(all)));
+#endif
 }
 
 RUN_TESTS(TEST(padding_does_not_make_structs_differ), TEST(sums_agree_with_a_loop),

@@ -1,6 +1,7 @@
 /* Bits of a type that belong to no member. `fresh` is an unused name.
  *   TEFF_HAS_PADDING_(fresh, T) says whether there are any.
- *   TEFF_DECLARE_MASK_(fresh, T) declares a T whose other bits are set. Under clang all are. */
+ *   TEFF_DECLARE_MASK_(fresh, T) declares a T whose other bits are set. Under clang all are.
+ *   TEFF_MASK_MISSES_(fresh, T) says whether there is padding that this mask does not show. */
 #ifndef TEFF_DETAIL_PADDING_H
 #define TEFF_DETAIL_PADDING_H
 
@@ -56,6 +57,13 @@ TEFF_INLINE_ int teff_has_gap_(const volatile char *probes, size_t size, size_t 
   }
   return run % alignment != 0;
 }
+#endif
+
+/* C++ does not allow the initializer that finds it. */
+#if __has_builtin(__builtin_clear_padding) || defined __cplusplus
+#define TEFF_MASK_MISSES_(fresh, T) 0
+#else
+#define TEFF_MASK_MISSES_ TEFF_HAS_PADDING_
 #endif
 
 #endif
