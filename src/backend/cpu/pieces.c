@@ -133,7 +133,8 @@ static teff_index first_piece(const sharing *all, int worker) {
 
 /* Short shares all count the same, so that their notes need not leave the caller's cache. */
 static void note_ticks(float *noted, float elapsed) {
-  elapsed = teff_max(elapsed, (float)UNEVEN_TICKS);
+  enum { SHORT_SHARE = 3 * TICKS_PER_MICROSECOND };
+  elapsed = teff_max(elapsed, (float)SHORT_SHARE);
   if (*noted != elapsed) *noted = elapsed;
 }
 
