@@ -38,9 +38,7 @@ static void run_share(void *state, int worker) {
   loan *call = state;
   if (worker < atomic_load_explicit(&call->count, memory_order_acquire) && worker >= 0) {
     const bool was_inside = set_inside_kernel(true);
-    for (int k = 0; k < 2; k++)
-      for (size_t offset = 0; offset < call->task.hot_bytes[k]; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)call->task.hot[k] + offset);
+    for (int k = 0; k < 2; k++) prefetch_lines(call->task.hot[k], call->task.hot_bytes[k]);
     call->task.share(call->task.job, worker, call->notes + (size_t)worker * LINE_PAIR);
     set_inside_kernel(was_inside);
   } else {

@@ -10,9 +10,10 @@ enum { REMEMBERED = 8 };
 const teff_role_ *find_shared_output(const cpu_job *job) {
   static _Thread_local const void *read_widely[REMEMBERED];
   static _Thread_local unsigned reads;
+  if (!job->simple) return NULL;
   const teff_role_ *found = NULL;
   for (const launch_view *view = job->last->views; view < job->last->views + job->last->view_count; view++) {
-    if (!job->simple || view->box.rank != 1 || view->box.stride[0] != 1) continue;
+    if (view->box.rank != 1 || view->box.stride[0] != 1) continue;
     const bool is_each = view->role->kind == TEFF_EACH_, writes = view->access != TEFF_READ;
     if (!is_each && !writes) read_widely[reads++ % REMEMBERED] = view->data;
     for (int k = 0; k < REMEMBERED && is_each && writes; k++) {
@@ -36,8 +37,8 @@ static void request(const char *line) {
 void request_lines(const cpu_job *job, const teff_role_ *role, teff_index first, teff_index last) {
   const packed_span *span = (const packed_span *)(job->arguments + role->offset);
   const teff_index bytes = (last - first) * role->size;
+  if (bytes > MOST_BYTES) return;
   const char *start =
       (const char *)span->data + (span->shift + job->path.position[0].begin + first) * role->size;
-  for (teff_index offset = 0; offset < bytes && bytes <= MOST_BYTES; offset += CACHE_LINE)
-    request(start + offset);
+  for (teff_index offset = 0; offset < bytes; offset += CACHE_LINE) request(start + offset);
 }

@@ -115,9 +115,8 @@ static void run_share(int number, unsigned round) {
 }
 
 static void prefetch_hot(int which) {
-  const char *hot = atomic_load_explicit(&call.hot[which], memory_order_relaxed);
-  const unsigned bytes = atomic_load_explicit(&call.hot_bytes[which], memory_order_relaxed);
-  for (unsigned offset = 0; offset < bytes; offset += CACHE_LINE) __builtin_prefetch(hot + offset);
+  prefetch_lines(atomic_load_explicit(&call.hot[which], memory_order_relaxed),
+                 atomic_load_explicit(&call.hot_bytes[which], memory_order_relaxed));
 }
 
 static void take_part(worker_state *self, unsigned round) {

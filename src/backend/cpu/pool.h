@@ -8,6 +8,11 @@
 
 enum { NOTE_BYTES = 64 };
 
+/* Always inlined, since gcc drops a call to a function that only prefetches. */
+TEFF_INLINE_ void prefetch_lines(const char *start, size_t bytes) {
+  for (size_t offset = 0; offset < bytes; offset += CACHE_LINE) __builtin_prefetch(start + offset);
+}
+
 typedef struct {
   /* Runs once for each worker number, on any thread. `note` is that worker's own NOTE_BYTES, which
    * start at zero and may keep what an earlier job left. */
