@@ -15,8 +15,8 @@ function(teff_add_tool target folder)
 endfunction()
 
 teff_add_tool(teffcc bin
-  driver/command.c driver/compile.c driver/debug_info.c driver/device_pass.c driver/link.c driver/main.c
-  driver/members.c driver/process.c driver/prune.c)
+  driver/command.c driver/compile.c driver/debug_info.c driver/dependencies.c driver/device_pass.c driver/link.c
+  driver/main.c driver/members.c driver/process.c driver/prune.c)
 target_compile_definitions(teffcc PRIVATE
   TEFF_GPU_ENABLED=$<BOOL:${TEFF_GPU_ENABLED}> TEFF_CLANG="${TEFF_CLANG}")
 set_property(GLOBAL PROPERTY TEFF_PREFIX ${PROJECT_BINARY_DIR})

@@ -35,15 +35,6 @@ static bool option_is_on(const command *user, const char *on, const char *off) {
   return last && !matches(last, off);
 }
 
-static void add_dependency_options(word_list *host, const command *user, const char *source) {
-  add_arguments(host, user, DEPENDENCY_OPTION);
-  if (user->last_stage != STAGE_LINK || !last_option(user, "-MD -MMD")) return;
-  /* The compiler would name these after the temporary object. */
-  const char *target = user->output ? user->output : with_suffix(basename(source), ".o");
-  if (!last_option(user, "-MF*")) ADD(host, "-MF", with_suffix(target, ".d"));
-  if (!last_option(user, "-MT* -MQ*")) ADD(host, "-MQ", target);
-}
-
 static const char *write_unit(const command *user, const char *name, const char *source, device_code code) {
   unit_header header = {.magic = UNIT_MAGIC,
                         .wants_lines = option_is_on(user, "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gline-*", "-g0"),
@@ -110,11 +101,12 @@ void compile_source(const command *user, const argument *source, const char *out
   ADD(&host, unit_definition, user->last_stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o", output, "-x", "c",
       path);
   add_list(&first, host);
-  add_dependency_options(&first, user, source->word);
+  ask_host_for_dependencies(&first, user, source->word);
   run(first);
   remove_unless_finished(output);
 
   const device_code code = finish_device_pass(&pass);
+  add_device_dependencies(user, source->word);
   if (contains(code.bitcode, MEMBERS_MARKER)) compare_members(compiler, &pass, source->word);
   const char *record = write_unit(user, unit, source->word, code);
   if (user->last_stage == STAGE_ASSEMBLY || last_option(user, "-emit-llvm") ||

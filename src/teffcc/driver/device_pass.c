@@ -79,6 +79,7 @@ device_pass start_device_pass(const command *user, const char *source, const cha
   }
   if (strstr(basename(user->compiler.item[0]), "mpi")) add_mpi_options(&clang, user);
   add_borrowed_headers(&clang, user);
+  ask_clang_for_dependencies(&clang, user);
   add_list(&clang, split_words(tolerated));
   /* -O2 keeps the bodies of inline functions and the aliasing rules; the optimizer runs at link time.
    * Line numbers are always recorded, for refusals. Fuller debug information crashes LLVM's PTX output. */

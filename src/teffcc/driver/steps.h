@@ -39,6 +39,11 @@ void empty_functions(const char *path);
  * are clang's, by physical line. Gives false if that changes nothing. */
 bool prune(const char *path, const char *errors);
 
+/* For -MD and -MMD. The third completes the host compiler's file, once both passes have ended. */
+void ask_host_for_dependencies(word_list *host, const command *user, const char *source);
+void ask_clang_for_dependencies(word_list *clang, const command *user);
+void add_device_dependencies(const command *user, const char *source);
+
 /* Makes an object or, for -S, assembly text, that carries the file's bitcode. */
 void compile_source(const command *user, const argument *source, const char *output);
 

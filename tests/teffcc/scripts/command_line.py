@@ -78,6 +78,15 @@ class CommandLine(TeffccTest):
             here.teffcc(arguments)
             self.assertEqual((here.path / name).read_text(), expected)
 
+    def test_a_header_that_only_the_gpu_sees_is_a_dependency(self):
+        here = self.here
+        here.write("main.c", '#ifdef TEFF_DEVICE_PASS\n#include "gpu only.h"\n#endif\n' + PLAIN)
+        here.write("gpu only.h", "")
+        for options, name in [("-MMD -MP", "main.d"), ("-MD -MF x.d", "x.d"), ("-Wp,-MMD,y.d", "y.d")]:
+            here.teffcc(f"{options} -c main.c")
+            self.assertIn("main.o: gpu\\ only.h\n", (here.path / name).read_text())
+        self.assertIn("\ngpu\\ only.h:\n", (here.path / "main.d").read_text())
+
     def test_assembly_and_partial_links_keep_device_code(self):
         self.here.write("main.c", CALLER)
         self.here.write("helper.c", HELPER)
