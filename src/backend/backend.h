@@ -198,12 +198,25 @@ static inline teff_route_ *route_at(char *arguments, const teff_role_ *role) {
   return (teff_route_ *)(span_at(arguments, role->offset)->axes + 3 * (ptrdiff_t)packed_axes(role->rank));
 }
 
+static inline teff_index extent_at(const launch *work, int position) {
+  return work->range.end[work->order[position]] - work->range.begin[work->order[position]];
+}
+
 /* The element of an each_ view at the range's first indices, counted from the view's first element. */
 static inline teff_index offset_of_range(shape box, const teff_range *range) {
   teff_index offset = 0;
   for (int axis = 0; axis < box.rank; axis++)
     offset += (range->begin[axis] - box.origin[axis]) * box.stride[axis];
   return offset;
+}
+
+/* The number of positions in the loop nest, from the fastest, along which a view's elements follow one
+ * another. */
+static inline int contiguous_positions(const launch *work, shape box) {
+  int position = 0;
+  for (teff_index run = 1; position < work->range.rank; run *= extent_at(work, position++))
+    if (extent_at(work, position) > 1 && box.stride[work->order[position]] != run) break;
+  return position;
 }
 
 /* Whether two each_ views give every iteration of the range the same element. */

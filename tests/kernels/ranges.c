@@ -143,16 +143,26 @@ TEFF_KERNEL(sum_numbers, (i, j, k), value(long, rows), value(long, columns), red
   *outside += (j >= rows) | (k >= columns);
 }
 
+/* The box could be a stencil's, so a GPU does not merge this kernel's axes. */
+TEFF_KERNEL(sum_in_tiles, (i, j, k), value(long, rows), value(long, columns), in(long, 3, zero),
+            reduce(sum, uint64_t, total)) {
+  *total += (uint64_t)((i * rows + j) * columns + k + teff_at(zero, 0, 0, 0) + (j >= rows) + (k >= columns));
+}
+
 /* A GPU finds a thread's indices with 32-bit divisions up to 2^31 iterations, and with wider ones from there.
  */
 DEFINE_TEST(boxes_on_either_side_of_two_billion_iterations) {
   if (!backend_is("cuda") || !can_be_large()) skip();
+  TEFF_SCOPED teff_view(long, 3) zero = teff_new(long, "zero", 1, 1, 1);
   const long shapes[][3] = {{3, 9806000, 73}, {3, 9805000, 73}, {2, 2, 536850001}};
   for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
     const long *extent = shapes[k];
     const uint64_t n = (uint64_t)(extent[0] * extent[1] * extent[2]);
     uint64_t total, outside;
-    sum_numbers(teff_range(0, extent[0], 0, extent[1], 0, extent[2]), extent[1], extent[2], &total, &outside);
+    const teff_range range = teff_range(0, extent[0], 0, extent[1], 0, extent[2]);
+    sum_in_tiles(range, extent[1], extent[2], zero, &total);
+    assert_int_equal(total, n * (n - 1) / 2);
+    sum_numbers(range, extent[1], extent[2], &total, &outside);
     assert_int_equal(total, n * (n - 1) / 2);
     assert_int_equal(outside, 0);
   }

@@ -9,7 +9,7 @@ TEFF_BEGIN_C_
 
 /* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
  * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0x03f5e95 };
+enum { TEFF_ABI_ = 0x45df05a };
 
 enum {
   TEFF_VALUE_,
@@ -47,7 +47,8 @@ enum {
   TEFF_ENDS_CHAIN_ = 512,  /* the library's own kernel that runs a fused chain with no reduction */
   TEFF_HAS_SPANS_ = 1024,  /* a role that the body indexes by itself */
   TEFF_HAS_MATRIX_ = 2048, /* an in or inout role of rank 2 */
-  TEFF_HAS_WORDS_ = 4096   /* an each_ role whose elements have more than two bytes */
+  TEFF_HAS_WORDS_ = 4096,  /* an each_ role whose elements have more than two bytes */
+  TEFF_HAS_BOX_ = 8192     /* an in or inout role of a rank above 2 */
 };
 
 #define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
@@ -149,6 +150,7 @@ TEFF_API_ teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range 
 /* What one iteration knows besides its indices. Those before `team` are compile-time constants. */
 typedef struct {
   int layout, final, chained;
+  int merged;   /* on a GPU: the element of every each_ role is at `distance` */
   int strategy; /* of every scatter target, or 0 if each has its own */
   teff_team team;
   char *scratch;
@@ -156,7 +158,7 @@ typedef struct {
 } teff_context_;
 
 TEFF_INLINE_ teff_context_ teff_context_of_(int layout, int final) {
-  teff_context_ context = {layout, final, 0, 0, {0, 1, 0, 1, 0}, 0, 0};
+  teff_context_ context = {layout, final, 0, 0, 0, {0, 1, 0, 1, 0}, 0, 0};
   return context;
 }
 

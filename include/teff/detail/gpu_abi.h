@@ -18,16 +18,17 @@ enum {
   TEFF_GPU_SIGNALS_ = 8,   /* the blocks may have to signal their end */
   TEFF_GPU_SHARES_ = 16,   /* some scatter target has a copy in shared memory */
   TEFF_GPU_GROUPS_ = 32,   /* threads run groups of iterations */
-  TEFF_GPU_HUGE_ = 64      /* the numbers of tiles, rows or threads may need more than 31 bits */
+  TEFF_GPU_HUGE_ = 64,     /* the numbers of tiles, rows or threads may need more than 31 bits */
+  TEFF_GPU_MERGED_ = 128   /* a range of several indices is tiled as if it had one */
 };
 
 /* Iterations per thread and tile, in a large launch. Narrow elements need more to keep the memory busy. */
 #define TEFF_GPU_REPEAT_(traits, rank) \
   ((rank) == 1 && ((traits) & (TEFF_HAS_EACH_ | TEFF_HAS_WORDS_)) == TEFF_HAS_EACH_ ? 16u : 4u)
 
-/* Whether a group's rows may lie apart. Where they may not, the compiler shares the loads of a stencil. */
-#define TEFF_GPU_CAN_PART_(traits, rank, layout) \
-  ((rank) == 2 && !((traits) & TEFF_HAS_MATRIX_) && (layout) != TEFF_STRIDED_)
+/* The images that have the merged mode. A stencil over a box has no use for it. */
+#define TEFF_GPU_CAN_MERGE_(traits, rank, layout) \
+  ((rank) > 1 && !((traits) & (TEFF_HAS_BOX_ | TEFF_TEAMS_)) && (layout) != TEFF_STRIDED_)
 
 /* The position in the loop nest along which a thread repeats. Neighbours along it share stencil loads. */
 #define TEFF_GPU_REPEATED_(rank) ((rank) > 3 ? 2 : (rank) - 1)
@@ -52,33 +53,31 @@ typedef struct {
    * it, and the blocks leave `signal_value` in the second as they end. */
   uint32_t *breadcrumb;
   uint64_t *signal, signal_value;
-  uint32_t id;
+  uint32_t id, ticket;
 
   /* The repeated position starts with this many groups of iterations, which one thread runs, and goes on with
-   * single ones. A group's iterations are neighbours, or with `apart` are `groups` rows from each other. */
-  uint32_t apart;
+   * single ones. */
   uint64_t groups, tiles;
 
   /* Partial results travel as 64-bit words of 32 bits of data and a ticket, so they need no fence and no
    * reset. workspace[0] is the last ticket used between blocks, and workspace[1] counts the blocks that have
-   * ended. The mailbox is host memory, or NULL. */
+   * ended. The mailbox is host memory that awaits `ticket`, or NULL. */
   uint64_t *workspace, *mailbox;
-  uint32_t ticket;
 
-  /* A row is a point of all positions but the first. A tile is either `width` threads by `height` rows, or a
-   * `run` of threads that follows rows of that width round their ends. The other of the two numbers is 0. */
-  uint16_t height, run;
-
-  /* By position in the loop nest, fastest first. A group counts once, except at rank 1. */
+  /* By position in the loop nest, fastest first. A group counts once, except at rank 1 or when merged. */
   struct {
     teff_index begin;
     teff_divisor_ extent;
   } position[TEFF_MAX_INDICES];
   uint8_t order[TEFF_MAX_INDICES];
 
+  /* A row is a point of all positions but the first. A tile is either `width` threads by `height` rows, or a
+   * `run` of threads that follows rows of that width round their ends. The other of the two numbers is 0. */
+  uint16_t height, run;
   uint16_t lead; /* idle threads before each row, which align warps with memory */
   teff_divisor_ width, tiles_across;
-  uint64_t rows;
+  uint64_t rows;    /* when merged, the iterations */
+  teff_index first; /* when merged, the first iteration's offset in every each_ role */
 
   uint64_t scratch_offset, scratch_bytes;
   char *spill; /* the blocks' scratch, where shared memory is too small */

@@ -10,7 +10,7 @@
        ? (__typeof__(pointer))teff_gpu_read_only_(pointer)                       \
        : (pointer))
 #define TEFF_SCRATCH_AT_(data) (void *)(teff_c_.scratch + (uintptr_t)(data))
-#define TEFF_EACH_OFFSET_ TEFF_OFFSET_AT_POINT_
+#define TEFF_EACH_OFFSET_(K, span) (teff_c_.merged ? teff_c_.distance : TEFF_OFFSET_AT_POINT_(K, span))
 #define TEFF_CHAIN_TAKES_(place, cell) teff_chain_takes_(teff_c_, place, &cell, sizeof cell)
 #define TEFF_CHAIN_GIVES_(place, cell) teff_chain_gives_(teff_c_, place, &cell, sizeof cell)
 

@@ -54,56 +54,83 @@ TEFF_INLINE_ void teff_iterate_(teff_job_ job, teff_context_ context, teff_point
   job.shape->step(job.arguments, &point, partial, context);
 }
 
-/* Runs a group from `first` on. With no test between its iterations, the compiler unrolls a small body and
- * issues its loads together. A short group leaves out those that are `room` or more away. */
-TEFF_INLINE_ void teff_run_group_(teff_job_ job, teff_context_ context, teff_point_ first, uint64_t stride,
-                                  int is_short, uint64_t room, void *partial) {
-  const uint32_t repeat = teff_gpu_late_(TEFF_GPU_REPEAT_(job.shape->traits, job.shape->rank));
-  const int axis = teff_gpu_axis_(job, context, TEFF_GPU_REPEATED_(job.shape->rank));
-  for (uint64_t k = 0; k < repeat; k++)
-    if (!is_short || k * stride < room)
-      teff_iterate_(job, context, teff_moved_(&first, axis, (teff_index)(k * stride)), partial);
+TEFF_INLINE_ int teff_repeats_(teff_context_ context) {
+  return !context.chained && (teff_gpu_mode_() & TEFF_GPU_GROUPS_);
+}
+
+TEFF_INLINE_ void teff_iterate_number_(teff_job_ job, teff_context_ context, uint64_t number, void *partial) {
+  uint64_t row = number;
+  const uint64_t column = job.shape->rank == 1 ? number : teff_divide_(&row, job.head->position[0].extent);
+  context.distance = job.head->first + (teff_index)number;
+  teff_iterate_(job, context, teff_locate_(job, context, teff_distances_(job, column, row)), partial);
+}
+
+/* For a range of rank 1, or a merged one. A group's iterations are a block's width apart. With no test
+ * between them, the compiler unrolls a small body and issues its loads together. */
+TEFF_INLINE_ void teff_run_stretch_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
+  const teff_gpu_head_ *head = job.head;
+  const uint32_t stride = TEFF_GPU_THREADS_, repeat = TEFF_GPU_REPEAT_(job.shape->traits, 1);
+  const uint64_t place = teff_narrowed_(tile), groups = teff_narrowed_(head->groups);
+  const uint64_t count = teff_narrowed_(context.merged ? head->rows : head->position[0].extent.value);
+  const int grouped = teff_repeats_(context) && place < groups;
+  const uint64_t skipped = teff_repeats_(context) ? (grouped ? place : groups) * (repeat - 1) : 0;
+  const uint64_t first = teff_narrowed_((place + skipped) * stride + teff_gpu_thread_(0));
+  if (first >= count) return;
+
+  const uint64_t room = teff_narrowed_(grouped ? count - first : 1), turns = teff_gpu_late_(repeat);
+  const int may_be_short = (job.shape->traits & TEFF_REDUCES_) && !context.chained;
+  if (context.layout == TEFF_STRIDED_ && !context.chained) {
+    TEFF_ROLLED_ for (uint32_t k = 0; k < repeat * stride && k < room; k += stride)
+        teff_iterate_number_(job, context, first + k, partial);
+  } else if (grouped && (!may_be_short || room >= repeat * stride - teff_gpu_thread_(0))) {
+    for (uint64_t k = 0; k < turns; k++) teff_iterate_number_(job, context, first + k * stride, partial);
+  } else if (may_be_short) {
+    /* The host waits for a small reduction, so its ragged end must not load one element after another. */
+    for (uint64_t k = 0; k < turns; k++)
+      if (k * stride < room) teff_iterate_number_(job, context, first + k * stride, partial);
+  } else {
+    teff_iterate_number_(job, context, first, partial);
+  }
+}
+
+/* For any other range. A group's iterations are neighbours, so the compiler shares a stencil's loads. */
+TEFF_INLINE_ void teff_run_rows_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
+  const teff_gpu_head_ *head = job.head;
+  uint64_t down = tile * head->run + teff_gpu_thread_(0), column = teff_divide_(&down, head->width);
+  column = teff_narrowed_(column + teff_divide_(&tile, head->tiles_across) * head->width.value - head->lead);
+  const uint64_t row = teff_narrowed_(tile * head->height + down);
+  if (row >= teff_narrowed_(head->rows) || column >= teff_narrowed_(head->position[0].extent.value)) return;
+
+  const int repeated = TEFF_GPU_REPEATED_(job.shape->rank), axis = teff_gpu_axis_(job, context, repeated);
+  const uint32_t repeat = TEFF_GPU_REPEAT_(job.shape->traits, job.shape->rank);
+  teff_point_ distances = teff_distances_(job, column, row);
+  const uint64_t place = teff_narrowed_((uint64_t)distances.at[repeated]),
+                 groups = teff_narrowed_(head->groups);
+  const int grouped = teff_repeats_(context) && place < groups;
+  const uint64_t skipped = teff_repeats_(context) ? (grouped ? place : groups) * (repeat - 1) : 0;
+  distances.at[repeated] = (teff_index)teff_narrowed_(place + skipped);
+
+  const teff_point_ first = teff_locate_(job, context, distances);
+  if (context.layout == TEFF_STRIDED_ && !context.chained) {
+    TEFF_ROLLED_ for (uint32_t k = 0; k < (grouped ? repeat : 1); k++)
+        teff_iterate_(job, context, teff_moved_(&first, axis, k), partial);
+  } else if (grouped) {
+    const teff_index turns = teff_gpu_late_(repeat);
+    for (teff_index k = 0; k < turns; k++) teff_iterate_(job, context, teff_moved_(&first, axis, k), partial);
+  } else {
+    teff_iterate_(job, context, first, partial);
+  }
 }
 
 TEFF_INLINE_ void teff_run_tile_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
-  const teff_gpu_head_ *head = job.head;
-  const int repeats = !context.chained && (teff_gpu_mode_() & TEFF_GPU_GROUPS_);
-  const int rank = job.shape->rank, traits = job.shape->traits, repeated = TEFF_GPU_REPEATED_(rank);
-  const uint64_t repeat = TEFF_GPU_REPEAT_(traits, rank), groups = teff_narrowed_(head->groups);
-  const uint64_t columns = teff_narrowed_(head->position[0].extent.value);
-  teff_point_ distances = {{(teff_index)tile}};
-  if (rank > 1) {
-    uint64_t down = tile * head->run + teff_gpu_thread_(0), column = teff_divide_(&down, head->width);
-    column =
-        teff_narrowed_(column + teff_divide_(&tile, head->tiles_across) * head->width.value - head->lead);
-    const uint64_t row = teff_narrowed_(tile * head->height + down);
-    if (row >= teff_narrowed_(head->rows) || column >= columns) return;
-    distances = teff_distances_(job, column, row);
-  }
-
-  const uint64_t place = teff_narrowed_((uint64_t)distances.at[repeated]);
-  const int grouped = repeats && place < groups,
-            apart = TEFF_GPU_CAN_PART_(traits, rank, context.layout) && head->apart;
-  uint64_t along = place;
-  if (repeats) along += (!grouped ? groups : apart ? 0 : place) * (repeat - 1);
-  along = teff_narrowed_(rank == 1 ? along * TEFF_GPU_THREADS_ + teff_gpu_thread_(0) : along);
-  if (rank == 1 && along >= columns) return;
-  distances.at[repeated] = (teff_index)along;
-
-  const teff_point_ first = teff_locate_(job, context, distances);
-  const uint64_t stride = rank == 1 ? TEFF_GPU_THREADS_ : apart ? groups : 1;
-  const uint64_t room = teff_narrowed_(!grouped ? 1 : rank == 1 ? columns - along : repeat * stride);
-  const int may_be_short = rank == 1 && (traits & TEFF_REDUCES_) && !context.chained;
-  if (context.layout == TEFF_STRIDED_ && !context.chained) {
-    TEFF_ROLLED_ for (uint32_t k = 0; k < repeat * stride && k < room; k += stride)
-        teff_iterate_(job, context, teff_moved_(&first, teff_gpu_axis_(job, context, repeated), k), partial);
-  } else if (grouped && (!may_be_short || room >= repeat * stride - teff_gpu_thread_(0))) {
-    teff_run_group_(job, context, first, stride, 0, room, partial);
-  } else if (may_be_short) {
-    /* The host waits for a small reduction, so its ragged end must not load one element after another. */
-    teff_run_group_(job, context, first, stride, 1, room, partial);
+  if (job.shape->rank == 1) {
+    teff_run_stretch_(job, context, tile, partial);
+  } else if (TEFF_GPU_CAN_MERGE_(job.shape->traits, job.shape->rank, context.layout) &&
+             (teff_gpu_mode_() & TEFF_GPU_MERGED_)) {
+    context.merged = 1;
+    teff_run_stretch_(job, context, tile, partial);
   } else {
-    teff_iterate_(job, context, first, partial);
+    teff_run_rows_(job, context, tile, partial);
   }
 }
 

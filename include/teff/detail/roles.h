@@ -62,7 +62,7 @@
 #define TEFF_SPAN_ROLE_(A, K, access, span, T, R, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, R), span(T, R), span(T, R), teff_span_##n##_) \
   TEFF_RESTRICTED_(A, n, n.data) \
-  TEFF_IN_(A, trait)(| (R > 0 ? TEFF_HAS_SPANS_ : 0) | (R > 1 ? TEFF_HAS_COLUMNS_ : 0) | (R == 2 ? TEFF_HAS_MATRIX_ : 0)) \
+  TEFF_IN_(A, trait)(| (R > 0 ? TEFF_HAS_SPANS_ : 0) | (R > 1 ? TEFF_HAS_COLUMNS_ : 0) | (R == 2 ? TEFF_HAS_MATRIX_ : R > 2 ? TEFF_HAS_BOX_ : 0)) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_SPAN_, access, R, T)) \
   TEFF_IN_(A, before)(TEFF_SPECIALIZE_(teff_span_##n##_, teff_a_->n, access))
 

@@ -35,11 +35,11 @@ static void stream_lines(char *to, const char *from, size_t bytes, uint8_t instr
 void finish_streaming(void) {}
 #endif
 
-static bool can_stream(const traversal *path, const launch_view *view) {
+static bool can_stream(const traversal *path, const launch *work, const launch_view *view) {
   const teff_index size = view->role->size;
   return view->role->kind == TEFF_EACH_ && view->access == TEFF_OVERWRITE && size <= MAX_ELEMENT &&
          (path->merged
-              ? contiguous_positions(path, view->box) >= path->merged
+              ? contiguous_positions(work, view->box) >= path->merged
               : view->box.stride[path->order[0]] == 1 &&
                     teff_min(path->position[0].extent, path->position[0].tile) * size >= MIN_ROW_BYTES);
 }
@@ -74,7 +74,8 @@ bool plan_streams(launch *const *links, int link_count, const traversal *path, s
       while (stream < plan->stream_count && !same_elements(plan->streams[stream], view, &work->range))
         stream++;
       if (stream == plan->stream_count) {
-        if (stream == MAX_STREAMS || !can_stream(path, view) || is_shared(links, link, view, true)) continue;
+        if (stream == MAX_STREAMS || !can_stream(path, work, view) || is_shared(links, link, view, true))
+          continue;
         plan->streams[plan->stream_count++] = view;
         if (!plan->widest || view->role->size > plan->widest->role->size) plan->widest = view;
       }

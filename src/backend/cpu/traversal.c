@@ -75,18 +75,11 @@ void plan_traversal(traversal *path, const launch *work, bool packed) {
     path->tiled |= path->position[position].tile < path->position[position].extent;
 }
 
-int contiguous_positions(const traversal *path, shape box) {
-  int position = 0;
-  for (teff_index run = 1; position < path->rank; run *= path->position[position++].extent)
-    if (path->position[position].extent > 1 && box.stride[path->order[position]] != run) break;
-  return position;
-}
-
 /* How many positions a launch could run as one loop; 0 if that would still be short. */
 static int mergeable_positions(const traversal *path, const launch *work) {
   int most = path->rank, merged = 1;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
-    if (view->role->kind == TEFF_EACH_) most = teff_min(most, contiguous_positions(path, view->box));
+    if (view->role->kind == TEFF_EACH_) most = teff_min(most, contiguous_positions(work, view->box));
   teff_index run = path->position[0].extent;
   for (; merged < most && run < MERGED_RUN; merged++) run *= path->position[merged].extent;
   return merged > 1 && (run >= LONG_ROW || merged == path->rank) ? merged : 0;

@@ -25,9 +25,6 @@ void plan_traversal(traversal *path, const launch *work, bool packed);
  * one loop. */
 void join_short_rows(traversal *path, launch *const *links, int link_count, uint8_t *layouts);
 
-/* The number of positions, from the fastest, along which a view's elements follow one another. */
-int contiguous_positions(const traversal *path, shape box);
-
 /* Once for each tile that will be located on a merged path. */
 void prepare_merged(const traversal *path, teff_tile_ *tile);
 

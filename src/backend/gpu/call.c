@@ -179,7 +179,7 @@ teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room,
     head->scratch_offset = (uint32_t)slot_bytes(kernel, call->threads);
     head->scratch_bytes = work->scratch_bytes;
   } else {
-    plan_tiles(work, call->mode & TEFF_GPU_GROUPS_, head);
+    plan_tiles(work, call->mode, head);
   }
   return size_grid(work, loaded, room, stream, call);
 }
@@ -191,11 +191,12 @@ teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_st
                                                                     : TEFF_GPU_ROW_;
   loaded_function *loaded = NULL;
   outline_call(work, alone, call);
+  if (should_merge(work)) call->mode |= TEFF_GPU_MERGED_;
   /* Only its compiled code shows whether a kernel is too heavy for groups. */
   static const gpu_function lightest = {.is_straight = true};
-  if (!(work->kernel->traits & (TEFF_SCANS_ | TEFF_TEAMS_)) && should_repeat(work, &lightest))
+  if (!(work->kernel->traits & (TEFF_SCANS_ | TEFF_TEAMS_)) && should_repeat(work, call->mode, &lightest))
     TRY(load_variant(work->kernel, variant, call->mode | TEFF_GPU_GROUPS_, &loaded));
-  if (loaded && should_repeat(work, &loaded->function))
+  if (loaded && should_repeat(work, call->mode, &loaded->function))
     call->mode |= TEFF_GPU_GROUPS_;
   else
     TRY(load_variant(work->kernel, variant, call->mode, &loaded));

@@ -125,11 +125,14 @@ void free_workspace(workspace *room);
 bool is_huge(const launch *work);
 bool is_light(const gpu_function *function);
 
+/* Whether a launch that is not a chain should have the merged mode. */
+bool should_merge(const launch *work);
+
 /* Whether threads should run groups of iterations, if `function` is the code for that. */
-bool should_repeat(const launch *work, const gpu_function *function);
+bool should_repeat(const launch *work, unsigned mode, const gpu_function *function);
 
 /* Lays tiles over the range of a kernel with no teams. */
-void plan_tiles(const launch *work, bool repeats, teff_gpu_head_ *head);
+void plan_tiles(const launch *work, unsigned mode, teff_gpu_head_ *head);
 void plan_league(const launch *work, teff_gpu_head_ *head);
 
 /* The kernel with no body whose loop runs a chain that has no reduction to run it. */

@@ -21,14 +21,14 @@ static teff_divisor_ divisor(const launch *work, teff_index number) {
   return (teff_divisor_){(uint64_t)number, shift << 32 | (((uint64_t)1 << shift) + value - 1) / value};
 }
 
-/* Gives the number of rows. The groups stand for `merged` more iterations than their number. */
-static teff_index set_positions(const launch *work, teff_index merged, teff_gpu_head_ *head) {
+/* Gives the number of rows. The groups stand for `grouped` more iterations than their number. */
+static teff_index set_positions(const launch *work, teff_index grouped, teff_gpu_head_ *head) {
   const teff_range *range = &work->range;
   teff_index rows = 1;
   for (int position = 0; position < range->rank; position++) {
     const int axis = head->order[position] = work->order[position];
     teff_index extent = work->count ? range->end[axis] - range->begin[axis] : 0;
-    if (position > 0 && position == TEFF_GPU_REPEATED_(range->rank)) extent -= merged;
+    if (position > 0 && position == TEFF_GPU_REPEATED_(range->rank)) extent -= grouped;
     head->position[position].begin = range->begin[axis];
     head->position[position].extent =
         position < range->rank - 1 ? divisor(work, extent) : (teff_divisor_){(uint64_t)extent, 0};
@@ -62,16 +62,13 @@ static teff_index tiles_of_width(teff_index width, teff_index columns, teff_inde
 
 /* The first of these widths that leaves few threads idle, or else 0. A flat tile reuses more of a 2-D
  * stencil's rows, since threads repeat downwards; in 3-D they repeat in depth, so the tile should be tall. */
-static teff_index choose_width(int rank, teff_index columns, teff_index rows) {
-  const teff_index widths[] = {rank == 2 ? 128 : 32, 64, 32, TEFF_GPU_THREADS_};
+static teff_index choose_width(const launch *work, teff_index columns, teff_index rows) {
+  const teff_index widths[] = {work->range.rank == 2 && work->layout != TEFF_STRIDED_ ? 128 : 32, 64, 32,
+                               TEFF_GPU_THREADS_};
   const teff_index fewest = divide_up(columns * rows, TEFF_GPU_THREADS_);
   for (size_t k = 0; k < sizeof widths / sizeof *widths; k++)
     if (tiles_of_width(widths[k], columns, rows) <= fewest + fewest / 8) return widths[k];
   return 0;
-}
-
-static teff_index extent_at(const launch *work, int position) {
-  return work->range.end[work->order[position]] - work->range.begin[work->order[position]];
 }
 
 static bool has_short_rows(const launch *work) {
@@ -90,8 +87,30 @@ static bool has_structs(const launch *work) {
   return false;
 }
 
-bool should_repeat(const launch *work, const gpu_function *function) {
-  const int traits = work->kernel->traits, rank = work->range.rank, processors = gpu.properties.processors;
+bool should_merge(const launch *work) {
+  if (!TEFF_GPU_CAN_MERGE_(work->kernel->traits, work->range.rank, work->layout) || work->count == 0)
+    return false;
+  const launch_view *each = NULL;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    if (view->role->kind == TEFF_EACH_) {
+      if (contiguous_positions(work, view->box) < work->range.rank ||
+          (each && offset_of_range(view->box, &work->range) != offset_of_range(each->box, &work->range)))
+        return false;
+      each = view;
+    } else if (!has_short_rows(work) && 2 * shape_count(view->box) > work->count) {
+      return false; /* it may be a stencil's, which gains from tiles */
+    }
+  }
+  return true;
+}
+
+static int tiled_rank(const launch *work, unsigned mode) {
+  return mode & TEFF_GPU_MERGED_ ? 1 : work->range.rank;
+}
+
+bool should_repeat(const launch *work, unsigned mode, const gpu_function *function) {
+  const int traits = work->kernel->traits, rank = tiled_rank(work, mode),
+            processors = gpu.properties.processors;
   const teff_index blocks =
       divide_up(work->count, (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_REPEAT_(traits, rank));
   /* A light reduction pays mostly for its blocks, so it takes fewer if one will do, or if they still fill
@@ -104,36 +123,33 @@ bool should_repeat(const launch *work, const gpu_function *function) {
                                                                : PLENTY_OF_BLOCKS;
   if (blocks < (teff_index)processors * fewest) return false;
 
-  /* A warp would move structs, and short rows that are neighbours, in pieces. The cache gathers the pieces of
-   * loads, but not of stores. Rows that lie apart pay only while starting the blocks is most of the cost. */
-  if (!writes_views(work)) return true;
-  if (has_short_rows(work) &&
-      (!TEFF_GPU_CAN_PART_(traits, rank, work->layout) || blocks > (teff_index)processors * FULL_BLOCKS))
-    return false;
-  return !has_structs(work);
+  /* A warp would move structs and short rows in pieces. The cache gathers the pieces of loads, but not of
+   * stores. */
+  return !writes_views(work) || !(has_structs(work) || (rank > 1 && has_short_rows(work)));
 }
 
-void plan_tiles(const launch *work, bool repeats, teff_gpu_head_ *head) {
-  const int traits = work->kernel->traits, rank = work->range.rank;
-  const teff_index repeat = TEFF_GPU_REPEAT_(traits, rank);
-  const teff_index group = rank == 1 ? repeat * TEFF_GPU_THREADS_ : repeat;
-  teff_index groups = 0;
-  if (repeats)
-    groups = rank == 1 && (traits & TEFF_REDUCES_) ? divide_up(work->count, group)
-                                                   : extent_at(work, TEFF_GPU_REPEATED_(rank)) / group;
-  head->apart = groups > 0 && has_short_rows(work) && writes_views(work);
-  /* Then all of a group's rows are aligned with memory alike. */
-  if (head->apart) groups -= groups % gpu.properties.warp_width;
+static void plan_stretches(const launch *work, bool repeats, teff_gpu_head_ *head) {
+  const int traits = work->kernel->traits;
+  const teff_index group = (teff_index)TEFF_GPU_REPEAT_(traits, 1) * TEFF_GPU_THREADS_;
+  const teff_index groups = !repeats                 ? 0
+                            : traits & TEFF_REDUCES_ ? divide_up(work->count, group)
+                                                     : work->count / group;
+  set_positions(work, 0, head);
   head->groups = (uint64_t)groups;
+  head->tiles = (uint64_t)(groups + divide_up(teff_max(work->count - groups * group, 0), TEFF_GPU_THREADS_));
+  head->rows = (uint64_t)work->count;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->role->kind == TEFF_EACH_) head->first = offset_of_range(view->box, &work->range);
+}
+
+static void plan_rows(const launch *work, bool repeats, teff_gpu_head_ *head) {
+  const teff_index repeat = TEFF_GPU_REPEAT_(work->kernel->traits, work->range.rank);
+  const teff_index groups = repeats ? extent_at(work, TEFF_GPU_REPEATED_(work->range.rank)) / repeat : 0;
   const teff_index rows = set_positions(work, groups * (repeat - 1), head);
-  if (rank == 1 || work->count == 0) {
-    head->tiles =
-        (uint64_t)(groups + divide_up(teff_max(work->count - groups * group, 0), TEFF_GPU_THREADS_));
-    return;
-  }
+  head->groups = (uint64_t)groups;
   const teff_index columns = (teff_index)head->position[0].extent.value;
   const teff_index lead = columns >= TEFF_GPU_THREADS_ / 2 ? misalignment(work) : 0;
-  const teff_index width = choose_width(work->range.rank, columns + lead, rows);
+  const teff_index width = choose_width(work, columns + lead, rows);
   head->rows = (uint64_t)rows;
   head->width = divisor(work, width ? width : columns);
   head->tiles_across = divisor(work, width ? divide_up(columns + lead, width) : 1);
@@ -145,4 +161,9 @@ void plan_tiles(const launch *work, bool repeats, teff_gpu_head_ *head) {
     head->run = TEFF_GPU_THREADS_;
     head->tiles = (uint64_t)divide_up(columns * rows, TEFF_GPU_THREADS_);
   }
+}
+
+void plan_tiles(const launch *work, unsigned mode, teff_gpu_head_ *head) {
+  if (work->count > 0)
+    (tiled_rank(work, mode) == 1 ? plan_stretches : plan_rows)(work, mode & TEFF_GPU_GROUPS_, head);
 }
