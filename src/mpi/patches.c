@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A patch is long enough to hide a team's start, and short enough to give every processor some. */
-enum { PATCH_WORDS = 1024, WORTH_A_MEMCPY = 16 };
+/* A patch is long enough to hide a team's start, and short enough to give every processor some. A GPU's
+ * thread gets one word, since each may take a round trip to the host's memory. */
+enum { PATCH_WORDS = 1024, DEVICE_PATCH_WORDS = 128, WORTH_A_MEMCPY = 16 };
 
 typedef struct {
   const patch_list *list;
@@ -112,9 +113,9 @@ static patch_end end_at(const box_place *place, const teff_index *corner, int ra
 }
 
 /* Gives the number of patches, and stores them unless `patches` is NULL. No extent may be zero. */
-static teff_index cut(const box_copy *whole, patch *patches) {
+static teff_index cut(const box_copy *whole, teff_index words, patch *patches) {
   const box_copy copy = simplify(whole);
-  const teff_index columns = teff_min(copy.extent[0], PATCH_WORDS), rows = PATCH_WORDS / columns;
+  const teff_index columns = teff_min(copy.extent[0], words), rows = words / columns;
   teff_index corner[TEFF_MAX_RANK + 1] = {0}, count = 0;
   for (int axis = 0; axis < copy.rank; count++) {
     if (patches)
@@ -131,11 +132,12 @@ static teff_index cut(const box_copy *whole, patch *patches) {
 }
 
 teff_status teff_mpi_cut_patches_(patch_list *list, const box_copy *copies, int count, size_t word_size) {
+  const teff_index words = teff_has_device_memory() ? DEVICE_PATCH_WORDS : PATCH_WORDS;
   teff_index total = 0;
-  for (int k = 0; k < count; k++) total += cut(&copies[k], NULL);
+  for (int k = 0; k < count; k++) total += cut(&copies[k], words, NULL);
   if (!(list->items = calloc((size_t)total + 1, sizeof(patch))))
     return teff_mpi_out_of_memory_("a halo exchange");
-  for (int k = 0; k < count; k++) list->count += cut(&copies[k], list->items + list->count);
+  for (int k = 0; k < count; k++) list->count += cut(&copies[k], words, list->items + list->count);
   list->word_size = word_size;
   return TEFF_OK;
 }

@@ -298,7 +298,8 @@ DEFINE_TEST(a_failure_on_one_rank_leaves_none_waiting) {
 }
 
 DEFINE_TEST(a_halo_that_mpi_failed_can_only_be_freed) {
-  if (rank_count < 2) skip();
+  /* A send from a GPU's memory waits for its receive, so the halo would have to leave its buffers to MPI. */
+  if (rank_count < 2 || (backend_is("cuda") && teff_mpi_is_gpu_aware())) skip();
   MPI_Comm grid = torus();
   TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, 3);
   setenv(SHARING, "0", 1);
