@@ -31,7 +31,8 @@ if(TEFF_GPU_ENABLED)
   target_sources(teff PRIVATE
     backend/gpu/backend.c backend/gpu/call.c backend/gpu/chain_ends.c backend/gpu/faults.c backend/gpu/graph.c
     backend/gpu/mailbox.c backend/gpu/modules.c backend/gpu/stream.c backend/gpu/tiles.c
-    backend/gpu/cuda/driver.c backend/gpu/cuda/fuse.c backend/gpu/cuda/paste.c backend/gpu/cuda/splice.c)
+    backend/gpu/cuda/driver.c backend/gpu/cuda/fuse.c backend/gpu/cuda/paste.c backend/gpu/cuda/specialize.c
+    backend/gpu/cuda/splice.c)
   target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   find_path(TEFF_NVTX_DIR nvtx3/nvToolsExt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
   if(TEFF_NVTX_DIR)

@@ -27,7 +27,7 @@ foreach(name atomics faults-full-gpu faults-kernels faults-others faults-soak fa
   teff_emulate(${name} emulated)
 endforeach()
 
-# A GPU that reads pageable memory in place, and whose managed memory the host cannot touch while kernels run.
-foreach(name views-queues views-sides)
-  teff_emulate(${name} emulated-integrated TEFF_EMULATE_INTEGRATED=1)
+# An older GPU, which reads pageable memory in place, and whose managed memory the host cannot touch while kernels run.
+foreach(name faults-kernels views-queues views-sides)
+  teff_emulate(${name} emulated-integrated TEFF_EMULATE_INTEGRATED=1 TEFF_EMULATE_CAPABILITY=7)
 endforeach()

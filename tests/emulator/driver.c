@@ -80,7 +80,7 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
   switch (attrib) {
-  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: GIVE(pi, setting("TEFF_EMULATE_CAPABILITY", 7));
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: GIVE(pi, setting("TEFF_EMULATE_CAPABILITY", 9));
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: GIVE(pi, 2);
   case CU_DEVICE_ATTRIBUTE_WARP_SIZE: GIVE(pi, 32);
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: GIVE(pi, SHARED_BYTES);

@@ -56,6 +56,21 @@ static CUresult check_access(const block *all, const thread *self, uint64_t addr
              : CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
+/* A load that is not coherent is undefined if the kernel's life overlaps a write. Most writes are remembered.
+ */
+static void check_coherence(const launch *work, const instruction *step, const char *address) {
+  static struct {
+    const char *address;
+    uint64_t writer;
+  } writes[1 << 16];
+  __typeof__(*writes) *last = &writes[(uintptr_t)address / 4 % (sizeof writes / sizeof *writes)];
+  if (step->code != OP_ld)
+    *last = (__typeof__(*last)){address, work->number};
+  else if (HAS(step, nc) && work->overlapped && last->address == address && last->writer == work->overlapped)
+    give_up("%s started early, but takes the output of the kernel before it to be constant",
+            work->entry->name);
+}
+
 static void access_memory(block *all, thread *self, const instruction *step) {
   frame *top = self->top;
   const operand *operands = step->operands;
@@ -67,6 +82,7 @@ static void access_memory(block *all, thread *self, const instruction *step) {
   if (fault) *(stores ? &all->late_fault : &all->fault) = fault;
   for (size_t k = 0; k < count && !fault; k++, address += size) {
     uint64_t value = 0, old = 0;
+    check_coherence(all->work, step, address);
     if (stores) value = value_of(top, operands[1 + k]);
     if (!stores) memcpy(&old, address, size);
     if (step->code == OP_atom)
@@ -161,6 +177,7 @@ static void take_turn(block *all, thread *self) {
         self->state = ENDED;
       break;
     case OP_trap: all->fault = CUDA_ERROR_LAUNCH_FAILED; break;
+    case OP_griddepcontrol: break;
     case OP_nanosleep: return;
     case OP_barrier: self->state = AT_BARRIER; break;
     case OP_bar:

@@ -165,9 +165,10 @@ static void decode(word name, instruction *step) {
     const int number = first ? FIND(part, OPCODES(AS_TEXT)) : FIND(part, MODIFIERS(AS_TEXT));
     if (number >= 0 && first) step->code = (opcode)number;
     if (number >= 0 && !first) step->modifiers |= (uint64_t)1 << number;
-    if (number < 0 && (first || FIND(part, "global", "shared", "local", "param", "const", "to", "volatile",
-                                     "relaxed", "v2", "v4", "rn", "lo", "uni", "approx", "ftz", "sync", "idx",
-                                     "warp", "ballot", "any", "sc", "acq_rel", "gpu", "sys", "r", ) < 0))
+    if (number < 0 &&
+        (first || FIND(part, "global", "shared", "local", "param", "const", "to", "volatile", "relaxed", "v2",
+                       "v4", "rn", "lo", "uni", "approx", "ftz", "sync", "idx", "warp", "ballot", "any", "sc",
+                       "acq_rel", "gpu", "sys", "r", "wait", ) < 0))
       give_up("%.*s is not emulated", (int)name.length, name.begin);
   }
 }

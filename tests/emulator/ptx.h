@@ -13,7 +13,7 @@
   X(lg2) X(mad) X(madc) X(max) X(min) X(mul) X(neg) X(not) X(or) X(popc) X(prmt) X(rcp) X(rem) X(rsqrt) X(selp) \
   X(setp) X(shf) X(shl) X(shr) X(sqrt) X(sub) X(subc) X(xor) \
   X(mov) X(ld) X(st) X(atom) X(red) X(isspacep) X(fence) X(bra) X(call) X(ret) X(exit) X(trap) X(nanosleep) \
-  X(barrier) X(bar) X(activemask) X(shfl) X(vote) X(match)
+  X(barrier) X(bar) X(activemask) X(shfl) X(vote) X(match) X(griddepcontrol)
 
 /* An atomic's operation is a modifier. Those that change nothing in a sequential machine are not listed. */
 #define MODIFIERS(X) \
@@ -105,6 +105,7 @@ typedef struct {
   const function *entry;
   unsigned grid[2], threads, shared_bytes;
   char *parameters;
+  uint64_t number, overlapped; /* its own, and that of a kernel that may be running when it starts, or 0 */
 } launch;
 
 /* Runs the blocks in order, and the threads of each in turns. Gives the fault that ended it, if any. */

@@ -213,14 +213,34 @@ static bool is_valid(const launch *work) {
          work->threads - 1 < MOST_THREADS && work->shared_bytes <= SHARED_BYTES;
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
+  ENTER;
+  static uint64_t launches;
+  launch work = {(const function *)f,
+                 {config->gridDimX, config->gridDimY},
+                 config->blockDimX,
+                 config->sharedMemBytes,
+                 *kernelParams,
+                 ++launches,
+                 0};
+  if (!is_valid(&work) || config->gridDimZ * config->blockDimY * config->blockDimZ != 1)
+    return CUDA_ERROR_INVALID_VALUE;
+  CUstream stream = resolve(config->hStream);
+  /* The one attribute that Teff sets lets the kernel start early. */
+  if (config->numAttrs && work.entry->steps->code != OP_griddepcontrol)
+    give_up("%s starts early, but does not wait", work.entry->name);
+  if (config->numAttrs && stream->finished < stream->issued)
+    work.overlapped = stream->tasks[(stream->issued - 1) % DEPTH].kernel.number;
+  put(config->hStream, (task){.kernel = with_own_parameters(work)});
+  return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
                         CUstream hStream, void **kernelParams, void **extra) {
-  ENTER;
-  const launch work = {(const function *)f, {gridDimX, gridDimY}, blockDimX, sharedMemBytes, *kernelParams};
-  if (!is_valid(&work) || gridDimZ * blockDimY * blockDimZ != 1) return CUDA_ERROR_INVALID_VALUE;
-  put(hStream, (task){.kernel = with_own_parameters(work)});
-  return CUDA_SUCCESS;
+  const CUlaunchConfig config = {gridDimX,  gridDimY,       gridDimZ, blockDimX, blockDimY,
+                                 blockDimZ, sharedMemBytes, hStream,  NULL,      0};
+  return cuLaunchKernelEx(&config, f, kernelParams, extra);
 }
 
 struct CUgraphNode_st {
@@ -250,7 +270,9 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CU
                        {nodeParams->gridDimX, nodeParams->gridDimY},
                        nodeParams->blockDimX,
                        nodeParams->sharedMemBytes,
-                       *nodeParams->kernelParams};
+                       *nodeParams->kernelParams,
+                       0,
+                       0};
   if (!is_valid(&work)) return CUDA_ERROR_INVALID_VALUE;
   CUgraphNode node = zeroed(sizeof *node);
   *node = (struct CUgraphNode_st){with_own_parameters(work),

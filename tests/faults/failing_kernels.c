@@ -44,7 +44,7 @@ static void between_others(fault kind) {
   teff_get(numbers, 0);
 }
 
-/* A small kernel that was waited for last time signals its own end. */
+/* The end of a kernel that was waited for last time is signalled in host memory. */
 static void awaited(fault kind) {
   for (int round = 0; round < 3; round++) {
     launch_doomed(round < 2 ? NOTHING : kind);
@@ -184,6 +184,7 @@ CASE(last_launch, S, "kernel doomed failed")
 CASE(last_launch, L, "kernel doomed failed")
 CASE(between_others, S, "kernel doomed failed")
 CASE(awaited, S, "kernel doomed")
+CASE(awaited, L, "kernel doomed")
 CASE(behind_a_transfer, S, "kernel doomed failed")
 CASE(reduction, S, "kernel doomed_sum")
 CASE(reduction, L, "kernel doomed_sum")
@@ -200,7 +201,7 @@ DEFINE_TEST(a_wait_that_the_driver_fails_is_fatal_too) {
   check_child("lost_wait", NOTHING, 'S', "kernel doomed failed");
 }
 
-RUN_TESTS(TEST(last_launch_S), TEST(last_launch_L), TEST(between_others_S), TEST(awaited_S),
+RUN_TESTS(TEST(last_launch_S), TEST(last_launch_L), TEST(between_others_S), TEST(awaited_S), TEST(awaited_L),
           TEST(behind_a_transfer_S), TEST(reduction_S), TEST(reduction_L), TEST(on_another_queue_S),
           TEST(on_another_thread_S), TEST(fused_S), TEST(after_a_reduction_S), TEST(in_a_branch_S),
           TEST(replayed_on_another_queue_S), TEST(with_a_handler_S),

@@ -9,7 +9,7 @@ TEFF_BEGIN_C_
 
 /* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
  * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0x45df05a };
+enum { TEFF_ABI_ = 0xc209b23 };
 
 enum {
   TEFF_VALUE_,

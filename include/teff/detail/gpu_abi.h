@@ -7,6 +7,7 @@
 enum {
   TEFF_GPU_THREADS_ = 256,     /* in a block, unless the kernel has teams */
   TEFF_GPU_SIGNALS_MOST_ = 63, /* the blocks that signal their end one by one; more count themselves off */
+  TEFF_GPU_SIGNAL_STEP_ = 8,   /* words between their signals */
   TEFF_GPU_LOCKS_ = 1 << 16,
   TEFF_GPU_SCAN_SLOTS_ = 16,  /* partials that a scan keeps in shared memory */
   TEFF_GPU_CHAIN_BYTES_ = 256 /* the largest element that a fused chain keeps in registers */

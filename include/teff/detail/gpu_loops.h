@@ -156,14 +156,14 @@ TEFF_INLINE_ void teff_signal_end_(const teff_gpu_head_ *head) {
   teff_gpu_barrier_();
   if (teff_gpu_thread_(0) != 0) return;
   __atomic_thread_fence(__ATOMIC_RELEASE);
-  uint32_t word = teff_gpu_block_(0);
+  size_t word = teff_gpu_block_(0);
   if (teff_gpu_blocks_(0) > TEFF_GPU_SIGNALS_MOST_) {
     if (__atomic_add_fetch(head->workspace + 1, 1, __ATOMIC_RELAXED) != teff_gpu_blocks_(0)) return;
     __atomic_store_n(head->workspace + 1, 0, __ATOMIC_RELAXED);
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
     word = 0;
   }
-  __atomic_store_n(head->signal + word, head->signal_value, __ATOMIC_RELAXED);
+  __atomic_store_n(head->signal + word * TEFF_GPU_SIGNAL_STEP_, head->signal_value, __ATOMIC_RELAXED);
 }
 
 /* `traits` is the shape's. As an argument, it lets teffcc drop the other loops before it inlines. */

@@ -18,6 +18,7 @@ static teff_status start(const gpu_vendor *vendor, const backend_settings *setti
   gpu.vendor = vendor;
   gpu.session++;
   gpu.needs_driver_wait = false;
+  gpu.signaller = NULL;
   TRY(vendor->start(settings, &gpu.properties, &found));
   teff_status status = start_streams();
   if (status == TEFF_OK) status = open_mailboxes();

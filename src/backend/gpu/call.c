@@ -6,8 +6,8 @@
 
 enum { TEAM_THREADS = 128, MOST_ROWS = 65535, SHARED_TARGET_BYTES = 16 << 10 };
 
-/* A signal saves less than it costs past this many iterations, or blocks for each processor. */
-enum { MOST_SIGNALLING_ITERATIONS = 1 << 22, COUNTED_BLOCKS = 8 };
+/* A kernel's own signal saves less than it costs past this many iterations, or blocks for each processor. */
+enum { MOST_SIGNALLING_ITERATIONS = 1 << 20, COUNTED_BLOCKS = 4 };
 
 enum { FEW_ROUNDS = 4 };
 
@@ -145,7 +145,20 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
   return TEFF_OK;
 }
 
+void add_footprints(const launch *work, gpu_call *call) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    if (!view->data) continue;
+    address_range *range = view->access == TEFF_READ ? &call->reads : &call->writes;
+    const footprint covered = shape_footprint(view->box);
+    const uintptr_t low = (uintptr_t)view->data + (uintptr_t)(covered.low * view->role->size);
+    range->low = range->high ? teff_min(range->low, low) : low;
+    range->high = teff_max(range->high, (uintptr_t)view->data + (uintptr_t)(covered.high * view->role->size));
+  }
+}
+
 void outline_call(launch *work, bool alone, gpu_call *call) {
+  call->reads = call->writes = (address_range){0};
+  add_footprints(work, call);
   const int traits = work->kernel->traits;
   call->threads = traits & TEFF_TEAMS_ ? team_threads(work) : TEFF_GPU_THREADS_;
   call->shared_bytes =
@@ -162,7 +175,7 @@ teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room,
   const teff_kernel_ *kernel = work->kernel;
   teff_gpu_head_ *head = memset(work->block, 0, sizeof *head);
   head->id = loaded->id;
-  head->breadcrumb = &stream->words->breadcrumb;
+  head->breadcrumb = stream->breadcrumb;
   call->loaded = loaded;
   call->function = &loaded->function;
   call->grid[1] = 1;

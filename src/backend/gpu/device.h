@@ -16,22 +16,23 @@ typedef struct {
   uint32_t uses;
 } workspace;
 
-/* Host memory that a stream's kernels write. */
+/* Host memory that a kernel writes. The host's polling delays further writes to the same cache line. */
 typedef struct {
-  _Alignas(64) uint64_t signal[TEFF_GPU_SIGNALS_MOST_];
-  uint32_t breadcrumb; /* the id of the kernel that started last */
-} stream_words;
+  _Alignas(8 * TEFF_GPU_SIGNAL_STEP_) uint64_t value;
+} signal_word;
 
 /* A wait reads and writes the atomic members without the core's lock. So that it can name a fault, a record
  * is reused but not freed until the back end stops. */
 struct backend_stream {
   void *native;
   bool open, borrowed;
-  bool shares_words;   /* with other streams, when there are very many */
-  atomic_bool exposed; /* the user may have put work on it */
-  stream_words *words;
+  atomic_bool exposed;  /* the user may have put work on it */
+  uint32_t *breadcrumb; /* host memory: the id of the kernel that started last. Very many streams share one */
+  signal_word *signals; /* one for each block; NULL in all but the first streams */
   workspace room;
   _Atomic uint64_t issued, finished; /* counts of work */
+  _Atomic uint64_t settled;          /* the work whose writes are known to be done */
+  address_range writes;              /* of the last work */
   _Atomic uint64_t signalled;        /* the last work that signals, times 64, plus its blocks */
   _Atomic(loaded_function *) last;   /* the last work, if it is a kernel that no wait has followed */
 
@@ -49,7 +50,8 @@ typedef struct {
   gpu_properties properties;
   bool needs_driver_wait; /* once a kernel prints, or the host can reach what it writes */
   _Atomic(backend_stream *) streams;
-  uint64_t session; /* tells a kernel's memo whether what it loaded is still there */
+  loaded_function *signaller; /* signals the end of the kernel before it; NULL until it is needed */
+  uint64_t session;           /* tells a kernel's memo whether what it loaded is still there */
 } gpu_state;
 
 extern gpu_state gpu;
@@ -118,6 +120,9 @@ void outline_call(launch *work, bool alone, gpu_call *call);
 teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room, backend_stream *stream,
                          gpu_call *call);
 teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_stream *stream, gpu_call *call);
+
+/* Widens the call's `reads` and `writes` to cover a launch's views. */
+void add_footprints(const launch *work, gpu_call *call);
 
 teff_status count_use(workspace *room, backend_stream *stream);
 void free_workspace(workspace *room);

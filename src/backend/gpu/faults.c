@@ -14,7 +14,7 @@ enum { NO_KERNEL = 0, SEVERAL_KERNELS = INT32_MAX };
 enum { MOST_SUSPECTS = 16 };
 
 static void sign(backend_stream *stream, uint32_t id) {
-  __atomic_store_n(&stream->words->breadcrumb, id, __ATOMIC_RELAXED);
+  __atomic_store_n(stream->breadcrumb, id, __ATOMIC_RELAXED);
   stream->only_kernel = id;
 }
 
@@ -29,14 +29,14 @@ void trace_kernel(backend_stream *stream, uint32_t id, teff_gpu_head_ *head) {
   trace_other_work(stream);
   if (stream->only_kernel == NO_KERNEL) sign(stream, id);
   if (stream->only_kernel != id) stream->only_kernel = SEVERAL_KERNELS;
-  head->breadcrumb = stream->only_kernel == id ? NULL : &stream->words->breadcrumb;
+  head->breadcrumb = stream->only_kernel == id ? NULL : stream->breadcrumb;
 }
 
 void trace_graph(backend_stream *stream, backend_stream *home, uint64_t mark, bool in_turn) {
   trace_other_work(stream);
   stream->only_kernel = home->only_kernel = SEVERAL_KERNELS;
   if (!in_turn || stream != home) stream->graphs |= mark;
-  if (stream != home) stream->borrowed_breadcrumb = &home->words->breadcrumb;
+  if (stream != home) stream->borrowed_breadcrumb = home->breadcrumb;
 }
 
 /* The last place is for work from outside. */
@@ -75,7 +75,7 @@ static teff_status blame(const char *reason) {
     if (stream->finished == stream->issued) continue;
     const uint32_t *borrowed = stream->borrowed_breadcrumb;
     if (borrowed) suspect(__atomic_load_n(borrowed, __ATOMIC_RELAXED), &found);
-    suspect(__atomic_load_n(&stream->words->breadcrumb, __ATOMIC_RELAXED), &found);
+    suspect(__atomic_load_n(stream->breadcrumb, __ATOMIC_RELAXED), &found);
     graphs |= stream->graphs;
   }
   each_in_graphs(graphs, suspect, &found);

@@ -55,20 +55,34 @@ static size_t alignment_of(const teff_kernel_ *kernel) {
   return (size_t)1 << __builtin_ctzll(kernel->arguments_offset | kernel->block_size | TEFF_MAX_ALIGNMENT);
 }
 
+/* A pasted link's arguments, less the spans at their end whose elements never leave the registers. */
+static size_t needed_bytes(const teff_kernel_ *kernel, const chain_link *link) {
+  size_t bytes = arguments_size(kernel);
+  const teff_role_ *role = kernel->roles;
+  while (role->name) role++;
+  for (int cell = link->cell_count - 1; cell >= 0 && (--role)->kind == TEFF_EACH_; cell--) {
+    if ((link->cells[cell].flags & (TEFF_CHAIN_TAKE_ | TEFF_CHAIN_STORE_)) != TEFF_CHAIN_TAKE_) break;
+    bytes = role->offset;
+  }
+  return bytes;
+}
+
 /* The block of `end`, whose loop runs the chain, comes first. The others' heads are never read, so each
  * overlaps what precedes its arguments: a smaller block starts sooner. */
 static char *fuse_step(const graph_step *step, const teff_kernel_ *end, chain_link *links, char **block) {
   const int pasted = step->link_count - (end->join != NULL);
-  size_t size = end->block_size, alignment = alignment_of(end);
+  size_t used = end->block_size, size = used, alignment = alignment_of(end);
   describe_links(step, links);
   if (!end->join) links[pasted] = (chain_link){.image = end->gpu->image[TEFF_GPU_FUSED_]};
   for (int k = 0; k < pasted; k++) {
     const teff_kernel_ *kernel = step->links[k]->kernel;
-    links[k].offset = round_up(size - sizeof(teff_gpu_head_), alignment_of(kernel));
-    size = links[k].offset + kernel->block_size;
+    links[k].offset = round_up(used - sizeof(teff_gpu_head_), alignment_of(kernel));
+    used = links[k].offset + kernel->arguments_offset + needed_bytes(kernel, &links[k]);
+    size = teff_max(size, links[k].offset + kernel->block_size);
     alignment = teff_max(alignment, alignment_of(kernel));
   }
   if (!(*block = calloc(1, size))) return NULL;
+  /* In order, since a link's arguments may cover the needless end of the one before. */
   for (int k = 0; k < step->link_count; k++) {
     const teff_kernel_ *kernel = step->links[k]->kernel;
     memcpy(*block + links[k].offset + kernel->arguments_offset, step->links[k]->arguments,
@@ -89,6 +103,7 @@ static teff_status prepare_chain(const graph_step *step, bool alone, built_step 
   char *image = links ? fuse_step(step, end.kernel, links, &built->block) : NULL;
   loaded_function *loaded = NULL;
   outline_call(&end, alone, call);
+  for (int k = 0; k < step->link_count - 1; k++) add_footprints(step->links[k], call);
   const teff_status status =
       image ? load_fused(image, end.kernel->gpu->entry, name, call->mode, &loaded) : out_of_memory();
   free(image);

@@ -1,7 +1,8 @@
 /* Streams, and waiting for them.
  *
  * The driver takes about two microseconds longer to notice that a kernel has ended than the kernel takes to
- * say so in host memory. So a small kernel that the host waited for last time signals its own end. */
+ * say so in host memory. So a small kernel that the host waited for last time signals its own end. A large
+ * one is followed by an empty one that does, if the GPU can start that early. */
 #include "backend/gpu/device.h"
 
 #include "base/spin.h"
@@ -9,16 +10,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POLL_MICROSECONDS = 100, BLOCK_COUNTS = TEFF_GPU_SIGNALS_MOST_ + 1, OWN_WORDS = 255 };
+enum {
+  POLL_MICROSECONDS = 100,
+  BLOCK_COUNTS = TEFF_GPU_SIGNALS_MOST_ + 1,
+  OWN_BREADCRUMBS = 255,
+  SIGNALLING_STREAMS = 16
+};
 
-/* The last are shared by the streams that come too late for their own. */
-static stream_words *all_words;
+static struct {
+  signal_word signals[SIGNALLING_STREAMS][TEFF_GPU_SIGNALS_MOST_];
+  struct {
+    _Alignas(64) uint32_t id;
+  } breadcrumbs[OWN_BREADCRUMBS + 1];
+} *all_words;
 static int stream_count;
 
 teff_status start_streams(void) {
   void *memory;
-  TRY(checked(gpu.vendor->allocate_mapped(sizeof(stream_words[OWN_WORDS + 1]), &memory), "starting the GPU"));
-  all_words = memset(memory, 0, sizeof(stream_words[OWN_WORDS + 1]));
+  TRY(checked(gpu.vendor->allocate_mapped(sizeof *all_words, &memory), "starting the GPU"));
+  all_words = memset(memory, 0, sizeof *all_words);
   return TEFF_OK;
 }
 
@@ -33,8 +43,9 @@ static backend_stream *take_record(void) {
   backend_stream *stream = gpu.streams;
   while (stream && stream->open) stream = stream->next;
   if (stream || !(stream = calloc(1, sizeof *stream))) return stream;
-  stream->shares_words = stream_count >= OWN_WORDS;
-  stream->words = &all_words[stream->shares_words ? OWN_WORDS : stream_count++];
+  stream->signals = stream_count < SIGNALLING_STREAMS ? all_words->signals[stream_count] : NULL;
+  stream->breadcrumb =
+      &all_words->breadcrumbs[stream_count < OWN_BREADCRUMBS ? stream_count++ : OWN_BREADCRUMBS].id;
   stream->next = gpu.streams;
   return gpu.streams = stream;
 }
@@ -70,11 +81,12 @@ void *expose_stream(backend_stream *stream) {
 }
 
 /* Work is counted once the driver has it, so that a wait covers all that it saw counted. */
-static void count_work(backend_stream *stream, loaded_function *kernel) {
+static void count_work(backend_stream *stream, const gpu_call *call) {
+  stream->writes = call ? call->writes : (address_range){0, UINTPTR_MAX};
   /* A kernel that is followed by more work was not waited for. */
   loaded_function *last = atomic_load_explicit(&stream->last, memory_order_relaxed);
   if (last) atomic_store_explicit(&last->awaited, false, memory_order_relaxed);
-  atomic_store_explicit(&stream->last, kernel, memory_order_relaxed);
+  atomic_store_explicit(&stream->last, call ? call->loaded : NULL, memory_order_relaxed);
   atomic_store_explicit(&stream->issued, stream->issued + 1, memory_order_release);
 }
 
@@ -86,20 +98,44 @@ void note_work(backend_stream *stream) {
 /* Only the driver's own wait covers the user's work on the stream, flushes printf, and makes a kernel's
  * writes visible to the host's own loads. */
 static bool should_signal(const backend_stream *stream, const gpu_call *call) {
-  return call->signal_words && call->loaded->awaited && stream->last != call->loaded &&
-         !stream->shares_words && !stream->exposed && !gpu.needs_driver_wait;
+  return call->loaded->awaited && stream->last != call->loaded && stream->signals && !stream->exposed &&
+         !gpu.needs_driver_wait;
+}
+
+/* An early kernel waits for the one before it, but loads what it only reads through a cache that assumes that
+ * nothing writes there while it lives. */
+static bool may_start_early(const backend_stream *stream, const gpu_call *call) {
+  return gpu.properties.overlaps_launches && !stream->exposed &&
+         (atomic_load_explicit(&stream->settled, memory_order_relaxed) == stream->issued ||
+          call->reads.high <= stream->writes.low || stream->writes.high <= call->reads.low);
+}
+
+/* If this fails, the driver's wait serves. */
+static bool launch_signaller(backend_stream *stream, uint64_t value) {
+  const teff_kernel_ *empty = chain_end(1);
+  if (!gpu.signaller && load_variant(empty, TEFF_GPU_ROW_, TEFF_GPU_SIGNALS_, &gpu.signaller) != TEFF_OK)
+    return false;
+  teff_gpu_head_ *head = memset(STACK_BYTES(empty->block_size), 0, empty->block_size);
+  head->signal = &stream->signals->value;
+  head->signal_value = value;
+  const gpu_call call = {.function = &gpu.signaller->function, .grid = {1, 1}, .threads = 1, .block = head};
+  return gpu.vendor->launch(stream->native, &call, true) == 0;
 }
 
 teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *doing) {
   teff_gpu_head_ *head = call->block;
   trace_kernel(stream, call->loaded->id, head);
-  head->signal = should_signal(stream, call) ? stream->words->signal : NULL;
+  const bool signals = should_signal(stream, call) && !head->mailbox;
+  unsigned words = signals ? call->signal_words : 0;
+  head->signal = words ? &stream->signals->value : NULL;
   head->signal_value = stream->issued + 1;
-  TRY(checked(gpu.vendor->launch(stream->native, call), doing));
-  if (head->signal)
-    atomic_store_explicit(&stream->signalled, head->signal_value * BLOCK_COUNTS + call->signal_words,
+  TRY(checked(gpu.vendor->launch(stream->native, call, may_start_early(stream, call)), doing));
+  if (signals && !words && gpu.properties.overlaps_launches)
+    words = launch_signaller(stream, head->signal_value);
+  if (words)
+    atomic_store_explicit(&stream->signalled, head->signal_value * BLOCK_COUNTS + words,
                           memory_order_release);
-  count_work(stream, call->loaded);
+  count_work(stream, call);
   return TEFF_OK;
 }
 
@@ -123,7 +159,7 @@ teff_status await_device(backend_stream *stream, bool (*arrived)(const void *con
 }
 
 typedef struct {
-  const uint64_t *signal;
+  const signal_word *signals;
   uint64_t value, blocks;
 } awaited_signal;
 
@@ -131,7 +167,7 @@ static bool has_signalled(const void *context) {
   const awaited_signal *wanted = context;
   bool all = true;
   for (uint64_t block = 0; block < wanted->blocks; block++)
-    all &= __atomic_load_n(&wanted->signal[block], __ATOMIC_ACQUIRE) >= wanted->value;
+    all &= __atomic_load_n(&wanted->signals[block].value, __ATOMIC_ACQUIRE) >= wanted->value;
   return all;
 }
 
@@ -147,9 +183,10 @@ teff_status wait_for_stream(backend_stream *stream) {
   const uint64_t signalled = atomic_load_explicit(&stream->signalled, memory_order_acquire);
   if (issued > 0 && signalled / BLOCK_COUNTS == issued)
     TRY(await_device(stream, has_signalled,
-                     &(awaited_signal){stream->words->signal, issued, signalled % BLOCK_COUNTS}));
+                     &(awaited_signal){stream->signals, issued, signalled % BLOCK_COUNTS}));
   else
     TRY(checked(gpu.vendor->wait(stream->native), "waiting for the GPU"));
   note_finished(stream, issued, 0);
+  atomic_store_explicit(&stream->settled, issued, memory_order_relaxed);
   return TEFF_OK;
 }

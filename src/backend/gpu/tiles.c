@@ -63,8 +63,7 @@ static teff_index tiles_of_width(teff_index width, teff_index columns, teff_inde
 /* The first of these widths that leaves few threads idle, or else 0. A flat tile reuses more of a 2-D
  * stencil's rows, since threads repeat downwards; in 3-D they repeat in depth, so the tile should be tall. */
 static teff_index choose_width(const launch *work, teff_index columns, teff_index rows) {
-  const teff_index widths[] = {work->range.rank == 2 && work->layout != TEFF_STRIDED_ ? 128 : 32, 64, 32,
-                               TEFF_GPU_THREADS_};
+  const teff_index widths[] = {work->range.rank == 2 ? 128 : 32, 64, 32, TEFF_GPU_THREADS_};
   const teff_index fewest = divide_up(columns * rows, TEFF_GPU_THREADS_);
   for (size_t k = 0; k < sizeof widths / sizeof *widths; k++)
     if (tiles_of_width(widths[k], columns, rows) <= fewest + fewest / 8) return widths[k];

@@ -9,6 +9,7 @@ typedef struct {
   size_t memory, shared_memory; /* the latter per block */
   bool shares_managed_memory;   /* the host may touch it while any kernel runs */
   bool reads_pageable_memory;   /* through the host's page tables, so a transfer needs no copy of it */
+  bool overlaps_launches;       /* a kernel may start early, and wait by itself for the one before it */
   teff_device_info info;
 } gpu_properties;
 
@@ -21,9 +22,14 @@ typedef struct {
 typedef struct loaded_function loaded_function;
 
 typedef struct {
+  uintptr_t low, high; /* both are 0 if it is empty */
+} address_range;
+
+typedef struct {
   const gpu_function *function;
-  loaded_function *loaded; /* the GPU layer's record of that function */
-  unsigned signal_words;   /* that it would write to say that it has ended; 0 if it cannot */
+  loaded_function *loaded;     /* the GPU layer's record of that function */
+  unsigned signal_words;       /* that it would write to say that it has ended; 0 if it cannot */
+  address_range reads, writes; /* around the views that it only reads, and around the others */
   unsigned mode, grid[2], threads, shared_bytes;
   void *block;
 } gpu_call;
@@ -76,7 +82,7 @@ typedef struct {
   int (*unload)(gpu_function *function);
   int (*resident_blocks)(const gpu_function *function, unsigned threads, unsigned shared_bytes,
                          int *per_processor);
-  int (*launch)(void *stream, const gpu_call *call);
+  int (*launch)(void *stream, const gpu_call *call, bool early);
 
   /* One image that runs the links in order inside the loop of the last. Its block has that size and
    * alignment. The caller frees it. NULL if memory runs out. */

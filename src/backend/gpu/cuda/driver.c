@@ -1,5 +1,6 @@
 /* NVIDIA's driver, loaded at run time. Teff works in the primary context, which the CUDA runtime shares. */
 #include "backend/gpu/cuda/fuse.h"
+#include "backend/gpu/cuda/specialize.h"
 #include "backend/gpu/cuda/splice.h"
 
 #include <cuda.h>
@@ -28,11 +29,13 @@
 #define DECLARE(name) __typeof__(name) *name;
 static struct {
   DRIVER_FUNCTIONS(DECLARE)
+  DECLARE(cuLaunchKernelEx) /* every driver for a GPU that overlaps launches has it */
 } driver;
 
 static CUdevice device;
 static CUcontext context;
 static CUevent ordering_event;
+static bool overlaps;
 static _Thread_local char compiler_log[400];
 
 /* Gives the context to put back. A thread that had none keeps Teff's, which makes its later calls cheaper. */
@@ -107,6 +110,7 @@ static teff_status load_driver(bool *found) {
     return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver is too old, as it lacks %s; " NEWER_DRIVER, \
                 TEFF_STRING_(name));
   DRIVER_FUNCTIONS(LOOK_UP)
+  *(void **)&driver.cuLaunchKernelEx = dlsym(library, "cuLaunchKernelEx");
   int version;
   if (driver.cuDriverGetVersion(&version) != CUDA_SUCCESS || version >= OLDEST_DRIVER) return TEFF_OK;
   return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver is too old, as it is for CUDA %d.%d; " NEWER_DRIVER,
@@ -128,6 +132,8 @@ static CUresult read_properties(gpu_properties *properties) {
   properties->shares_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &result);
   properties->reads_pageable_memory =
       attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, &result);
+  properties->overlaps_launches = overlaps =
+      attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result) >= 9;
   properties->info.processors = properties->processors;
   properties->info.memory = properties->memory;
   return result ? result
@@ -288,12 +294,9 @@ static int load_text(const char *image, const char *entry, int registers, gpu_fu
 enum { ROOMY_REGISTERS = 48 };
 
 static int load(const char *image, const char *entry, unsigned mode, gpu_function *function, void **locks) {
-  static const char placeholder[] = " teff_mode;";
-  char *text = strdup(image), number[sizeof placeholder];
+  char *text = specialize_ptx(image, mode, overlaps);
   if (!text) return CUDA_ERROR_OUT_OF_MEMORY;
-  snprintf(number, sizeof number, "%*u;", (int)sizeof placeholder - 2, (uint8_t)mode);
   const int lanes = 1 << (mode & TEFF_GPU_LANE_BITS_);
-  for (char *at = text; (at = strstr(at, placeholder));) memcpy(at, number, sizeof number - 1);
   int error = load_text(text, entry, 0, function, locks);
   /* Left alone, the compiler saves registers by issuing a lane's loads one after another. Lanes narrower than
    * a warp are for short gathers, which run faster with room to issue them together. */
@@ -313,9 +316,15 @@ static int resident_blocks(const gpu_function *function, unsigned threads, unsig
               shared_bytes);
 }
 
-static int launch_kernel(void *stream, const gpu_call *call) {
-  return CALL(cuLaunchKernel, call->function->function, call->grid[0], call->grid[1], 1, call->threads, 1, 1,
-              call->shared_bytes, stream, (void **)&call->block, NULL);
+static int launch_kernel(void *stream, const gpu_call *call, bool early) {
+  if (!early)
+    return CALL(cuLaunchKernel, call->function->function, call->grid[0], call->grid[1], 1, call->threads, 1,
+                1, call->shared_bytes, stream, (void **)&call->block, NULL);
+  CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+  const CUlaunchConfig config = {call->grid[0], call->grid[1], 1, call->threads, 1, 1, call->shared_bytes,
+                                 stream,        &overlap,      1};
+  return CALL(cuLaunchKernelEx, &config, call->function->function, (void **)&call->block, NULL);
 }
 
 /* The driver's time to build a graph grows with the branches of all graphs so far. So past this many, a step
