@@ -43,12 +43,14 @@ DEFINE_PACK(uint64_t)
 #define PICK(T, a, b, ...) __builtin_shuffle(a, b, (four_##T){__VA_ARGS__})
 #endif
 
-/* For a pitch of 1: transposes squares of four by four. */
+/* For a pitch of 1: transposes squares of four by four. No hardware prefetcher follows so many columns, so it
+ * asks for what the next rows will need. */
 #define DEFINE_TURN(T)                                                                               \
   TEFF_INLINE_ void turn_##T(any_##T *restrict to, const any_##T *from, patch part) {                \
     const teff_index rows = part.rows & -TURNED_ROWS, length = part.length & -TURNED_ROWS;           \
     for (teff_index k = 0; k < length; k += TURNED_ROWS)                                             \
       for (teff_index row = 0; row < rows; row += TURNED_ROWS) {                                     \
+ for (int j = 0; j < 4 && row == 0; j++) __builtin_prefetch(from + (k + j) * part.step + 2 * rows - 1, 0, 2); \
         four_##T in[4];                                                                              \
         for (int j = 0; j < 4; j++) in[j] = *(const four_##T *)(from + (k + j) * part.step + row);   \
         const four_##T a = PICK(T, in[0], in[1], 0, 4, 2, 6), b = PICK(T, in[0], in[1], 1, 5, 3, 7), \
