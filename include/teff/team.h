@@ -201,30 +201,30 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
 
 #else
 /* The four partial results end in memory, which leads the compiler to keep them in one vector. */
-#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression) \
-  const teff_index v##step_ = teff_this_team.lanes, v##end_ = (end); \
-  teff_index v##next_ = (begin) + (teff_index)teff_this_team.lane; \
-  if (v##end_ - v##next_ > 3 * v##step_) { \
+#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                                 \
+  const teff_index v##step_ = teff_this_team.lanes, v##end_ = (end);                                         \
+  teff_index v##next_ = (begin) + (teff_index)teff_this_team.lane;                                           \
+  if (v##end_ - v##next_ > 3 * v##step_) {                                                                   \
     const teff_index v##stop_ = v##next_ + ((v##end_ - v##next_ + v##step_ - 1) / v##step_ & ~3) * v##step_; \
-    __typeof__(v) v##parts_[4] = {v, v, v, v}; \
-    do { \
-      _Pragma("GCC unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) { \
-        const teff_index i = v##next_ + v##turn_ * v##step_; \
-        const __typeof__(v) v##term_ = (expression); \
-        TEFF_JOIN_(op, T, v##parts_[v##turn_], v##term_); \
-      } \
-    } while ((v##next_ += 4 * v##step_) != v##stop_); \
-    __typeof__(v) v##stored_[4] = {v##parts_[0], v##parts_[1], v##parts_[2], v##parts_[3]}; \
-    __asm__("" : "+m"(v##stored_)); \
-    TEFF_JOIN_(op, T, v##stored_[0], v##stored_[1]); \
-    TEFF_JOIN_(op, T, v##stored_[2], v##stored_[3]); \
-    v = v##stored_[0]; \
-    TEFF_JOIN_(op, T, v, v##stored_[2]); \
-  } \
-  _Pragma("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) { \
-    const teff_index i = v##next_ + v##turn_ * v##step_; \
-    if (i >= v##end_) break; \
-    TEFF_FOLD_TERM_(v, op, T, expression) \
+    __typeof__(v) v##parts_[4] = {v, v, v, v};                                                               \
+    do {                                                                                                     \
+      _Pragma("GCC unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                             \
+        const teff_index i = v##next_ + v##turn_ * v##step_;                                                 \
+        const __typeof__(v) v##term_ = (expression);                                                         \
+        TEFF_JOIN_(op, T, v##parts_[v##turn_], v##term_);                                                    \
+      }                                                                                                      \
+    } while ((v##next_ += 4 * v##step_) != v##stop_);                                                        \
+    __typeof__(v) v##stored_[4] = {v##parts_[0], v##parts_[1], v##parts_[2], v##parts_[3]};                  \
+    __asm__("" : "+m"(v##stored_));                                                                          \
+    TEFF_JOIN_(op, T, v##stored_[0], v##stored_[1]);                                                         \
+    TEFF_JOIN_(op, T, v##stored_[2], v##stored_[3]);                                                         \
+    v = v##stored_[0];                                                                                       \
+    TEFF_JOIN_(op, T, v, v##stored_[2]);                                                                     \
+  }                                                                                                          \
+  _Pragma("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) {                                 \
+    const teff_index i = v##next_ + v##turn_ * v##step_;                                                     \
+    if (i >= v##end_) break;                                                                                 \
+    TEFF_FOLD_TERM_(v, op, T, expression)                                                                    \
   }
 #endif
 

@@ -1,10 +1,15 @@
 #include "backend/cpu/pace.h"
 
+#include "backend/cpu/borrowed_pool.h"
 #include "base/spin.h"
 #include <math.h>
 
-/* Handing out shares and collecting them takes about a microsecond. */
-enum { SHARING_TICKS = 3 * TICKS_PER_MICROSECOND / 2, CERTAIN_TICKS = 100 * SHARING_TICKS };
+/* Handing out shares and collecting them takes about a microsecond. Other runtimes take 2 to 5. */
+enum {
+  SHARING_TICKS = 3 * TICKS_PER_MICROSECOND / 2,
+  BORROWED_TICKS = 3 * SHARING_TICKS,
+  CERTAIN_TICKS = 100 * SHARING_TICKS
+};
 
 /* A share of uneven work can look cheap when the whole is not. After the whole has proved slow, this many
  * launches ignore what their shares suggest. */
@@ -21,10 +26,12 @@ float expected_ticks(const teff_memo_ *memo, teff_index count) {
   return cost > 0 ? cost * (float)count : INFINITY;
 }
 
-bool worth_sharing(float expected) { return expected > SHARING_TICKS; }
+bool worth_sharing(float expected) {
+  return expected > (float)(borrowed.threads.run ? BORROWED_TICKS : SHARING_TICKS);
+}
 
 void record_alone(teff_memo_ *memo, teff_index count, uint64_t elapsed) {
-  const bool slow = elapsed > SHARING_TICKS;
+  const bool slow = worth_sharing((float)elapsed);
   /* One slow run may be an interrupt, or data that was in another core's cache. */
   const bool excused =
       slow && elapsed < CERTAIN_TICKS && __atomic_load_n(&memo->distrust, __ATOMIC_RELAXED) != ONE_SLOW_RUN;

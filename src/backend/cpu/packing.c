@@ -50,7 +50,8 @@ DEFINE_PACK(uint64_t)
     const teff_index rows = part.rows & -TURNED_ROWS, length = part.length & -TURNED_ROWS;           \
     for (teff_index k = 0; k < length; k += TURNED_ROWS)                                             \
       for (teff_index row = 0; row < rows; row += TURNED_ROWS) {                                     \
- for (int j = 0; j < 4 && row == 0; j++) __builtin_prefetch(from + (k + j) * part.step + 2 * rows - 1, 0, 2); \
+        for (int j = 0; j < 4 && row == 0; j++)                                                      \
+          __builtin_prefetch(from + (k + j) * part.step + 2 * rows - 1, 0, 2);                       \
         four_##T in[4];                                                                              \
         for (int j = 0; j < 4; j++) in[j] = *(const four_##T *)(from + (k + j) * part.step + row);   \
         const four_##T a = PICK(T, in[0], in[1], 0, 4, 2, 6), b = PICK(T, in[0], in[1], 1, 5, 3, 7), \

@@ -62,8 +62,8 @@ static teff_index tiles_of_width(teff_index width, teff_index columns, teff_inde
 
 /* The first of these widths that leaves few threads idle, or else 0. A flat tile reuses more of a 2-D
  * stencil's rows, since threads repeat downwards; in 3-D they repeat in depth, so the tile should be tall. */
-static teff_index choose_width(const launch *work, teff_index columns, teff_index rows) {
-  const teff_index widths[] = {work->range.rank == 2 ? 128 : 32, 64, 32, TEFF_GPU_THREADS_};
+static teff_index choose_width(int rank, teff_index columns, teff_index rows) {
+  const teff_index widths[] = {rank == 2 ? 128 : 32, 64, 32, TEFF_GPU_THREADS_};
   const teff_index fewest = divide_up(columns * rows, TEFF_GPU_THREADS_);
   for (size_t k = 0; k < sizeof widths / sizeof *widths; k++)
     if (tiles_of_width(widths[k], columns, rows) <= fewest + fewest / 8) return widths[k];
@@ -122,6 +122,10 @@ bool should_repeat(const launch *work, unsigned mode, const gpu_function *functi
                                                                : PLENTY_OF_BLOCKS;
   if (blocks < (teff_index)processors * fewest) return false;
 
+  /* Above rank 3 a group shares too few loads to pay for its registers, unless starting the blocks is the
+   * cost. */
+  if (rank > 3 && !is_light(function) && blocks > (teff_index)processors * PLENTY_OF_BLOCKS) return false;
+
   /* A warp would move structs and short rows in pieces. The cache gathers the pieces of loads, but not of
    * stores. */
   return !writes_views(work) || !(has_structs(work) || (rank > 1 && has_short_rows(work)));
@@ -148,7 +152,7 @@ static void plan_rows(const launch *work, bool repeats, teff_gpu_head_ *head) {
   head->groups = (uint64_t)groups;
   const teff_index columns = (teff_index)head->position[0].extent.value;
   const teff_index lead = columns >= TEFF_GPU_THREADS_ / 2 ? misalignment(work) : 0;
-  const teff_index width = choose_width(work, columns + lead, rows);
+  const teff_index width = choose_width(work->range.rank, columns + lead, rows);
   head->rows = (uint64_t)rows;
   head->width = divisor(work, width ? width : columns);
   head->tiles_across = divisor(work, width ? divide_up(columns + lead, width) : 1);
