@@ -8,7 +8,8 @@ footprint shape_footprint(shape box) {
   footprint covered = {0, 1};
   for (int axis = 0; axis < box.rank; axis++) {
     const teff_index reach = (box.extent[axis] - 1) * box.stride[axis];
-    *(reach < 0 ? &covered.low : &covered.high) += reach;
+    covered.low += teff_min(reach, 0);
+    covered.high += teff_max(reach, 0);
   }
   return covered;
 }

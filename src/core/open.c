@@ -67,14 +67,14 @@ teff_status teff_any_open(teff_any_view view, teff_side side, teff_access access
   return status;
 }
 
-static teff_status write_on_host(const teff_any_view *view, size_t element_size,
+static teff_status write_on_host(const teff_word_row_ *words, size_t word_size,
                                  void (*work)(void *data, void *context), void *context, const char *who) {
   allocation *record;
-  TRY(resolve_existing(&view->handle_, who, &record));
+  TRY(resolve_existing(&words->handle_, who, &record));
   const use whole = use_of(record, TEFF_WRITE);
   teff_queue *queue = queue_on(TEFF_HOST);
   TRY(begin_uses(&whole, 1, queue, NOT_AN_OPEN, who));
-  void *data = element_address(record, TEFF_HOST, view->handle_.offset, element_size);
+  void *data = element_address(record, TEFF_HOST, words->handle_.offset, word_size);
   unlock_core();
   work(data, context);
   lock_core();
@@ -82,9 +82,9 @@ static teff_status write_on_host(const teff_any_view *view, size_t element_size,
   return TEFF_OK;
 }
 
-teff_status teff_write_on_host_(const teff_any_view *view, size_t element_size,
+teff_status teff_write_on_host_(const teff_word_row_ *words, size_t word_size,
                                 void (*work)(void *data, void *context), void *context, const char *who) {
-  return LOCKED(write_on_host(view, element_size, work, context, who));
+  return LOCKED(write_on_host(words, word_size, work, context, who));
 }
 
 /* The user's own work is on the queue of the open, or perhaps on the one that is current now. */

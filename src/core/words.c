@@ -84,15 +84,15 @@ static int word_shift(size_t element_size, const teff_any_view *to, const teff_a
   return __builtin_ctzll(element_size | alignment_of(to) | alignment_of(from) | 8);
 }
 
-teff_any_view teff_as_words_(teff_any_view view, size_t *word_size) {
-  const size_t element_size = view.handle_.allocation->element.size;
-  *word_size = (size_t)1 << word_shift(element_size | *word_size, &view, &view);
-  const teff_index parts = (teff_index)(element_size / *word_size);
-  const footprint used = shape_count(shape_of(&view)) ? shape_footprint(shape_of(&view)) : (footprint){0, 0};
-  const teff_handle_ handle = {view.handle_.allocation, view.handle_.generation, 0,
-                               (view.handle_.offset + used.low) * parts};
-  return (teff_any_view){
-      .handle_ = handle, .rank = 1, .extent = {(used.high - used.low) * parts}, .stride = {1}};
+size_t teff_find_words_(const teff_any_view *view, size_t widest, teff_word_row_ *result) {
+  const size_t element_size = view->handle_.allocation->element.size;
+  const int shift = word_shift(element_size | widest, view, view);
+  const teff_index parts = (teff_index)(element_size >> shift);
+  const footprint used = shape_count(shape_of(view)) ? shape_footprint(shape_of(view)) : (footprint){0, 0};
+  const teff_handle_ handle = {view->handle_.allocation, view->handle_.generation, 0,
+                               (view->handle_.offset + used.low) * parts};
+  *result = (teff_word_row_){.handle_ = handle, .extent = {(used.high - used.low) * parts}, .stride = {1}};
+  return (size_t)1 << shift;
 }
 
 /* One side of a pair, with the axes beyond a kernel's set to the `outer`th of their combinations. */

@@ -24,9 +24,9 @@ teff_status teff_mpi_checked_(int result, const char *who) {
   return teff_raise(TEFF_ERROR_BACKEND, "%s: MPI failed: %s", who, text);
 }
 
-teff_status teff_mpi_element_(teff_any_view view, teff_element *element) {
-  *element = teff_any_element(view);
-  return element->size || !view.handle_.allocation ? TEFF_OK : TEFF_ERROR_STALE;
+teff_status teff_mpi_element_(const teff_any_view *view, teff_element *element) {
+  *element = teff_any_element(*view);
+  return element->size || !view->handle_.allocation ? TEFF_OK : TEFF_ERROR_STALE;
 }
 
 teff_status teff_mpi_lowest_rank_with_(bool holds, MPI_Comm comm, int *rank, const char *who) {

@@ -18,7 +18,7 @@ teff_status teff_mpi_check_call_(MPI_Comm comm, const char *who);
 teff_status teff_mpi_checked_(int result, const char *who);
 
 /* Gives the element, which is all zero for a {0} view, or refuses a stale view. */
-teff_status teff_mpi_element_(teff_any_view view, teff_element *element);
+teff_status teff_mpi_element_(const teff_any_view *view, teff_element *element);
 
 /* Collective. Gives the lowest rank for which `holds` is true, or INT_MAX. */
 teff_status teff_mpi_lowest_rank_with_(bool holds, MPI_Comm comm, int *rank, const char *who);

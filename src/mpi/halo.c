@@ -14,7 +14,7 @@ typedef struct {
   size_t word_size;
   teff_index stride[TEFF_MAX_RANK];
   patch_list patches[2];
-  teff_any_view buffer_words[2][2]; /* by turn and way */
+  teff_word_row_ buffer_words[2][2]; /* by turn and way */
 } halo_plan;
 
 struct teff_halo {
@@ -24,7 +24,7 @@ struct teff_halo {
   halo_links links;
   bool direct; /* the caller packs, with no launch */
   bool under_way;
-  teff_any_view field_words;
+  teff_word_row_ field_words;
   teff_any_view held; /* between teff_halo_begin and teff_halo_end */
 };
 
@@ -109,7 +109,7 @@ teff_status teff_halo_free(teff_halo *halo) {
 
 static teff_status check_view(const halo_layout *layout, const teff_any_view *view, const char *who) {
   teff_element element;
-  TRY(teff_mpi_element_(*view, &element));
+  TRY(teff_mpi_element_(view, &element));
   if (element.kind != layout->element.kind || element.size != layout->element.size ||
       view->rank != layout->rank)
     return teff_raise(
@@ -127,8 +127,7 @@ static teff_status check_view(const halo_layout *layout, const teff_any_view *vi
 
 static teff_status update_plan(teff_halo *halo, const teff_any_view *view) {
   halo_plan *plan = &halo->plan;
-  size_t word_size = sizeof(uint64_t);
-  halo->field_words = teff_as_words_(*view, &word_size);
+  const size_t word_size = teff_find_words_(view, sizeof(uint64_t), &halo->field_words);
   const size_t stride_bytes = (size_t)view->rank * sizeof *view->stride;
   if (word_size == plan->word_size && memcmp(view->stride, plan->stride, stride_bytes) == 0) return TEFF_OK;
   forget_plan(plan);
@@ -136,8 +135,7 @@ static teff_status update_plan(teff_halo *halo, const teff_any_view *view) {
     TRY(teff_halo_plan_(&halo->layout, view, word_size, way == OUTGOING, &plan->patches[way]));
     for (int turn = 0; turn < 2; turn++) {
       const teff_any_view *buffer = &halo->links.buffers[turn][way].view;
-      if (buffer->handle_.allocation)
-        plan->buffer_words[turn][way] = teff_as_words_(*buffer, &(size_t){word_size});
+      if (buffer->handle_.allocation) teff_find_words_(buffer, word_size, &plan->buffer_words[turn][way]);
     }
   }
   memcpy(plan->stride, view->stride, stride_bytes);

@@ -38,9 +38,9 @@ teff_status teff_halo_make_links_(halo_links *links, const halo_layout *layout, 
   links->comm = comm;
   links->shared_slots = calloc(most_parcels, sizeof *links->shared_slots);
   links->parcels = calloc(most_parcels, sizeof *links->parcels);
-  links->requests = (MPI_Request *)calloc(2 * most_parcels, sizeof(MPI_Request));
+  links->requests = (MPI_Request *)calloc(4 * most_parcels, sizeof(MPI_Request));
   if (!links->shared_slots || !links->parcels || !links->requests) return teff_mpi_out_of_memory_(WHO);
-  for (size_t k = 0; k < 2 * most_parcels; k++) links->requests[k] = MPI_REQUEST_NULL;
+  for (size_t k = 0; k < 4 * most_parcels; k++) links->requests[k] = MPI_REQUEST_NULL;
   if (!teff_has_device_memory()) {
     /* Pages that are never touched cost nothing. The last byte is for a block with no neighbours. */
     links->page_bytes = 4 * (size_t)layout->buffer_bytes + 1;
@@ -60,7 +60,8 @@ static void add_parcels(halo_links *links, const neighbour *to) {
   const teff_index most = to->bytes <= (teff_index)MOST_PARCELS * EAGER_BYTES ? EAGER_BYTES : to->bytes;
   for (teff_index done = 0; done < to->bytes; done += most)
     links->parcels[links->parcel_count++] =
-        (parcel){to->rank, (int)teff_min(to->bytes - done, most), to->slot + SLOT_HEAD_BYTES + done};
+        (parcel){to->rank, (int)(done / most), (int)teff_min(to->bytes - done, most),
+                 to->slot + SLOT_HEAD_BYTES + done};
 }
 
 teff_status teff_halo_connect_(halo_links *links, const halo_layout *layout) {
@@ -85,22 +86,33 @@ teff_status teff_halo_connect_(halo_links *links, const halo_layout *layout) {
   return has_memory ? TEFF_OK : teff_mpi_out_of_memory_(WHO);
 }
 
-/* Only a receive can be called back. Gives whether MPI has let go of the buffers. */
+static MPI_Request *requests_of(const halo_links *links, int way) {
+  return links->requests + (ptrdiff_t)(2 * links->turn + way) * links->parcel_count;
+}
+
+static void free_requests(MPI_Request *requests, int count) {
+  for (int k = 0; k < count; k++)
+    if (requests[k] != MPI_REQUEST_NULL) MPI_Request_free(&requests[k]);
+}
+
+/* Only a receive can be called back, so the sends get a second to end. Gives whether MPI has let go of the
+ * buffers. */
 static bool withdraw_requests(halo_links *links) {
   int done = 0;
-  MPI_Request *receives = links->requests + links->parcel_count;
+  MPI_Request *receives = requests_of(links, INCOMING);
   for (int k = 0; k < links->parcel_count; k++)
-    if (receives[k] != MPI_REQUEST_NULL) MPI_Cancel(&receives[k]);
-  const bool withdrawn =
-      MPI_Waitall(links->parcel_count, receives, MPI_STATUSES_IGNORE) == MPI_SUCCESS &&
-      MPI_Testall(links->parcel_count, links->requests, &done, MPI_STATUSES_IGNORE) == MPI_SUCCESS;
-  for (int k = 0; k < 2 * links->parcel_count; k++)
-    if (links->requests[k] != MPI_REQUEST_NULL) MPI_Request_free(&links->requests[k]);
-  return withdrawn && done;
+    if (MPI_Test(&receives[k], &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done) MPI_Cancel(&receives[k]);
+  int result = MPI_Waitall(links->parcel_count, receives, MPI_STATUSES_IGNORE);
+  const double deadline = MPI_Wtime() + 1;
+  for (done = 0; !done && result == MPI_SUCCESS && MPI_Wtime() < deadline;)
+    result = MPI_Testall(links->parcel_count, requests_of(links, OUTGOING), &done, MPI_STATUSES_IGNORE);
+  return done && result == MPI_SUCCESS;
 }
 
 void teff_halo_free_links_(halo_links *links) {
-  if (!links->failed || withdraw_requests(links)) {
+  const bool idle = !links->failed || withdraw_requests(links);
+  free_requests(links->requests, 4 * links->parcel_count);
+  if (idle) {
     for (int k = 0; k < 4; k++) teff_mpi_free_buffer_(&links->buffers[k / 2][k % 2]);
     if (links->pages) munmap(links->pages, links->page_bytes);
   }
@@ -126,6 +138,22 @@ static teff_status open_buffers(mpi_buffer *pair) {
   return status;
 }
 
+static teff_status start_parcels(halo_links *links, int way, const char *who) {
+  char *data = links->buffers[links->turn][way].data;
+  MPI_Request *requests = requests_of(links, way);
+  for (int k = 0; k < links->parcel_count && links->bound[links->turn][way] != data; k++) {
+    const parcel one = links->parcels[k];
+    free_requests(&requests[k], 1);
+    const int result = way == OUTGOING ? MPI_Send_init(data + one.offset, one.bytes, MPI_BYTE, one.rank,
+                                                       one.tag, links->comm, &requests[k])
+                                       : MPI_Recv_init(data + one.offset, one.bytes, MPI_BYTE, one.rank,
+                                                       one.tag, links->comm, &requests[k]);
+    TRY(checked(links, result, who));
+  }
+  links->bound[links->turn][way] = data;
+  return checked(links, MPI_Startall(links->parcel_count, requests), who);
+}
+
 teff_status teff_halo_send_(halo_links *links, const char *who) {
   if (!links->pages && links->parcel_count) TRY(open_buffers(links->buffers[0]));
   links->turn = next_turn(links);
@@ -133,24 +161,16 @@ teff_status teff_halo_send_(halo_links *links, const char *who) {
   /* It releases the packed data. */
   for (int k = 0; k < links->shared_count; k++)
     atomic_store_explicit(stamp_of(links, OUTGOING, k), links->exchanges, memory_order_release);
-  char *in = links->buffers[links->turn][INCOMING].data, *out = links->buffers[links->turn][OUTGOING].data;
-  const parcel *end = links->parcels + links->parcel_count;
-  MPI_Request *request = links->requests;
+  if (links->parcel_count == 0) return TEFF_OK;
   /* The receives are posted while the first messages are already on their way. */
-  for (const parcel *to = links->parcels; to < end; to++)
-    TRY(checked(links, MPI_Isend(out + to->offset, to->bytes, MPI_BYTE, to->rank, 0, links->comm, request++),
-                who));
-  for (const parcel *from = links->parcels; from < end; from++)
-    TRY(checked(links,
-                MPI_Irecv(in + from->offset, from->bytes, MPI_BYTE, from->rank, 0, links->comm, request++),
-                who));
-  return TEFF_OK;
+  TRY(start_parcels(links, OUTGOING, who));
+  return start_parcels(links, INCOMING, who);
 }
 
 /* A wait in MPI would move the program's other messages along, and the neighbour may be waiting for one of
  * them, so this one probes. That also lets MPI give up the processor when ranks outnumber the cores. */
 static teff_status await_stamp(halo_links *links, const _Atomic uint64_t *stamp, const char *who) {
-  enum { UNUSED_TAG = 1 };
+  enum { UNUSED_TAG = MOST_PARCELS };
   for (unsigned polls = 1; atomic_load_explicit(stamp, memory_order_acquire) != links->exchanges; polls++)
     if (polls % POLLS_BETWEEN_PROBES == 0)
       TRY(checked(links, MPI_Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, links->comm, &(int){0}, MPI_STATUS_IGNORE),
@@ -160,8 +180,7 @@ static teff_status await_stamp(halo_links *links, const _Atomic uint64_t *stamp,
 
 static teff_status await_parcels(halo_links *links, int way, const char *who) {
   if (links->parcel_count == 0) return TEFF_OK;
-  MPI_Request *requests = links->requests + (way == INCOMING ? links->parcel_count : 0);
-  TRY(checked(links, MPI_Waitall(links->parcel_count, requests, MPI_STATUSES_IGNORE), who));
+  TRY(checked(links, MPI_Waitall(links->parcel_count, requests_of(links, way), MPI_STATUSES_IGNORE), who));
   teff_mpi_close_buffer_(&links->buffers[0][way]);
   return TEFF_OK;
 }

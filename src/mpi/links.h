@@ -9,7 +9,7 @@ enum { INCOMING, OUTGOING };
 
 /* A message that goes to a rank, and one of the same size that comes back. */
 typedef struct {
-  int rank, bytes;
+  int rank, tag, bytes;
   teff_index offset; /* in both buffers */
 } parcel;
 
@@ -27,8 +27,11 @@ typedef struct {
   int shared_count;
   parcel *parcels;
   int parcel_count;
-  MPI_Request *requests; /* the sends of the parcels, and then their receives */
-  bool failed;           /* in MPI, which may still hold some of the requests */
+  /* Persistent ones, which start sooner: by turn, way and parcel. `bound` has the buffers that they are for.
+   */
+  MPI_Request *requests;
+  const void *bound[2][2];
+  bool failed; /* in MPI, which may still hold some of the requests */
 } halo_links;
 
 /* Makes the buffers, by itself. The links must be zero before, and freed even after a failure. */

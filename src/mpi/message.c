@@ -79,7 +79,7 @@ static teff_status check_peer(int peer, int tag, MPI_Comm comm, bool receives, c
 /* After this, whether it fails or not, the message must be discarded. */
 static teff_status describe(message *content, teff_any_view view, const char *who) {
   *content = (message){.who = who};
-  TRY(teff_mpi_element_(view, &content->element));
+  TRY(teff_mpi_element_(&view, &content->element));
   if (count_of(&view) > INT_MAX)
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "%s: \"%s\" has %" PRId64

@@ -5,7 +5,7 @@
 
 /* A patch is long enough to hide a team's start, and short enough to give every processor some. A GPU's
  * thread gets one word, since each may take a round trip to the host's memory. */
-enum { PATCH_WORDS = 1024, DEVICE_PATCH_WORDS = 128, WORTH_A_MEMCPY = 16 };
+enum { PATCH_WORDS = 1024, DEVICE_PATCH_WORDS = 128, WORTH_A_MEMCPY = 32, BATCH = 4 };
 
 typedef struct {
   const patch_list *list;
@@ -17,44 +17,57 @@ TEFF_INLINE_ teff_index offset_in(patch_end end, teff_index row, teff_index colu
 }
 
 /* One thread goes row by row. A team numbers the words, so that narrow rows coalesce too. */
-#define DEFINE_COPY(T)                                                                                     \
-  TEFF_INLINE_ void copy_alone_##T(const patch own, T *field, T *buffer) {                                 \
-    T *to = (own.to_field ? field : buffer) + own.to.first;                                                \
-    const T *from = (own.from_field ? field : buffer) + own.from.first;                                    \
-    const bool dense =                                                                                     \
-        own.to.column_step == 1 && own.from.column_step == 1 && own.columns >= WORTH_A_MEMCPY;             \
-    for (teff_index row = 0; row < own.rows && dense; row++)                                               \
-      memcpy(to + row * own.to.row_step, from + row * own.from.row_step, (size_t)own.columns * sizeof(T)); \
-    for (teff_index row = 0; row < own.rows && !dense; row++)                                              \
-      for (teff_index column = 0; column < own.columns; column++)                                          \
-        to[offset_in(own.to, row, column)] = from[offset_in(own.from, row, column)];                       \
-  }                                                                                                        \
-                                                                                                           \
-  TEFF_TEAM_KERNEL(teff_halo_##T, (number), in_array(patch, patches), inout_array(T, field),               \
-                   inout_array(T, buffer)) {                                                               \
-    const patch own = patches[number];                                                                     \
-    if (teff_this_team.size == 1) {                                                                        \
-      copy_alone_##T(own, field, buffer);                                                                  \
-      return;                                                                                              \
-    }                                                                                                      \
-    T *to = (own.to_field ? field : buffer) + own.to.first;                                                \
-    const T *from = (own.from_field ? field : buffer) + own.from.first;                                    \
-    teff_team_for (word, 0, (teff_index)own.rows * own.columns) {                                          \
-      const int row = (int)word / own.columns, column = (int)word % own.columns;                           \
-      to[offset_in(own.to, row, column)] = from[offset_in(own.from, row, column)];                         \
-    }                                                                                                      \
-  }                                                                                                        \
-                                                                                                           \
-  static teff_status launch_##T(const patch_list *list, const teff_any_view *field,                        \
-                                const teff_any_view *buffer) {                                             \
-    return teff_halo_##T(teff_over(list->view), list->view, TEFF_TYPED_(teff_view(T, 1), *field),          \
-                         TEFF_TYPED_(teff_view(T, 1), *buffer));                                           \
-  }                                                                                                        \
-                                                                                                           \
-  static void copy_all_##T(void *field, void *context) {                                                   \
-    const errand *job = context;                                                                           \
-    for (teff_index k = 0; k < job->list->count; k++)                                                      \
-      copy_alone_##T(job->list->items[k], field, job->buffer);                                             \
+#define DEFINE_COPY(T)                                                                                       \
+  TEFF_INLINE_ void copy_rows_##T(const patch own, T *to, const T *from, teff_index to_step,                 \
+                                  teff_index from_step) {                                                    \
+    for (int row = 0; row < own.rows; row++, to += own.to.row_step, from += own.from.row_step) {             \
+      teff_index column = 0;                                                                                 \
+      for (; column + BATCH <= own.columns; column += BATCH) {                                               \
+        T words[BATCH];                                                                                      \
+        _Pragma("GCC unroll 4") for (int k = 0; k < BATCH; k++) words[k] = from[(column + k) * from_step];   \
+        _Pragma("GCC unroll 4") for (int k = 0; k < BATCH; k++) to[(column + k) * to_step] = words[k];       \
+      }                                                                                                      \
+      for (; column < own.columns; column++) to[column * to_step] = from[column * from_step];                \
+    }                                                                                                        \
+  }                                                                                                          \
+                                                                                                             \
+  TEFF_INLINE_ void copy_alone_##T(const patch own, T *field, T *buffer) {                                   \
+    T *to = (own.to_field ? field : buffer) + own.to.first;                                                  \
+    const T *from = (own.from_field ? field : buffer) + own.from.first;                                      \
+    if (own.to.column_step != 1 || own.from.column_step != 1)                                                \
+      copy_rows_##T(own, to, from, own.to.column_step, own.from.column_step);                                \
+    else if (own.columns < WORTH_A_MEMCPY)                                                                   \
+      copy_rows_##T(own, to, from, 1, 1);                                                                    \
+    else                                                                                                     \
+      for (teff_index row = 0; row < own.rows; row++)                                                        \
+        memcpy(to + row * own.to.row_step, from + row * own.from.row_step, (size_t)own.columns * sizeof(T)); \
+  }                                                                                                          \
+                                                                                                             \
+  TEFF_TEAM_KERNEL(teff_halo_##T, (number), in_array(patch, patches), inout_array(T, field),                 \
+                   inout_array(T, buffer)) {                                                                 \
+    const patch own = patches[number];                                                                       \
+    if (teff_this_team.size == 1) {                                                                          \
+      copy_alone_##T(own, field, buffer);                                                                    \
+      return;                                                                                                \
+    }                                                                                                        \
+    T *to = (own.to_field ? field : buffer) + own.to.first;                                                  \
+    const T *from = (own.from_field ? field : buffer) + own.from.first;                                      \
+    teff_team_for (word, 0, (teff_index)own.rows * own.columns) {                                            \
+      const int row = (int)word / own.columns, column = (int)word % own.columns;                             \
+      to[offset_in(own.to, row, column)] = from[offset_in(own.from, row, column)];                           \
+    }                                                                                                        \
+  }                                                                                                          \
+                                                                                                             \
+  static teff_status launch_##T(const patch_list *list, const teff_word_row_ *field,                         \
+                                const teff_word_row_ *buffer) {                                              \
+    return teff_halo_##T(teff_over(list->view), list->view, TEFF_TYPED_(teff_view(T, 1), teff_any(*field)),  \
+                         TEFF_TYPED_(teff_view(T, 1), teff_any(*buffer)));                                   \
+  }                                                                                                          \
+                                                                                                             \
+  static void copy_all_##T(void *field, void *context) {                                                     \
+    const errand *job = context;                                                                             \
+    for (teff_index k = 0; k < job->list->count; k++)                                                        \
+      copy_alone_##T(job->list->items[k], field, job->buffer);                                               \
   }
 
 DEFINE_COPY(uint8_t)
@@ -64,22 +77,22 @@ DEFINE_COPY(uint64_t)
 
 /* By the logarithm of the word's size. */
 static const struct {
-  teff_status (*launch)(const patch_list *list, const teff_any_view *field, const teff_any_view *buffer);
+  teff_status (*launch)(const patch_list *list, const teff_word_row_ *field, const teff_word_row_ *buffer);
   void (*copy_all)(void *field, void *context);
 } copiers[] = {{launch_uint8_t, copy_all_uint8_t},
                {launch_uint16_t, copy_all_uint16_t},
                {launch_uint32_t, copy_all_uint32_t},
                {launch_uint64_t, copy_all_uint64_t}};
 
-teff_status teff_mpi_launch_patches_(patch_list *list, const teff_any_view *field,
-                                     const teff_any_view *buffer) {
+teff_status teff_mpi_launch_patches_(patch_list *list, const teff_word_row_ *field,
+                                     const teff_word_row_ *buffer) {
   if (list->count == 0) return TEFF_OK;
   if (list->view.extent[0] == 0) list->view = teff_wrap(patch, "halo plan", list->items, list->count);
   if (list->view.extent[0] == 0) return TEFF_ERROR_MEMORY;
   return copiers[__builtin_ctzll(list->word_size)].launch(list, field, buffer);
 }
 
-teff_status teff_mpi_copy_patches_(const patch_list *list, const teff_any_view *field, void *buffer,
+teff_status teff_mpi_copy_patches_(const patch_list *list, const teff_word_row_ *field, void *buffer,
                                    const char *who) {
   if (list->count == 0) return TEFF_OK;
   return teff_write_on_host_(field, list->word_size, copiers[__builtin_ctzll(list->word_size)].copy_all,

@@ -42,10 +42,10 @@ teff_status teff_mpi_cut_patches_(patch_list *list, const box_copy *copies, int 
 /* Leaves the list empty. */
 void teff_mpi_free_patches_(patch_list *list);
 
-/* Both take views as teff_as_words_ gives them. The second copies on the calling thread, with no launch. */
-teff_status teff_mpi_launch_patches_(patch_list *list, const teff_any_view *field,
-                                     const teff_any_view *buffer);
-teff_status teff_mpi_copy_patches_(const patch_list *list, const teff_any_view *field, void *buffer,
+/* The second copies on the calling thread, with no launch. */
+teff_status teff_mpi_launch_patches_(patch_list *list, const teff_word_row_ *field,
+                                     const teff_word_row_ *buffer);
+teff_status teff_mpi_copy_patches_(const patch_list *list, const teff_word_row_ *field, void *buffer,
                                    const char *who);
 
 #endif

@@ -23,15 +23,15 @@ typedef struct {
 static int sends;
 static bool receives_fail;
 
-int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
-              MPI_Request *request) {
+int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                  MPI_Request *request) {
   sends++;
-  return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+  return PMPI_Send_init(buf, count, datatype, dest, tag, comm, request);
 }
 
-int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-              MPI_Request *request) {
-  return receives_fail ? MPI_ERR_INTERN : PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
+int MPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                  MPI_Request *request) {
+  return receives_fail ? MPI_ERR_INTERN : PMPI_Recv_init(buf, count, datatype, source, tag, comm, request);
 }
 
 /* Its grid is null on the ranks that are left over. */

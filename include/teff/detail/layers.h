@@ -2,18 +2,20 @@
 #ifndef TEFF_DETAIL_LAYERS_H
 #define TEFF_DETAIL_LAYERS_H
 
-#include "../any.h"
+#include "../view.h"
 
 TEFF_BEGIN_C_
 
-/* The memory from a view's lowest element to the end of its highest, as a rank-1 view of unsigned words that
- * only a kernel may take. `*word_size`, a power of two up to 8, is lowered to what the elements allow. The
- * view must not be {0} or stale. */
-TEFF_API_ teff_any_view teff_as_words_(teff_any_view view, size_t *word_size);
+/* A row of unsigned words of any size, which only a kernel may take. */
+typedef teff_view(uint8_t, 1) teff_word_row_;
 
-/* Calls `work` with the address of the view's first element on the host, holding the view as a launch that
- * writes it would. It costs less than a launch. The view must have elements, and `work` may not use Teff. */
-TEFF_API_ teff_status teff_write_on_host_(const teff_any_view *view, size_t element_size,
+/* Finds the memory from a view's lowest element to the end of its highest. Gives the size of its words: the
+ * widest that the elements allow, up to `widest`, a power of two. The view must not be {0} or stale. */
+TEFF_API_ size_t teff_find_words_(const teff_any_view *view, size_t widest, teff_word_row_ *result);
+
+/* Calls `work` with the address of the first word on the host, holding the words as a launch that writes them
+ * would. It costs less than a launch. There must be some, and `work` may not use Teff. */
+TEFF_API_ teff_status teff_write_on_host_(const teff_word_row_ *words, size_t word_size,
                                           void (*work)(void *data, void *context), void *context,
                                           const char *who);
 
