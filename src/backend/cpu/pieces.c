@@ -27,10 +27,14 @@ enum {
 enum { BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND, PIECES_PER_WORKER = 16 };
 
 /* So do they in a shorter launch, if the kernel's launches tend to be uneven: to have a share that takes half
- * as long again as the mean, and UNEVEN_TICKS. One such launch may be chance. Moving pieces out of their
- * caches can cost 10 microseconds, and make the next launch look uneven too, so the gain must be well
- * above that. */
-enum { UNEVEN_TICKS = 25 * TICKS_PER_MICROSECOND, OFTEN_UNEVEN = 2, MOST_UNEVENNESS = 4 };
+ * as long again as the mean. One such launch may be chance. Moving pieces out of their caches can make the
+ * next launch look uneven too, so the gain must also exceed the time to move a share's data. */
+enum { OFTEN_UNEVEN = 2, MOST_UNEVENNESS = 4 };
+enum {
+  FEWEST_MOVING_TICKS = 3 * TICKS_PER_MICROSECOND,
+  MOST_MOVING_TICKS = 25 * TICKS_PER_MICROSECOND,
+  MOVED_BYTES_PER_TICK = 4
+};
 
 typedef struct {
   float busy, unaided; /* ticks: how long the worker ran, and how long its own pieces would have taken it */
@@ -46,6 +50,7 @@ typedef struct {
   cpu_job job;
   partition chunks;
   teff_index pieces, chunks_per_piece;
+  float moving_ticks;
   bool backwards;    /* through each backlog */
   backlog *backlogs; /* NULL if each worker runs just its own pieces */
   char *results;     /* NULL if each worker's one result goes into its note */
@@ -171,7 +176,17 @@ static void share(void *state, int number, void *note) {
   if (number == 0) record_shared(job->kernel->memo, done * job->link_count, busy);
 }
 
-static void judge_balance(const cpu_job *job, const char *notes, size_t note_stride) {
+static float moving_ticks(const cpu_job *job) {
+  float bytes = 0;
+  for (launch *const *link = job->links; link < job->links + job->link_count; link++)
+    for (const launch_view *view = (*link)->views; view < (*link)->views + (*link)->view_count; view++)
+      bytes += (float)(shape_count(view->box) * view->role->size);
+  return teff_min(FEWEST_MOVING_TICKS + bytes / (float)(job->workers * MOVED_BYTES_PER_TICK),
+                  (float)MOST_MOVING_TICKS);
+}
+
+static void judge_balance(const sharing *all, const char *notes, size_t note_stride) {
+  const cpu_job *job = &all->job;
   float total = 0, longest = 0;
   for (int k = 0; k < job->workers; k++) {
     const worker_note *note = (const worker_note *)(notes + (size_t)k * note_stride);
@@ -179,7 +194,7 @@ static void judge_balance(const cpu_job *job, const char *notes, size_t note_str
     longest = teff_max(longest, note->unaided);
   }
   teff_memo_ *memo = job->kernel->memo;
-  const bool uneven = longest > 1.5F * total / (float)job->workers + UNEVEN_TICKS;
+  const bool uneven = longest > 1.5F * total / (float)job->workers + all->moving_ticks;
   const int32_t unevenness = unevenness_of(memo) + (uneven ? 1 : -1);
   if (unevenness >= 0 && unevenness <= MOST_UNEVENNESS)
     __atomic_store_n(&memo->unevenness, unevenness, __ATOMIC_RELAXED);
@@ -203,7 +218,7 @@ static void join_pieces(const sharing *all, const char *notes, size_t note_strid
 static void finish(void *state, char *notes, size_t note_stride) {
   const sharing *all = state;
   if (all->job.kernel->join) join_pieces(all, notes, note_stride);
-  judge_balance(&all->job, notes, note_stride);
+  judge_balance(all, notes, note_stride);
 }
 
 static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
@@ -245,7 +260,7 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
 teff_status run_pieces(const cpu_job *job, float expected, void *total) {
   const teff_index chunks = job->kernel->join ? chunk_count(job->last) : 1;
   if (job->workers > 1) {
-    sharing all = {.job = *job, .total = total};
+    sharing all = {.job = *job, .moving_ticks = moving_ticks(job), .total = total};
     return run_shared(&all, chunks, expected);
   }
   const partition cut = partition_of(job->path.count, chunks);
