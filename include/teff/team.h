@@ -192,7 +192,7 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
     const int v##left_ = v##end_ - v##next_ < INT32_MAX ? (int)(v##end_ - v##next_) : INT32_MAX;             \
     __typeof__(v) v##terms_[4];                                                                              \
     TEFF_UNROLL_ for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                                          \
-      const teff_index i = v##next_ + v##turn_ * v##step_;                                                   \
+      const teff_index i TEFF_UNUSED_ = v##next_ + v##turn_ * v##step_;                                      \
       v##terms_[v##turn_] = TEFF_IDENTITY_(op, T);                                                           \
       if (v##turn_ == 0 || v##turn_ * v##step_ < v##left_) v##terms_[v##turn_] = (expression);               \
     }                                                                                                        \
@@ -200,32 +200,56 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
   }
 
 #else
-/* The four partial results end in memory, which leads the compiler to keep them in one vector. */
-#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                                 \
-  const teff_index v##step_ = teff_this_team.lanes, v##end_ = (end);                                         \
-  teff_index v##next_ = (begin) + (teff_index)teff_this_team.lane;                                           \
-  if (v##end_ - v##next_ > 3 * v##step_) {                                                                   \
-    const teff_index v##stop_ = v##next_ + ((v##end_ - v##next_ + v##step_ - 1) / v##step_ & ~3) * v##step_; \
-    __typeof__(v) v##parts_[4] = {v, v, v, v};                                                               \
-    do {                                                                                                     \
-      _Pragma("GCC unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                             \
-        const teff_index i = v##next_ + v##turn_ * v##step_;                                                 \
-        const __typeof__(v) v##term_ = (expression);                                                         \
-        TEFF_JOIN_(op, T, v##parts_[v##turn_], v##term_);                                                    \
-      }                                                                                                      \
-    } while ((v##next_ += 4 * v##step_) != v##stop_);                                                        \
-    __typeof__(v) v##stored_[4] = {v##parts_[0], v##parts_[1], v##parts_[2], v##parts_[3]};                  \
-    __asm__("" : "+m"(v##stored_));                                                                          \
-    TEFF_JOIN_(op, T, v##stored_[0], v##stored_[1]);                                                         \
-    TEFF_JOIN_(op, T, v##stored_[2], v##stored_[3]);                                                         \
-    v = v##stored_[0];                                                                                       \
-    TEFF_JOIN_(op, T, v, v##stored_[2]);                                                                     \
-  }                                                                                                          \
-  _Pragma("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) {                                 \
-    const teff_index i = v##next_ + v##turn_ * v##step_;                                                     \
-    if (i >= v##end_) break;                                                                                 \
-    TEFF_FOLD_TERM_(v, op, T, expression)                                                                    \
-  }
+#define TEFF_ADDS_sum ~, 1
+#define TEFF_AS_REAL_(value) _Generic(value, float: value, double: value, default: 0.0)
+
+/* clang would fill a vector of four with a gather instruction, which is slow on most processors. */
+#ifdef __clang__
+#define TEFF_FOLD_WIDTH_ 2
+#define TEFF_ADD_FOUR_(sums, V, terms) \
+  sums[0] += (V){terms[0], terms[1]}, sums[1] += (V) { terms[2], terms[3] }
+#define TEFF_TOTAL_OF_FOUR_(sums) (sums[0] + sums[1])[0] + (sums[0] + sums[1])[1]
+#else
+#define TEFF_FOLD_WIDTH_ 4
+#define TEFF_ADD_FOUR_(sums, V, terms) \
+  sums[0] += (V) { terms[0], terms[1], terms[2], terms[3] }
+#define TEFF_TOTAL_OF_FOUR_(sums) (sums[0][0] + sums[0][2]) + (sums[0][1] + sums[0][3])
+#endif
+
+/* No compiler reorders a floating-point sum, so its four partial results are written as a vector. Other folds
+ * keep two. */
+#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                              \
+  typedef __typeof__(TEFF_AS_REAL_(v)) v##real_;                                                          \
+  typedef v##real_ v##vector_ __attribute__((__vector_size__(TEFF_FOLD_WIDTH_ * sizeof(v##real_))));      \
+  const int v##in_vector_ =                                                                               \
+      TEFF_SECOND_(TEFF_ADDS_##op, 0) && __builtin_types_compatible_p(__typeof__(v), v##real_);           \
+  const teff_index v##step_ = teff_this_team.lanes, v##end_ = (end),                                      \
+                   v##first_ = (begin) + (teff_index)teff_this_team.lane;                                 \
+  const teff_index v##count_ = v##first_ < v##end_ ? (v##end_ - v##first_ + v##step_ - 1) / v##step_ : 0; \
+  const teff_index v##stop_ = v##first_ + (v##count_ & ~3) * v##step_;                                    \
+  __typeof__(v) v##parts_[2] = {v, v};                                                                    \
+  v##vector_ v##sums_[4 / TEFF_FOLD_WIDTH_] = {{0}};                                                      \
+  for (teff_index v##next_ = v##first_; v##next_ < v##stop_; v##next_ += 4 * v##step_) {                  \
+    v##real_ v##terms_[4];                                                                                \
+    _Pragma("GCC unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                            \
+      const teff_index i TEFF_UNUSED_ = v##next_ + v##turn_ * v##step_;                                   \
+      const __typeof__(v) v##term_ = (expression);                                                        \
+      v##terms_[v##turn_] = TEFF_AS_REAL_(v##term_);                                                      \
+      if (!v##in_vector_) TEFF_JOIN_(op, T, v##parts_[v##turn_ % 2], v##term_);                           \
+    }                                                                                                     \
+    TEFF_ADD_FOUR_(v##sums_, v##vector_, v##terms_);                                                      \
+  }                                                                                                       \
+  _Pragma("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) {                              \
+    const teff_index i = v##stop_ + v##turn_ * v##step_;                                                  \
+    if (i >= v##end_) break;                                                                              \
+    TEFF_FOLD_TERM_(v, op, T, expression)                                                                 \
+  }                                                                                                       \
+  const v##real_ v##sum_ = TEFF_TOTAL_OF_FOUR_(v##sums_);                                                 \
+  if (v##in_vector_)                                                                                      \
+    __builtin_memcpy(&v##parts_[0], &v##sum_, sizeof v < sizeof v##sum_ ? sizeof v : sizeof v##sum_);     \
+  else                                                                                                    \
+    TEFF_JOIN_(op, T, v##parts_[0], v##parts_[1]);                                                        \
+  TEFF_JOIN_(op, T, v, v##parts_[0]);
 #endif
 
 #define TEFF_VECTOR_FOLD_(v, op, T, i, begin, end, expression) \

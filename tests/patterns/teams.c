@@ -70,6 +70,24 @@ TEFF_TEAM_KERNEL(collectives, (league), value(int, told), reduce(sum, int, wrong
   teff_vector_single *singles += rank == 0 ? 1000 : 0;
 }
 
+TEFF_TEAM_KERNEL(folds, (end), reduce(sum, int, wrong)) {
+  const teff_index count = teff_max(end - 5, 0), total = count * (end + 4) / 2;
+  *wrong += teff_vector_fold(sum, double, k, 5, end, (double)k) != (double)total;
+  *wrong += teff_vector_fold(sum, float, k, 5, end, (float)k) != (float)total;
+  *wrong += teff_vector_fold(sum, char, k, 5, end, 1) != count;
+  *wrong += teff_vector_fold(min, double, k, 5, end, (double)(k % 7)) != (count > 2 ? 0
+                                                                          : count   ? 5
+                                                                                    : __builtin_inf());
+}
+
+DEFINE_TEST(folds_of_every_length) {
+  FOR_SHAPES(k) {
+    int wrong;
+    folds(shaped(teff_range(0, 130), k), &wrong);
+    assert_int_equal(wrong, 0);
+  }
+}
+
 DEFINE_TEST(scans_broadcasts_and_singles) {
   FOR_SHAPES(k) {
     int wrong, singles;
@@ -136,6 +154,6 @@ DEFINE_TEST(past_the_limits) {
   assert_int_equal(wrong, 0);
 }
 
-RUN_TESTS(TEST(three_levels_of_sums), TEST(scans_broadcasts_and_singles),
+RUN_TESTS(TEST(three_levels_of_sums), TEST(scans_broadcasts_and_singles), TEST(folds_of_every_length),
           TEST(scratch_is_shared_within_a_team_only), TEST(scratch_pieces_fit_and_are_aligned),
           TEST(past_the_limits))
