@@ -42,20 +42,6 @@ void pack_span(packed_span *span, void *data, shape box) {
   }
 }
 
-static void append_axis(shape_pair *pair, teff_index extent, teff_index first_stride,
-                        teff_index second_stride) {
-  const int last = pair->rank - 1;
-  if (extent == 1) return;
-  if (last >= 0 && first_stride == pair->stride[0][last] * pair->extent[last] &&
-      second_stride == pair->stride[1][last] * pair->extent[last]) {
-    pair->extent[last] *= extent;
-    return;
-  }
-  pair->extent[pair->rank] = extent;
-  pair->stride[0][pair->rank] = first_stride;
-  pair->stride[1][pair->rank++] = second_stride;
-}
-
 shape_pair simplify_shapes(shape first, shape second, teff_index parts) {
   shape_pair pair = {.extent = {1}, .stride = {{1}, {1}}};
   uint8_t order[TEFF_MAX_RANK];

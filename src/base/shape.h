@@ -84,6 +84,21 @@ typedef struct {
   teff_index shift[2]; /* to the new first elements */
 } shape_pair;
 
+/* Adds a slower axis, unless it has one element or continues the last in both boxes. */
+static inline void append_axis(shape_pair *pair, teff_index extent, teff_index first_stride,
+                               teff_index second_stride) {
+  const int last = pair->rank - 1;
+  if (extent == 1) return;
+  if (last >= 0 && first_stride == pair->stride[0][last] * pair->extent[last] &&
+      second_stride == pair->stride[1][last] * pair->extent[last]) {
+    pair->extent[last] *= extent;
+    return;
+  }
+  pair->extent[pair->rank] = extent;
+  pair->stride[0][pair->rank] = first_stride;
+  pair->stride[1][pair->rank++] = second_stride;
+}
+
 /* Each element counts as `parts` consecutive ones. The result has at least one axis. */
 shape_pair simplify_shapes(shape first, shape second, teff_index parts);
 

@@ -1,29 +1,15 @@
 #include "core/turn.h"
 
 #include "backend/backend.h"
-#include "base/cache.h"
+#include "base/stream_store.h"
 #include <teff/kernel.h>
 #include <teff/view.h>
 
 enum { TILE = 32, TILE_ROWS = 8, STRIP_ROWS = 2048 };
 
-#if defined __x86_64__ && !defined __SANITIZE_THREAD__
-#include <emmintrin.h>
-
-bool turn_pays(bool on_gpu, size_t bytes) { return on_gpu || exceeds_cache(2 * (double)bytes); }
-
-TEFF_INLINE_ void stream_line(void *to, const void *line) {
-  _Pragma("GCC unroll 4") for (int k = 0; k < CACHE_LINE / 16; k++)
-      _mm_stream_si128((__m128i *)to + k, _mm_loadu_si128((const __m128i *)line + k));
+bool turn_pays(bool on_gpu, size_t bytes) {
+  return on_gpu || (CAN_STREAM && exceeds_cache(2 * (double)bytes));
 }
-
-TEFF_INLINE_ void end_streaming(void) { _mm_sfence(); }
-#else
-bool turn_pays(bool on_gpu, size_t bytes TEFF_UNUSED_) { return on_gpu; }
-
-TEFF_INLINE_ void stream_line(void *to, const void *line) { __builtin_memcpy(to, line, CACHE_LINE); }
-TEFF_INLINE_ void end_streaming(void) {}
-#endif
 
 /* A GPU turns a tile in scratch, so that both its reads and its writes coalesce. */
 #define DEFINE_GPU_TURN(T)                                                                     \
@@ -61,7 +47,7 @@ TEFF_INLINE_ void end_streaming(void) {}
           teff_at(to, layer, row, k) = teff_at(from, layer, k, row);                                    \
       }                                                                                                 \
     }                                                                                                   \
-    end_streaming();                                                                                    \
+    finish_streaming();                                                                                 \
   }
 
 #define DEFINE_TURN(T)                                                                                      \

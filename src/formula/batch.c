@@ -2,6 +2,7 @@
  * and written where it lies. Any other goes through the slots. */
 #include "formula/batch.h"
 
+#include "backend/rectangles.h"
 #include <math.h>
 #include <teff/kernel.h>
 
@@ -35,24 +36,24 @@ typedef struct {
 typedef struct {
   teff_point_ start;
   int rank, inner, outer, rows, length;
-} rectangle;
+} placed_rectangle;
 
 TEFF_INLINE_ const packed_span *span_of(const formula_arguments *given, int rank, int variable) {
   return (const packed_span *)((const char *)given + place_of_span(rank, variable));
 }
 
-TEFF_INLINE_ patch patch_of(const packed_span *span, const rectangle *area) {
+TEFF_INLINE_ patch patch_of(const packed_span *span, const placed_rectangle *area) {
   const teff_index *strides = span->axes + area->rank;
   teff_index offset = span->shift;
   for (int axis = 0; axis < area->rank; axis++) offset += area->start.at[axis] * strides[axis];
   return (patch){(double *)span->data + offset, strides[area->inner], strides[area->outer]};
 }
 
-TEFF_INLINE_ bool has_whole_batches(patch place, const rectangle *area, int size) {
+TEFF_INLINE_ bool has_whole_batches(patch place, const placed_rectangle *area, int size) {
   return area->length >= size && place.stride == 1;
 }
 
-TEFF_INLINE_ void copy_patch(patch to, patch from, const rectangle *area) {
+TEFF_INLINE_ void copy_patch(patch to, patch from, const placed_rectangle *area) {
   if (area->length < SHORT_ROW) {
     for (int k = 0; k < area->length; k++)
       _Pragma("GCC unroll 4") for (int row = 0; row < area->rows; row++)
@@ -72,7 +73,7 @@ TEFF_INLINE_ void copy_patch(patch to, patch from, const rectangle *area) {
 }
 
 /* The lanes that are left over repeat a real value, since a stray subnormal number would be slow. */
-TEFF_INLINE_ const double *gather(patch from, const rectangle *area, int size, double *slot) {
+TEFF_INLINE_ const double *gather(patch from, const placed_rectangle *area, int size, double *slot) {
   if (has_whole_batches(from, area, size)) return from.first;
   if (area->rows * area->length < size)
     for (int k = 0; k < size; k++) slot[k] = *from.first;
@@ -89,8 +90,8 @@ TEFF_INLINE_ void fill_slot(const batch *part, int slot, int size, double value)
 }
 
 /* Fills the slots whose values are the same throughout a row. */
-TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *part, const rectangle *area,
-                                   int size) {
+TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *part,
+                                   const placed_rectangle *area, int size) {
   const batch_plan *plan = part->plan;
   const int variables = given->values.variables;
   double fixed[TEFF_FORMULA_MAX_VARIABLES];
@@ -107,26 +108,15 @@ TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *
 }
 
 /* Several whole rows if they are short, or else a part of one. It has at most `left` elements. */
-TEFF_INLINE_ void choose_rectangle(rectangle *area, const teff_tile_ *tile, teff_index left, int size,
+TEFF_INLINE_ void choose_rectangle(placed_rectangle *area, const teff_tile_ *tile, teff_index left, int size,
                                    bool one_row) {
-  const teff_index *at = area->start.at, in_row = tile->end.at[area->inner] - at[area->inner];
-  area->length = (int)teff_min(left, in_row);
+  const teff_index in_row = tile->end.at[area->inner] - area->start.at[area->inner];
+  const rectangle cut = one_row || 2 * in_row > size
+                            ? (rectangle){1, teff_min(left, in_row)}
+                            : rectangle_at(tile, area->rank, &area->start, teff_min(left, (teff_index)size));
+  area->rows = (int)cut.rows;
+  area->length = (int)cut.length;
   if (area->length > size) area->length -= area->length % size;
-  area->rows = 1;
-  if (area->rank > 1 && !one_row && 2 * in_row <= size && at[area->inner] == tile->begin.at[area->inner])
-    area->rows = (int)teff_min((teff_index)((int)teff_min(left, (teff_index)size) / area->length),
-                               tile->end.at[area->outer] - at[area->outer]);
-}
-
-TEFF_INLINE_ void pass_rectangle(rectangle *area, const teff_tile_ *tile) {
-  teff_index *at = area->start.at;
-  at[area->outer] += area->rows - 1;
-  at[area->inner] += area->length;
-  for (const uint8_t *axis = tile->order; axis < tile->order + area->rank - 1; axis++) {
-    if (at[*axis] < tile->end.at[*axis]) break;
-    at[*axis] = tile->begin.at[*axis];
-    at[axis[1]]++;
-  }
 }
 
 /* Runs one batch of up to its size, or several whole ones whose operands and results lie one after another.
@@ -136,7 +126,7 @@ typedef void machine(batch *part, double *results, int count);
 TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, int rank, batch *part,
                        int size, machine *take_steps) {
   const batch_plan *plan = part->plan;
-  rectangle area = {.start = tile->start, .rank = rank};
+  placed_rectangle area = {.start = tile->start, .rank = rank};
   if (rank > 1) area.inner = tile->order[0], area.outer = tile->order[1];
   const packed_span *result = span_of(given, rank, RESULT_SPAN), *spans[TEFF_FORMULA_MAX_VARIABLES];
   bool contiguous = patch_of(result, &area).stride == 1;
@@ -169,7 +159,7 @@ TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, i
     const bool in_place = has_whole_batches(target, &area, size);
     take_steps(part, in_place ? target.first : part->spare, area.rows * area.length);
     if (!in_place) copy_patch(target, (patch){part->spare, 1, area.length}, &area);
-    pass_rectangle(&area, tile);
+    pass_rectangle(tile, rank, &area.start, (rectangle){area.rows, area.length});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "patches.h"
 
+#include "base/shape.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,45 +100,34 @@ teff_status teff_mpi_copy_patches_(const patch_list *list, const teff_word_row_ 
                              &(errand){list, buffer}, who);
 }
 
-/* Drops axes of one word, and joins those that continue each other at both ends. It leaves at least two. */
-static box_copy simplify(const box_copy *copy) {
-  box_copy simple = *copy;
-  simple.rank = 0;
-  for (int axis = 0; axis < copy->rank; axis++) {
-    if (copy->extent[axis] == 1) continue;
-    const int last = simple.rank - 1;
-    if (last >= 0 && copy->to.stride[axis] == simple.to.stride[last] * simple.extent[last] &&
-        copy->from.stride[axis] == simple.from.stride[last] * simple.extent[last]) {
-      simple.extent[last] *= copy->extent[axis];
-      continue;
-    }
-    simple.extent[simple.rank] = copy->extent[axis];
-    simple.to.stride[simple.rank] = copy->to.stride[axis];
-    simple.from.stride[simple.rank++] = copy->from.stride[axis];
-  }
-  while (simple.rank < 2) simple.extent[simple.rank++] = 1;
-  return simple;
+/* The fewest axes, but at least two. The first box is the one that is written. */
+static shape_pair simplify(const box_copy *copy) {
+  shape_pair pair = {.shift = {copy->to.first, copy->from.first}};
+  for (int axis = 0; axis < copy->rank; axis++)
+    append_axis(&pair, copy->extent[axis], copy->to.stride[axis], copy->from.stride[axis]);
+  while (pair.rank < 2) pair.extent[pair.rank++] = 1;
+  return pair;
 }
 
-static patch_end end_at(const box_place *place, const teff_index *corner, int rank) {
-  patch_end end = {place->first, place->stride[1], place->stride[0]};
-  for (int axis = 0; axis < rank; axis++) end.first += corner[axis] * place->stride[axis];
+static patch_end end_at(const shape_pair *pair, int side, const teff_index *corner) {
+  patch_end end = {pair->shift[side], pair->stride[side][1], pair->stride[side][0]};
+  for (int axis = 0; axis < pair->rank; axis++) end.first += corner[axis] * pair->stride[side][axis];
   return end;
 }
 
 /* Gives the number of patches, and stores them unless `patches` is NULL. No extent may be zero. */
 static teff_index cut(const box_copy *whole, teff_index words, patch *patches) {
-  const box_copy copy = simplify(whole);
+  const shape_pair copy = simplify(whole);
   const teff_index columns = teff_min(copy.extent[0], words), rows = words / columns;
   teff_index corner[TEFF_MAX_RANK + 1] = {0}, count = 0;
   for (int axis = 0; axis < copy.rank; count++) {
     if (patches)
-      patches[count] = (patch){end_at(&copy.to, corner, copy.rank),
-                               end_at(&copy.from, corner, copy.rank),
+      patches[count] = (patch){end_at(&copy, 0, corner),
+                               end_at(&copy, 1, corner),
                                (int)teff_min(rows, copy.extent[1] - corner[1]),
                                (int)teff_min(columns, copy.extent[0] - corner[0]),
-                               copy.to.in_field,
-                               copy.from.in_field};
+                               whole->to.in_field,
+                               whole->from.in_field};
     for (axis = 0; axis < copy.rank; corner[axis++] = 0)
       if ((corner[axis] += axis == 0 ? columns : axis == 1 ? rows : 1) < copy.extent[axis]) break;
   }

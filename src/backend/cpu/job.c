@@ -5,6 +5,7 @@
 
 #include "backend/cpu/topology.h"
 #include "base/spin.h"
+#include "base/stream_store.h"
 #include <stdlib.h>
 #include <string.h>
 #include <teff/span.h>
@@ -222,8 +223,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
   choose_loops(&job);
   stream_plan streams;
   /* Streaming would cut up the squares that packing turns. */
-  job.streams =
-      !job.packing.turned_rows && plan_streams(links, link_count, &job.path, &streams) ? &streams : NULL;
+  job.streams = !job.packing.turns && plan_streams(links, link_count, &job.path, &streams) ? &streams : NULL;
   job.final = true;
   job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
                last->range.team_size <= 1;

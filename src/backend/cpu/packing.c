@@ -1,11 +1,15 @@
 #include "backend/cpu/packing.h"
 
 #include "backend/cpu/traversal.h"
+#include "backend/rectangles.h"
 #include "base/cache.h"
 #include <string.h>
 #include <teff/span.h>
 
 enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16, TURNED_ROWS = 4 };
+
+/* Views with longer rows than this are seldom in a core's own cache. */
+enum { LONG_ROW = 768 };
 
 /* A part of a view: `rows` runs of `length` elements. The distances are in elements. */
 typedef struct {
@@ -50,8 +54,8 @@ DEFINE_PACK(uint64_t)
     const teff_index rows = part.rows & -TURNED_ROWS, length = part.length & -TURNED_ROWS;           \
     for (teff_index k = 0; k < length; k += TURNED_ROWS)                                             \
       for (teff_index row = 0; row < rows; row += TURNED_ROWS) {                                     \
-        for (int j = 0; j < 4 && row == 0; j++)                                                      \
-          __builtin_prefetch(from + (k + j) * part.step + 2 * rows - 1, 0, 2);                       \
+        for (int j = 0; j < 4 && row == 0 && part.step > LONG_ROW; j++)                              \
+          __builtin_prefetch(from + (k + j) * part.step + rows + CACHE_LINE / sizeof(T) - 1, 0, 2);  \
         four_##T in[4];                                                                              \
         for (int j = 0; j < 4; j++) in[j] = *(const four_##T *)(from + (k + j) * part.step + row);   \
         const four_##T a = PICK(T, in[0], in[1], 0, 4, 2, 6), b = PICK(T, in[0], in[1], 1, 5, 3, 7), \
@@ -158,18 +162,21 @@ uint8_t plan_packing(const launch *work, pack_plan *plan) {
     made.places[made.count] = (uint16_t)view->place;
     made.sizes[made.count++] = size;
     made.widest = teff_max(made.widest, size);
-    if (crosses(work, view)) made.turned_rows = teff_max(made.turned_rows, CACHE_LINE / size);
+    made.turns |= crosses(work, view);
   }
   *plan = made;
   return layout;
 }
 
+/* Turning cuts rows into pieces, which must stay long for the sake of the other views' prefetching. */
+static size_t buffer_bytes(const pack_plan *plan) { return plan->turns ? 2 * PACK_BYTES : PACK_BYTES; }
+
 /* Runs a tile that is one rectangle, which fits the buffers. `own` is a copy of the arguments. */
 static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments, char *own,
                       const teff_tile_ *block, rectangle size, void *partial) {
-  _Alignas(TEFF_MAX_ALIGNMENT) char buffers[MAX_PACKED][PACK_BYTES];
+  char *buffer = STACK_BYTES(plan->count * buffer_bytes(plan));
   const int rank = kernel->rank;
-  for (int k = 0; k < plan->count; k++) {
+  for (int k = 0; k < plan->count; k++, buffer += buffer_bytes(plan)) {
     /* The span, unlike the view, may already lead to a buffer for streaming. */
     const packed_span *span = span_at((char *)arguments, plan->places[k]);
     const teff_index *stride = span->axes + rank;
@@ -177,9 +184,9 @@ static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const c
     for (int axis = 0; axis < rank; axis++) offset += block->start.at[axis] * stride[axis];
     const patch part = {size.rows, size.length, stride[block->order[0]],
                         rank > 1 ? stride[block->order[1]] : 0};
-    pack(buffers[k], (const char *)span->data + offset * plan->sizes[k], part, plan->sizes[k],
+    pack(buffer, (const char *)span->data + offset * plan->sizes[k], part, plan->sizes[k],
          block->instructions);
-    point_at_buffer(span_at(own, plan->places[k]), block, rank, buffers[k]);
+    point_at_buffer(span_at(own, plan->places[k]), block, rank, buffer);
   }
   kernel->run(own, block, partial);
 }
@@ -189,12 +196,12 @@ void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *a
   char *own = STACK_BYTES(arguments_size(kernel));
   memcpy(own, arguments, arguments_size(kernel));
   const int rank = kernel->rank, inner = tile->order[0], outer = tile->order[rank > 1];
-  const teff_index room = PACK_BYTES / plan->widest;
+  const teff_index room = (teff_index)buffer_bytes(plan) / plan->widest;
   teff_tile_ rest = *tile, block = *tile;
   while (rest.count > 0) {
-    const rectangle whole = first_rectangle(&rest, rank, rest.count);
-    const teff_index rows =
-        teff_min(teff_max(teff_max(room / whole.length, plan->turned_rows), 1), whole.rows);
+    const rectangle whole = rectangle_at(&rest, rank, &rest.start, rest.count);
+    const teff_index step = !plan->turns ? 1 : whole.length > LONG_ROW ? TURNED_ROWS : 2 * TURNED_ROWS;
+    const teff_index rows = teff_min(teff_max(room / whole.length & -step, step), whole.rows);
     const teff_index length = room / rows;
     block.start = rest.start;
     for (teff_index row = 0; row < whole.rows; row += rows)
@@ -207,6 +214,7 @@ void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *a
         run_block(kernel, plan, arguments, own, &block, size, partial);
         block.fresh = false;
       }
-    skip_rectangle(&rest, rank, whole);
+    pass_rectangle(&rest, rank, &rest.start, whole);
+    rest.count -= whole.rows * whole.length;
   }
 }

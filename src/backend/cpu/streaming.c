@@ -1,7 +1,8 @@
 #include "backend/cpu/streaming.h"
 
 #include "backend/cpu/topology.h"
-#include "base/cache.h"
+#include "backend/rectangles.h"
+#include "base/stream_store.h"
 #include <string.h>
 #include <teff/span.h>
 
@@ -10,30 +11,19 @@ enum { MAX_ELEMENT = 128, MIN_ROW_BYTES = 512, MIN_COUNT = 1 << 16 };
 #ifdef __x86_64__
 #include <immintrin.h>
 
-enum { CAN_STREAM = true };
-
 __attribute__((target("avx512f"))) static void stream_wide(char *to, const char *from, size_t bytes) {
   for (size_t k = 0; k < bytes; k += sizeof(__m512i))
     _mm512_stream_si512((void *)(to + k), _mm512_loadu_si512(from + k));
 }
+#endif
 
 static void stream_lines(char *to, const char *from, size_t bytes, uint8_t instructions) {
+#ifdef __x86_64__
   if (instructions == TEFF_AVX512_) stream_wide(to, from, bytes);
-  for (size_t k = 0; k < bytes && instructions != TEFF_AVX512_; k += sizeof(__m128i))
-    _mm_stream_si128((void *)(to + k), _mm_loadu_si128((const void *)(from + k)));
-}
-
-void finish_streaming(void) { _mm_sfence(); }
-#else
-/* Other processors notice whole-line stores by themselves. */
-enum { CAN_STREAM = false };
-
-static void stream_lines(char *to, const char *from, size_t bytes, uint8_t instructions TEFF_UNUSED_) {
-  memcpy(to, from, bytes);
-}
-
-void finish_streaming(void) {}
 #endif
+  for (size_t k = 0; k < bytes && instructions != TEFF_AVX512_; k += CACHE_LINE)
+    stream_line(to + k, from + k);
+}
 
 static bool can_stream(const traversal *path, const launch *work, const launch_view *view) {
   const teff_index size = view->role->size;
@@ -102,7 +92,8 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
   const uint32_t size = plan->widest->role->size, room = STAGE_BYTES / size;
 
   /* Several whole rows if they are short, or else a part of one that ends with a cache line. */
-  rectangle cut = plan->merged ? (rectangle){1, tile->count} : first_rectangle(tile, rank, room + 1);
+  rectangle cut = plan->merged ? (rectangle){1, tile->count}
+                               : rectangle_at(tile, rank, &tile->start, teff_min(room + 1L, tile->count));
   if (cut.rows > 1 && cut.rows * cut.length > room) cut.rows--;
   if (cut.length > room) {
     cut.length =

@@ -35,7 +35,4 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
 /* After the links have run the tile. */
 void stream_tile(const stream_plan *plan, const teff_tile_ *tile, const stage_buffers *buffers);
 
-/* Makes this thread's streamed stores visible. */
-void finish_streaming(void);
-
 #endif

@@ -174,25 +174,6 @@ void locate(const traversal *path, teff_index first, teff_index last, teff_tile_
   if (path->merged) locate_merged(path, tile);
 }
 
-rectangle first_rectangle(const teff_tile_ *tile, int rank, teff_index room) {
-  const int inner = tile->order[0], outer = tile->order[rank > 1];
-  room = teff_min(room, tile->count);
-  const teff_index length = teff_min(room, tile->end.at[inner] - tile->start.at[inner]);
-  if (rank == 1 || length < tile->end.at[inner] - tile->begin.at[inner]) return (rectangle){1, length};
-  return (rectangle){teff_min(room / length, tile->end.at[outer] - tile->start.at[outer]), length};
-}
-
-void skip_rectangle(teff_tile_ *tile, int rank, rectangle cut) {
-  tile->count -= cut.rows * cut.length;
-  tile->start.at[tile->order[0]] += cut.length;
-  for (int position = 1; position < rank; position++) {
-    const int axis = tile->order[position - 1];
-    if (tile->start.at[axis] < tile->end.at[axis]) return;
-    tile->start.at[axis] = tile->begin.at[axis];
-    tile->start.at[tile->order[position]] += position == 1 ? cut.rows : 1;
-  }
-}
-
 void point_at_buffer(packed_span *span, const teff_tile_ *tile, int rank, void *buffer) {
   span->data = buffer;
   span->shift = 0;

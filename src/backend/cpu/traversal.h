@@ -32,17 +32,6 @@ void prepare_merged(const traversal *path, teff_tile_ *tile);
  */
 void locate(const traversal *path, teff_index first, teff_index last, teff_tile_ *tile);
 
-/* Iterations at the start of a tile: whole rows of one plane, or a part of one row. */
-typedef struct {
-  teff_index rows, length;
-} rectangle;
-
-/* The largest one of at most `room` iterations. */
-rectangle first_rectangle(const teff_tile_ *tile, int rank, teff_index room);
-
-/* Takes it off the tile. */
-void skip_rectangle(teff_tile_ *tile, int rank, rectangle cut);
-
 /* Makes an each_ role's span find the elements of a tile's iterations one after another in `buffer`. */
 void point_at_buffer(packed_span *span, const teff_tile_ *tile, int rank, void *buffer);
 

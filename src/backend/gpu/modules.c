@@ -15,6 +15,7 @@ typedef struct module {
 
 /* A thread that reports a fault reads the list without the lock. */
 static module *modules;
+static module *vacant; /* linked by `next_variant` */
 static void *lock_table;
 
 static teff_status give_locks(void *pointer) {
@@ -36,8 +37,10 @@ static teff_status give_locks(void *pointer) {
 /* A stream or a breadcrumb may still name an unloaded module, so its record stays, for the next of that name.
  */
 static module *take_record(const char *name) {
-  module *found = modules;
-  while (found && (found->loaded.function.module || strcmp(found->name, name) != 0)) found = found->next;
+  module **link = &vacant;
+  while (*link && strcmp((*link)->name, name) != 0) link = &(*link)->next_variant;
+  module *found = *link;
+  if (found) *link = found->next_variant;
   if (found || !(found = calloc(1, sizeof *found + strlen(name) + 1))) return found;
   memcpy(found->name, name, strlen(name) + 1);
   found->loaded.id = modules ? modules->loaded.id + 1 : 1;
@@ -50,6 +53,8 @@ static void vacate(module *one) {
   one->loaded.function = (gpu_function){0};
   one->loaded.resident_for[0] = 0;
   one->loaded.graphs = 0;
+  one->next_variant = vacant;
+  vacant = one;
 }
 
 static teff_status load(const char *image, const char *entry, const char *name, unsigned mode,
@@ -112,7 +117,8 @@ void each_in_graphs(uint64_t marks, void (*visit)(uint32_t id, void *context), v
 }
 
 void unload_variants(teff_memo_ *memo) {
-  for (module *one = memo->session == gpu.session ? memo->loaded : NULL; one; one = one->next_variant) {
+  for (module *one = memo->session == gpu.session ? memo->loaded : NULL, *next; one; one = next) {
+    next = one->next_variant;
     gpu.vendor->unload(&one->loaded.function);
     vacate(one);
   }
@@ -127,6 +133,7 @@ void unload_all(void) {
     free(first->fused_image);
     free(first);
   }
+  vacant = NULL;
   if (lock_table) gpu.vendor->free(lock_table);
   lock_table = NULL;
 }
