@@ -212,7 +212,34 @@ DEFINE_TEST(host_threads_share_views_with_no_fence) {
   teff_release(&shared.slots);
 }
 
-RUN_TESTS(TEST(a_write_passes_from_queue_to_queue), TEST(a_write_waits_for_readers_on_many_queues),
+/* In both, an element comes from the other end of the view, and so from another block of a GPU. */
+TEFF_KERNEL(mirror, (i), in(int, 1, from), each_out(int, to)) {
+  *to = teff_at(from, from.extent[0] - 1 - i) + 1;
+}
+TEFF_KERNEL(mirror_inout, (i), inout(int, 1, from), each_out(int, to)) {
+  *to = teff_at(from, from.extent[0] - 1 - i) + 1;
+}
+
+/* A GPU starts a kernel early unless it has an `in` role on what the last one wrote. */
+DEFINE_TEST(each_launch_sees_the_writes_of_all_before_it) {
+  const int rounds = backend_is("cuda") && can_be_large() ? 2000 : 6;
+  for (int count = 1000; count <= (can_be_large() ? 1000000 : 1000); count *= 10) {
+    TEFF_SCOPED ints a = teff_new(int, "a", count), b = teff_new(int, "b", count), c = teff_new(int, "c", 1);
+    count_up(a);
+    const int64_t before = sum_in_kernel(a);
+    for (int round = 0; round < rounds; round++) {
+      if (round % 200 == 0) stall(STALL);
+      (round % 3 ? mirror : mirror_inout)(teff_over(a), a, b);
+      if (round % 3 == 1) add_to(c, 1);
+      (round % 3 ? mirror : mirror_inout)(teff_over(a), b, a);
+      if (round % 3 == 1) add_to(c, 1);
+    }
+    assert_int_equal(sum_in_kernel(a), before + 2L * rounds * count);
+  }
+}
+
+RUN_TESTS(TEST(each_launch_sees_the_writes_of_all_before_it), TEST(a_write_passes_from_queue_to_queue),
+          TEST(a_write_waits_for_readers_on_many_queues),
           TEST(a_released_block_is_reused_only_after_its_last_work),
           TEST(the_host_does_not_overwrite_what_is_still_being_uploaded),
           TEST(a_host_queue_works_beside_the_devices), TEST(the_users_own_stream_is_ordered_through_opens),
