@@ -217,11 +217,11 @@ int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
 DEFINE_TEST(a_receive_outlasts_a_thread_that_takes_its_message) {
   TEFF_SCOPED teff_view(double, 2) x = teff_new(double, "x", 2, 3), longer = teff_new(double, "longer", 2, 4);
   number(teff_over(x), own_rank, x);
-  if (own_rank == 0) {
-    for (int tag = 1; tag <= 3; tag++) teff_mpi_send(x, 1, tag, WORLD);
-    teff_mpi_send(longer, 1, 3, WORLD);
-  }
+  teff_mpi_request *sending[4] = {0};
+  for (int k = 0; k < 4 && own_rank == 0; k++)
+    teff_mpi_isend(k < 3 ? x : longer, 1, teff_min(k + 1, 3), WORLD, &sending[k]);
   MPI_Barrier(WORLD);
+  for (int k = 0; k < 4; k++) teff_mpi_wait(&sending[k], MPI_STATUS_IGNORE);
   if (own_rank != 1) return;
   MPI_Status status;
   takes_next_probed = true;
