@@ -176,12 +176,6 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
     v;                                                                                          \
   })
 
-#define TEFF_FOLD_TERM_(total, op, T, expression)                   \
-  {                                                                 \
-    const TEFF_PARTIAL_(op, T) teff_term_of_##total = (expression); \
-    TEFF_JOIN_(op, T, total, teff_term_of_##total);                 \
-  }
-
 #ifdef TEFF_DEVICE_PASS
 /* Joining after the loads, and testing a 32-bit number, leaves a turn little but its loads. */
 #define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                                 \
@@ -237,12 +231,13 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
       v##terms_[v##turn_] = TEFF_AS_REAL_(v##term_);                                                      \
       if (!v##in_vector_) TEFF_JOIN_(op, T, v##parts_[v##turn_ % 2], v##term_);                           \
     }                                                                                                     \
-    TEFF_ADD_FOUR_(v##sums_, v##vector_, v##terms_);                                                      \
+    if (v##in_vector_) TEFF_ADD_FOUR_(v##sums_, v##vector_, v##terms_);                                   \
   }                                                                                                       \
   _Pragma("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) {                              \
     const teff_index i = v##stop_ + v##turn_ * v##step_;                                                  \
     if (i >= v##end_) break;                                                                              \
-    TEFF_FOLD_TERM_(v, op, T, expression)                                                                 \
+    const __typeof__(v) v##term_ = (expression);                                                          \
+    TEFF_JOIN_(op, T, v, v##term_);                                                                       \
   }                                                                                                       \
   const v##real_ v##sum_ = TEFF_TOTAL_OF_FOUR_(v##sums_);                                                 \
   if (v##in_vector_)                                                                                      \

@@ -117,6 +117,7 @@ TEFF_INLINE_ void choose_rectangle(placed_rectangle *area, const teff_tile_ *til
   area->rows = (int)cut.rows;
   area->length = (int)cut.length;
   if (area->length > size) area->length -= area->length % size;
+  if (area->rows * area->length < 1) __builtin_unreachable();
 }
 
 /* Runs one batch of up to its size, or several whole ones whose operands and results lie one after another.

@@ -56,7 +56,9 @@ TEFF_INLINE_ void give_cell(int cell, double value) {
            teff_at(views.result, __VA_ARGS__) = take_cell(INPUT_A);)                                      \
   }                                                                                                       \
   _Static_assert(offsetof(TEFF_OWN_(arguments, teff_formula_##rank), views) == sizeof(formula_arguments), \
-                 "the layout");
+                 "the layout");                                                                           \
+  _Static_assert(!(TEFF_OWN_(traits, teff_formula_##rank) & (TEFF_HAS_BOX_ | TEFF_HAS_EACH_)),            \
+                 "a formula's kernel has no traits, so it must be tiled as this one is");
 
 DEFINE_LOOP(1, i)
 DEFINE_LOOP(2, i, j)

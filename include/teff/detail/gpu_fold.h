@@ -1,4 +1,5 @@
-/* Reductions and scans across a GPU's blocks. Every join has a place fixed by the range, so bits repeat. */
+/* Reductions and scans across a GPU's blocks. Every join has a place fixed before the launch, so bits repeat.
+ */
 #ifndef TEFF_DETAIL_GPU_FOLD_H
 #define TEFF_DETAIL_GPU_FOLD_H
 

@@ -54,8 +54,14 @@ TEFF_INLINE_ void teff_iterate_(teff_job_ job, teff_context_ context, teff_point
   job.shape->step(job.arguments, &point, partial, context);
 }
 
-TEFF_INLINE_ int teff_repeats_(teff_context_ context) {
-  return !context.chained && (teff_gpu_mode_() & TEFF_GPU_GROUPS_);
+/* Turns a place among groups and single iterations into that of its first iteration. Says whether it is a
+ * group. */
+TEFF_INLINE_ int teff_ungroup_(teff_job_ job, teff_context_ context, uint32_t repeat, uint64_t *place) {
+  if (context.chained || !(teff_gpu_mode_() & TEFF_GPU_GROUPS_)) return 0;
+  const uint64_t groups = teff_narrowed_(job.head->groups);
+  const int grouped = *place < groups;
+  *place += (grouped ? *place : groups) * (repeat - 1);
+  return grouped;
 }
 
 TEFF_INLINE_ void teff_iterate_number_(teff_job_ job, teff_context_ context, uint64_t number, void *partial) {
@@ -70,11 +76,10 @@ TEFF_INLINE_ void teff_iterate_number_(teff_job_ job, teff_context_ context, uin
 TEFF_INLINE_ void teff_run_stretch_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
   const teff_gpu_head_ *head = job.head;
   const uint32_t stride = TEFF_GPU_THREADS_, repeat = TEFF_GPU_REPEAT_(job.shape->traits, 1);
-  const uint64_t place = teff_narrowed_(tile), groups = teff_narrowed_(head->groups);
+  uint64_t place = teff_narrowed_(tile);
   const uint64_t count = teff_narrowed_(context.merged ? head->rows : head->position[0].extent.value);
-  const int grouped = teff_repeats_(context) && place < groups;
-  const uint64_t skipped = teff_repeats_(context) ? (grouped ? place : groups) * (repeat - 1) : 0;
-  const uint64_t first = teff_narrowed_((place + skipped) * stride + teff_gpu_thread_(0));
+  const int grouped = teff_ungroup_(job, context, repeat, &place);
+  const uint64_t first = teff_narrowed_(place * stride + teff_gpu_thread_(0));
   if (first >= count) return;
 
   const uint64_t room = teff_narrowed_(grouped ? count - first : 1), turns = teff_gpu_late_(repeat);
@@ -104,11 +109,9 @@ TEFF_INLINE_ void teff_run_rows_(teff_job_ job, teff_context_ context, uint64_t 
   const int repeated = TEFF_GPU_REPEATED_(job.shape->rank), axis = teff_gpu_axis_(job, context, repeated);
   const uint32_t repeat = TEFF_GPU_REPEAT_(job.shape->traits, job.shape->rank);
   teff_point_ distances = teff_distances_(job, column, row);
-  const uint64_t place = teff_narrowed_((uint64_t)distances.at[repeated]),
-                 groups = teff_narrowed_(head->groups);
-  const int grouped = teff_repeats_(context) && place < groups;
-  const uint64_t skipped = teff_repeats_(context) ? (grouped ? place : groups) * (repeat - 1) : 0;
-  distances.at[repeated] = (teff_index)teff_narrowed_(place + skipped);
+  uint64_t place = teff_narrowed_((uint64_t)distances.at[repeated]);
+  const int grouped = teff_ungroup_(job, context, repeat, &place);
+  distances.at[repeated] = (teff_index)teff_narrowed_(place);
 
   const teff_point_ first = teff_locate_(job, context, distances);
   if (context.layout == TEFF_STRIDED_ && !context.chained) {
@@ -144,9 +147,7 @@ TEFF_INLINE_ void teff_run_team_(teff_job_ job, teff_context_ context, uint64_t 
   context.scratch = (char *)teff_gpu_shared_() + head->scratch_offset;
   if (context.layout == TEFF_STRIDED_ && head->spill)
     context.scratch = head->spill + teff_gpu_block_(0) * head->scratch_bytes;
-  uint64_t row = tile;
-  const uint64_t column = job.shape->rank == 1 ? tile : teff_divide_(&row, head->position[0].extent);
-  teff_iterate_(job, context, teff_locate_(job, context, teff_distances_(job, column, row)), partial);
+  teff_iterate_number_(job, context, tile, partial);
   /* The next team of this block, or its reduction, reuses the shared memory. */
   const int reuses = (job.shape->traits & TEFF_HAS_SCRATCH_) && tile + teff_gpu_blocks_(0) < head->tiles;
   if (reuses || (job.shape->traits & TEFF_REDUCES_)) teff_gpu_barrier_();

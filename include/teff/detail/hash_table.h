@@ -1,8 +1,8 @@
 /* The table behind map.h: open addressing with linear probing, in which one compare-exchange claims a slot.
  *
  * A slot starts with a tag. A key of up to 8 bytes is its own tag, so the two keys that would read as empty
- * and as erased have the first two slots to themselves. A wider key follows a tag made of its hash. Slots are
- * never reused, so all operations can meet in one kernel, and a new value is always zero. */
+ * and as erased have the first two slots to themselves. A wider key follows a tag made of its hash. No slot
+ * passes to another key, so all operations can meet in one kernel, and a new value is always zero. */
 #ifndef TEFF_DETAIL_HASH_TABLE_H
 #define TEFF_DETAIL_HASH_TABLE_H
 

@@ -6,7 +6,7 @@
 
 TEFF_BEGIN_C_
 
-/* A row of unsigned words of any size, which only a kernel may take. */
+/* A row of unsigned words of any size, for kernels and teff_write_on_host_ alone. */
 typedef teff_view(uint8_t, 1) teff_word_row_;
 
 /* Finds the memory from a view's lowest element to the end of its highest. Gives the size of its words: the

@@ -17,7 +17,10 @@ static const char *file_of(const command *user, const char *source) {
   const char *path = with_suffix(default_target(user, source), ".d");
   for (const argument *next = user->arguments; next < user->arguments + user->count; next++) {
     if (starts_with(next->word, "-MF")) path = next->value ? next->value : next->word + strlen("-MF");
-    if (matches(next->word, "-Wp,-MD,* -Wp,-MMD,*")) path = strchr(next->word + strlen("-Wp,"), ',') + 1;
+    if (matches(next->word, "-Wp,-MD,* -Wp,-MMD,*")) {
+      const char *name = strchr(next->word + strlen("-Wp,"), ',') + 1;
+      path = format("%.*s", (int)strcspn(name, ","), name);
+    }
   }
   return path;
 }
@@ -31,7 +34,9 @@ void ask_host_for_dependencies(word_list *host, const command *user, const char 
 }
 
 void ask_clang_for_dependencies(word_list *clang, const command *user) {
-  if (wants_dependencies(user)) ADD(clang, "-MMD", "-MF", scratch_path("unit.d"), "-MT", "unit");
+  if (wants_dependencies(user))
+    ADD(clang, last_option(user, "-MD -Wp,-MD,*") ? "-MD" : "-MMD", "-MF", scratch_path("unit.d"), "-MT",
+        "unit");
 }
 
 /* They keep make's escapes. */
@@ -62,7 +67,7 @@ void add_device_dependencies(const command *user, const char *source) {
   fputs(rules, file);
   /* The first two are the target and the source. */
   for (size_t i = 2; i < needed.count; i++) {
-    if (has_word(known, needed.item[i])) continue;
+    if (has_word(known, needed.item[i]) || starts_with(needed.item[i], scratch_path(""))) continue;
     fprintf(file, "%.*s: %s\n", (int)(colon - rules), rules, needed.item[i]);
     if (last_option(user, "-MP")) fprintf(file, "%s:\n", needed.item[i]);
   }

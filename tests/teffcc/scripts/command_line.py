@@ -82,10 +82,15 @@ class CommandLine(TeffccTest):
         here = self.here
         here.write("main.c", '#ifdef TEFF_DEVICE_PASS\n#include "gpu only.h"\n#endif\n' + PLAIN)
         here.write("gpu only.h", "")
-        for options, name in [("-MMD -MP", "main.d"), ("-MD -MF x.d", "x.d"), ("-Wp,-MMD,y.d", "y.d")]:
+        for options, name in [("-MMD -MP", "main.d"), ("-MD -MF x.d", "x.d"), ("-Wp,-MMD,y.d,-MP", "y.d")]:
             here.teffcc(f"{options} -c main.c")
             self.assertIn("main.o: gpu\\ only.h\n", (here.path / name).read_text())
         self.assertIn("\ngpu\\ only.h:\n", (here.path / "main.d").read_text())
+        here.write("main.c", "#ifdef TEFF_DEVICE_PASS\n#include <omp.h>\n#include <wctype.h>\n#endif\n" + PLAIN)
+        here.teffcc("-MD -c main.c")
+        listed = (here.path / "main.d").read_text().replace("\\\n", "").split()
+        self.assertIn("/usr/include/wctype.h", listed)
+        self.assertEqual([word for word in listed if word != "main.o:" and not (here.path / word).exists()], [])
 
     def test_assembly_and_partial_links_keep_device_code(self):
         self.here.write("main.c", CALLER)

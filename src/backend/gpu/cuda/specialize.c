@@ -26,7 +26,7 @@ static char *with_wait(const char *image) {
 char *specialize_ptx(const char *image, unsigned mode, bool overlaps) {
   static const char placeholder[] = " teff_mode;";
   char *text = overlaps ? with_wait(image) : strdup(image), number[sizeof placeholder];
-  snprintf(number, sizeof number, "%*u;", (int)sizeof placeholder - 2, (uint8_t)mode);
+  snprintf(number, sizeof number, "%*u;", (int)sizeof placeholder - 2, (uint16_t)mode);
   for (char *at = text; at && (at = strstr(at, placeholder));) overwrite(at, number);
   return text;
 }
