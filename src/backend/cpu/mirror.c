@@ -4,10 +4,10 @@
 #include <string.h>
 #include <teff/span.h>
 
-enum { MIRRORS = 32, JOB_BYTES = 512, ARGUMENT_BYTES = 1024 };
+enum { MIRRORS = 32, ARGUMENT_BYTES = 1024 };
 
 typedef struct {
-  _Alignas(TEFF_MAX_ALIGNMENT) char job[JOB_BYTES];
+  _Alignas(TEFF_MAX_ALIGNMENT) char job[MIRRORED_JOB_BYTES];
   char arguments[ARGUMENT_BYTES];
   atomic_bool taken;
 } mirror;
@@ -44,7 +44,7 @@ teff_status run_mirrored(pool_task task, size_t job_bytes) {
   launch *const *links = job->links;
   const size_t argument_bytes = arguments_size(job->kernel);
   mirror *own = find_mirror(job);
-  const bool mirrored = job_bytes <= JOB_BYTES && argument_bytes <= ARGUMENT_BYTES &&
+  const bool mirrored = job_bytes <= MIRRORED_JOB_BYTES && argument_bytes <= ARGUMENT_BYTES &&
                         !atomic_exchange_explicit(&own->taken, true, memory_order_acquire);
   if (mirrored) {
     job->arguments = own->arguments;

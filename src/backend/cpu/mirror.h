@@ -7,6 +7,8 @@
 #include "backend/cpu/job.h"
 #include "backend/cpu/pool.h"
 
+enum { MIRRORED_JOB_BYTES = 512 };
+
 /* Runs `task`, whose job is `job_bytes` long, starts with a cpu_job and has no undefined padding. */
 teff_status run_mirrored(pool_task task, size_t job_bytes);
 

@@ -42,3 +42,8 @@ void request_lines(const cpu_job *job, const teff_role_ *role, teff_index first,
       (const char *)span->data + (span->shift + job->path.position[0].begin + first) * role->size;
   for (teff_index offset = 0; offset < bytes; offset += CACHE_LINE) request(start + offset);
 }
+
+void request_results(const launch *work) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->role->kind == TEFF_RESULT_VIEW_) request(view->data);
+}

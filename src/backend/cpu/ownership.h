@@ -12,4 +12,7 @@ const teff_role_ *find_shared_output(const cpu_job *job);
 /* For what iterations `first` to `last` write through that role. */
 void request_lines(const cpu_job *job, const teff_role_ *role, teff_index first, teff_index last);
 
+/* For the rank-0 views that the caller will write after the launch. */
+void request_results(const launch *work);
+
 #endif

@@ -59,6 +59,8 @@ typedef struct {
   void *total;
 } sharing;
 
+_Static_assert(sizeof(sharing) <= MIRRORED_JOB_BYTES, "a larger job would not be mirrored");
+
 static teff_index power_below(teff_index number) {
   return (teff_index)1 << (63 - __builtin_clzll((uint64_t)number | 1));
 }
@@ -246,6 +248,7 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   all->backwards = balanced && !grain && (backwards = !backwards);
   all->backlogs = balanced ? (backlog *)memory : NULL;
   all->shared_output = find_shared_output(job);
+  if (kernel->join) request_results(job->last);
   all->results = in_notes ? NULL : memory + backlog_bytes;
   for (int k = 0; k < workers && all->backlogs; k++) {
     atomic_init(&all->backlogs[k].next, all->backlogs[k].begin = first_piece(all, k));

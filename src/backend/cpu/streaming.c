@@ -6,7 +6,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-enum { MAX_ELEMENT = 128, MIN_ROW_BYTES = 512, MIN_COUNT = 1 << 16 };
+enum { MAX_ELEMENT = 128, MIN_ROW_BYTES = 1024, MIN_COUNT = 1 << 16 };
 
 #ifdef __x86_64__
 #include <immintrin.h>

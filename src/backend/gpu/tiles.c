@@ -122,10 +122,6 @@ bool should_repeat(const launch *work, unsigned mode, const gpu_function *functi
                                                                : PLENTY_OF_BLOCKS;
   if (blocks < (teff_index)processors * fewest) return false;
 
-  /* Above rank 3 a group shares too few loads to pay for its registers, unless starting the blocks is the
-   * cost. */
-  if (rank > 3 && !is_light(function) && blocks > (teff_index)processors * PLENTY_OF_BLOCKS) return false;
-
   /* A warp would move structs and short rows in pieces. The cache gathers the pieces of loads, but not of
    * stores. */
   return !writes_views(work) || !(has_structs(work) || (rank > 1 && has_short_rows(work)));
