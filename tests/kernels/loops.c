@@ -73,6 +73,18 @@ DEFINE_TEST(merged_loops_past_a_million_iterations) {
   }
 }
 
+DEFINE_TEST(a_crossed_input_beside_an_output_that_streams) {
+  if (!can_be_large()) skip();
+  static const teff_index shapes[][3] = {{1, 3001, 4003}, {3, 20011, 203}};
+  for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
+    const teff_index *extent = shapes[k];
+    TEFF_SCOPED teff_view(long, 3) x = teff_new(long, "x", extent[0], extent[1], extent[2]),
+                                   y = teff_new(long, "y", extent[0], extent[2], extent[1]),
+                                   out = teff_new(long, "out", extent[0], extent[1], extent[2]);
+    check_combination(x, teff_transpose(y, 1, 2), out, teff_over(x));
+  }
+}
+
 TEFF_KERNEL(number_rows, (i, c), each_out(double, v)) { *v = (double)(4 * i + c); }
 
 TEFF_KERNEL(weigh, (i, c), each_in(double, v), in(double, 2, weights), each_out(double, out)) {
@@ -213,6 +225,7 @@ DEFINE_TEST(uneven_work_runs_once_with_the_same_bits) {
 }
 
 RUN_TESTS(TEST(random_windows_keep_their_indices), TEST(merged_loops_past_a_million_iterations),
-          TEST(short_rows_with_indexed_views), TEST(stepped_and_crossed_inputs_of_each_size),
+          TEST(a_crossed_input_beside_an_output_that_streams), TEST(short_rows_with_indexed_views),
+          TEST(stepped_and_crossed_inputs_of_each_size),
           TEST(an_input_is_read_before_the_same_view_is_written),
           TEST(uneven_work_runs_once_with_the_same_bits))

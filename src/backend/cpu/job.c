@@ -87,7 +87,8 @@ static void run_link(cpu_worker *worker, int link, const teff_kernel_ *kernel, v
   }
   pack_plan plan = job->packing;
   if (link < job->link_count - 1) plan_packing(job->links[link], &plan);
-  run_packed(kernel, &plan, worker->arguments[link], &worker->tile, partial);
+  run_packed(kernel, &plan, job->packing.turns ? job->streams : NULL, worker->arguments[link], &worker->tile,
+             partial);
 }
 
 static void run_tile(cpu_worker *worker, void *partial) {
@@ -131,7 +132,7 @@ void run_tiles(cpu_worker *worker, teff_index first, teff_index last, void *part
       tile->start.at[0] = tile->begin.at[0] + first;
     else
       locate(&job->path, first, first + tile->count, tile);
-    if (job->streams && job->final)
+    if (job->streams && job->final && !job->packing.turns)
       run_streamed(worker, partial);
     else
       run_tile(worker, partial);
@@ -222,8 +223,10 @@ teff_status cpu_run(launch *const *links, int link_count) {
   job.instructions = vector_instructions;
   choose_loops(&job);
   stream_plan streams;
-  /* Streaming would cut up the squares that packing turns. */
-  job.streams = !job.packing.turns && plan_streams(links, link_count, &job.path, &streams) ? &streams : NULL;
+  /* Streaming would cut up the squares that packing turns, so packing does it within them. A chain cannot. */
+  job.streams = !(job.packing.turns && link_count > 1) && plan_streams(links, link_count, &job.path, &streams)
+                    ? &streams
+                    : NULL;
   job.final = true;
   job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
                last->range.team_size <= 1;

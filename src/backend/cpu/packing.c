@@ -171,9 +171,21 @@ uint8_t plan_packing(const launch *work, pack_plan *plan) {
 /* Turning cuts rows into pieces, which must stay long for the sake of the other views' prefetching. */
 static size_t buffer_bytes(const pack_plan *plan) { return plan->turns ? 2 * PACK_BYTES : PACK_BYTES; }
 
+static void stream_block(const teff_kernel_ *kernel, const stream_plan *streams, char *own, teff_tile_ part,
+                         void *partial) {
+  stage_buffers buffers;
+  for (teff_index left = part.count; (part.count = left) > 0; left -= part.count, part.fresh = false) {
+    stage_tile(streams, &own, &part, &buffers);
+    kernel->run(own, &part, partial);
+    stream_tile(streams, &part, &buffers);
+    pass_rectangle(&part, kernel->rank, &part.start, (rectangle){buffers.rows, buffers.length});
+  }
+}
+
 /* Runs a tile that is one rectangle, which fits the buffers. `own` is a copy of the arguments. */
-static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments, char *own,
-                      const teff_tile_ *block, rectangle size, void *partial) {
+static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const stream_plan *streams,
+                      const char *arguments, char *own, const teff_tile_ *block, rectangle size,
+                      void *partial) {
   char *buffer = STACK_BYTES(plan->count * buffer_bytes(plan));
   const int rank = kernel->rank;
   for (int k = 0; k < plan->count; k++, buffer += buffer_bytes(plan)) {
@@ -188,11 +200,14 @@ static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const c
          block->instructions);
     point_at_buffer(span_at(own, plan->places[k]), block, rank, buffer);
   }
-  kernel->run(own, block, partial);
+  if (streams)
+    stream_block(kernel, streams, own, *block, partial);
+  else
+    kernel->run(own, block, partial);
 }
 
-void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments,
-                const teff_tile_ *tile, void *partial) {
+void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_plan *streams,
+                const char *arguments, const teff_tile_ *tile, void *partial) {
   char *own = STACK_BYTES(arguments_size(kernel));
   memcpy(own, arguments, arguments_size(kernel));
   const int rank = kernel->rank, inner = tile->order[0], outer = tile->order[rank > 1];
@@ -211,7 +226,7 @@ void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *a
         block.start.at[inner] = block.begin.at[inner] = rest.start.at[inner] + done;
         block.end.at[inner] = block.begin.at[inner] + size.length;
         block.count = size.rows * size.length;
-        run_block(kernel, plan, arguments, own, &block, size, partial);
+        run_block(kernel, plan, streams, arguments, own, &block, size, partial);
         block.fresh = false;
       }
     pass_rectangle(&rest, rank, &rest.start, whole);

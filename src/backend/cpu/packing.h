@@ -3,7 +3,7 @@
 #ifndef CPU_PACKING_H
 #define CPU_PACKING_H
 
-#include "backend/backend.h"
+#include "backend/cpu/streaming.h"
 
 enum { MAX_PACKED = 8 };
 
@@ -19,8 +19,8 @@ typedef struct {
  * TEFF_STRIDED_. */
 uint8_t plan_packing(const launch *work, pack_plan *plan);
 
-/* Runs a tile whose layout is that one. */
-void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const char *arguments,
-                const teff_tile_ *tile, void *partial);
+/* Runs a tile whose layout is that one. With `streams`, it also streams the outputs. */
+void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_plan *streams,
+                const char *arguments, const teff_tile_ *tile, void *partial);
 
 #endif
