@@ -94,8 +94,8 @@ void *plain_allocate(size_t bytes) {
 
 void plain_wait(void) {}
 
-/* Long enough for the other side's threads to fall asleep. */
-enum { SETTLING_MICROSECONDS = 1100 };
+/* Long enough for the other side's threads to fall asleep. Teff's millisecond is longer on a slow clock. */
+enum { SETTLING_MICROSECONDS = 2500 };
 
 static cpu_set_t allowed;
 
