@@ -115,6 +115,14 @@ class PyTorch(Arrays):
     def test_on_the_default_stream(self):
         self.exchange()
 
+    def test_a_kernel_that_starts_early_follows_slow_work_on_the_default_stream(self):
+        tensor = self.wanted.clone()
+        for _ in range(20):
+            self.torch.cuda._sleep(10**7)
+            tensor.mul_(2)
+            library.change_in_place(give(tensor))
+        self.assertTrue(self.torch.equal(tensor, (2**21 - 1) * self.wanted))
+
     def test_on_a_stream_of_its_own(self):
         stream = self.torch.cuda.Stream()
         queue = ctypes.c_void_p(library.teff_queue_wrap(ctypes.c_void_p(stream.cuda_stream)))
