@@ -64,6 +64,10 @@ TEFF_INLINE_ int teff_ungroup_(teff_job_ job, teff_context_ context, uint32_t re
   return grouped;
 }
 
+/* Makes no instruction. Without it, the optimizer shares a group's last iteration with the code for a single
+ * one, and that iteration's loads wait for all the others. */
+TEFF_INLINE_ void teff_end_group_(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+
 TEFF_INLINE_ void teff_iterate_number_(teff_job_ job, teff_context_ context, uint64_t number, void *partial) {
   uint64_t row = number;
   const uint64_t column = job.shape->rank == 1 ? number : teff_divide_(&row, job.head->position[0].extent);
@@ -89,6 +93,7 @@ TEFF_INLINE_ void teff_run_stretch_(teff_job_ job, teff_context_ context, uint64
         teff_iterate_number_(job, context, first + k, partial);
   } else if (grouped && (!may_be_short || room >= repeat * stride - teff_gpu_thread_(0))) {
     for (uint64_t k = 0; k < turns; k++) teff_iterate_number_(job, context, first + k * stride, partial);
+    teff_end_group_();
   } else if (may_be_short) {
     /* The host waits for a small reduction, so its ragged end must not load one element after another. */
     for (uint64_t k = 0; k < turns; k++)
@@ -120,6 +125,7 @@ TEFF_INLINE_ void teff_run_rows_(teff_job_ job, teff_context_ context, uint64_t 
   } else if (grouped) {
     const teff_index turns = teff_gpu_late_(repeat);
     for (teff_index k = 0; k < turns; k++) teff_iterate_(job, context, teff_moved_(&first, axis, k), partial);
+    teff_end_group_();
   } else {
     teff_iterate_(job, context, first, partial);
   }
