@@ -75,15 +75,18 @@ TEFF_INLINE_ void teff_iterate_number_(teff_job_ job, teff_context_ context, uin
   teff_iterate_(job, context, teff_locate_(job, context, teff_distances_(job, column, row)), partial);
 }
 
-/* For a range of rank 1, or a merged one. A group's iterations are a block's width apart. With no test
- * between them, the compiler unrolls a small body and issues its loads together. */
+/* For a range of rank 1, or a merged one. A group's iterations are a block's width apart, or a warp's if the
+ * elements are so narrow that warps would share lines of memory. With no test between them, the compiler
+ * unrolls a small body and issues its loads together. */
 TEFF_INLINE_ void teff_run_stretch_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
   const teff_gpu_head_ *head = job.head;
-  const uint32_t stride = TEFF_GPU_THREADS_, repeat = TEFF_GPU_REPEAT_(job.shape->traits, 1);
+  const uint32_t repeat = TEFF_GPU_REPEAT_(job.shape->traits, 1), thread = teff_gpu_thread_(0);
+  const uint32_t stride = repeat > 4 ? teff_gpu_warp_width_() : TEFF_GPU_THREADS_;
   uint64_t place = teff_narrowed_(tile);
   const uint64_t count = teff_narrowed_(context.merged ? head->rows : head->position[0].extent.value);
   const int grouped = teff_ungroup_(job, context, repeat, &place);
-  const uint64_t first = teff_narrowed_(place * stride + teff_gpu_thread_(0));
+  const uint32_t offset = grouped ? thread / stride * stride * repeat + thread % stride : thread;
+  const uint64_t first = teff_narrowed_(place * TEFF_GPU_THREADS_ + offset);
   if (first >= count) return;
 
   const uint64_t room = teff_narrowed_(grouped ? count - first : 1), turns = teff_gpu_late_(repeat);
@@ -91,7 +94,7 @@ TEFF_INLINE_ void teff_run_stretch_(teff_job_ job, teff_context_ context, uint64
   if (context.layout == TEFF_STRIDED_ && !context.chained) {
     TEFF_ROLLED_ for (uint32_t k = 0; k < repeat * stride && k < room; k += stride)
         teff_iterate_number_(job, context, first + k, partial);
-  } else if (grouped && (!may_be_short || room >= repeat * stride - teff_gpu_thread_(0))) {
+  } else if (grouped && (!may_be_short || room >= repeat * TEFF_GPU_THREADS_ - offset)) {
     for (uint64_t k = 0; k < turns; k++) teff_iterate_number_(job, context, first + k * stride, partial);
     teff_end_group_();
   } else if (may_be_short) {
