@@ -68,20 +68,43 @@ static teff_status read_slurm_count(int *count) {
   return TEFF_OK;
 }
 
+/* Flux gives only the job's totals, and spreads the tasks evenly unless it is told otherwise. */
+static teff_status read_flux_count(int *count) {
+  int tasks = 0, nodes = 0;
+  TRY(read_number("FLUX_JOB_SIZE", 1, INT_MAX, &tasks));
+  TRY(read_number("FLUX_JOB_NNODES", 1, INT_MAX, &nodes));
+  if (tasks && nodes) *count = (tasks - 1) / nodes + 1;
+  return TEFF_OK;
+}
+
+/* Older releases of PALS give the count under PMI's name alone. */
+static teff_status read_pals_count(int *count) {
+  TRY(read_number("PALS_LOCAL_SIZE", 1, INT_MAX, count));
+  return *count ? TEFF_OK : read_number("PMI_LOCAL_SIZE", 1, INT_MAX, count);
+}
+
+/* A rank inherits the variables of whatever started its launcher. So an MPI's own launcher comes before those
+ * that can start its daemons, and Slurm, which sets its variables even for a batch script, comes last. */
 teff_status read_node_rank(node_rank *place) {
   static const struct {
     const char *rank, *count;
-  } launchers[] = {{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-                   {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
-                   {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-                   {"SLURM_LOCALID", NULL},
-                   {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE"}};
+    teff_status (*read_count)(int *count); /* where no one variable has it */
+  } launchers[] = {{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", NULL},
+                   {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE", NULL},
+                   {"MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_SIZE", NULL},
+                   {"MPI_LOCALRANKID", "MPI_LOCALNRANKS", NULL},
+                   {"FLUX_TASK_LOCAL_ID", NULL, read_flux_count},
+                   {"PALS_LOCAL_RANKID", NULL, read_pals_count},
+                   {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", NULL},
+                   {"JSM_NAMESPACE_LOCAL_RANK", "JSM_NAMESPACE_LOCAL_SIZE", NULL},
+                   {"SLURM_LOCALID", NULL, read_slurm_count}};
   *place = (node_rank){0, 0};
   for (size_t k = 0; k < sizeof launchers / sizeof *launchers; k++) {
     int rank = -1, count = 0;
     TRY(read_number(launchers[k].rank, 0, INT_MAX, &rank));
     if (rank < 0) continue;
-    TRY(launchers[k].count ? read_number(launchers[k].count, 1, INT_MAX, &count) : read_slurm_count(&count));
+    TRY(launchers[k].count ? read_number(launchers[k].count, 1, INT_MAX, &count)
+                           : launchers[k].read_count(&count));
     *place = (node_rank){rank, rank < count ? count : 0};
     break;
   }
