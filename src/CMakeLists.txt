@@ -10,6 +10,7 @@ add_library(teff SHARED
   backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c
   backend/cpu/openmp.c backend/cpu/rank_share.c backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c
   backend/cpu/traversal.c backend/cpu/vector_math.c
+  backend/cpu/initial_mask.c backend/cpu/mca_parameters.c backend/cpu/open_mpi_binding.c backend/cpu/openmp_binding.c
   backend/debug/backend.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/copy.c core/currency.c core/element.c core/inspect.c core/launch.c
   core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c

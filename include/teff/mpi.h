@@ -25,7 +25,7 @@ typedef struct teff_mpi_request teff_mpi_request;
   teff_any_mpi_isend(teff_any(view), to, tag, comm, request)
 
 /* The view keeps its contents, and may be used, until the wait or test that ends the request writes it. That
- * call refuses a message of another size. `comm` must last until then. */
+ * call refuses a message of another size. `comm` may be freed meanwhile. */
 #define teff_mpi_irecv(view, from, tag, comm, request) \
   teff_any_mpi_irecv(teff_any(view), from, tag, comm, request)
 

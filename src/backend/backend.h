@@ -135,6 +135,10 @@ typedef struct {
   void *(*native_stream)(backend_stream *stream);
   teff_status (*wait)(backend_stream *stream);
   teff_status (*order)(backend_stream *later, backend_stream *earlier);
+  /* Optional. `wait` may learn of a kernel's end from the kernel itself, which orders its writes only for
+   * this device. After this call, and until `stop`, all work that was or will be waited for is visible to
+   * others. */
+  teff_status (*require_driver_waits)(void);
 
   teff_status (*zero)(backend_stream *stream, void *memory, size_t bytes);
   teff_status (*transfer)(backend_stream *stream, const transfer *move);

@@ -3,6 +3,7 @@
 #include "core/currency.h"
 #include <stdio.h>
 #include <string.h>
+#include <teff/detail/layers.h>
 
 /* Gives NULL for a {0} view, and after an error. Holds the lock only if it gives a record. */
 static const allocation *look_at(const teff_any_view *view, const char *who) {
@@ -30,6 +31,11 @@ teff_element teff_any_element(teff_any_view view) {
 int teff_any_is_current(teff_any_view view, teff_side side) {
   if (report(check_side(side, "teff_is_current")) != TEFF_OK) return 0;
   ANSWER(view, "teff_is_current", is_current(record, side), !view.handle_.allocation);
+}
+
+int teff_has_plain_memory_(teff_any_view view) {
+  ANSWER(view, "teff_has_plain_memory_", !record->wrapped && !(record->flags & (TEFF_MANAGED | TEFF_PINNED)),
+         0);
 }
 
 teff_any_view teff_any_expect(teff_any_view view, int rank, size_t element_size) {

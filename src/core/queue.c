@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include <stdlib.h>
+#include <teff/detail/layers.h>
 
 /* An ended queue's record rests behind this many others, so that a late use of it is recognized. */
 enum { RESTING_QUEUES = 128 };
@@ -211,3 +212,11 @@ static teff_status wait_here(void) {
 }
 
 teff_status teff_wait(void) { return LOCKED(wait_here()); }
+
+static teff_status wait_in_driver(void) {
+  teff_queue *queue = queue_on(TEFF_DEVICE);
+  if (queue->runs->require_driver_waits) TRY(queue->runs->require_driver_waits());
+  return finish_queue(queue, true);
+}
+
+teff_status teff_wait_in_driver_(void) { return LOCKED(wait_in_driver()); }

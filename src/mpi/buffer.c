@@ -54,13 +54,8 @@ teff_status teff_mpi_open_buffer_(mpi_buffer *buffer, teff_access access) {
   TRY(teff_any_open(buffer->view, buffer->side, access, &span));
   buffer->open = true;
   buffer->data = span.data;
-  if (buffer->side == TEFF_HOST) return TEFF_OK;
-  /* MPI knows nothing of streams. On a host queue, the open was ordered on the default one. */
-  if (teff_queue_side() == TEFF_DEVICE) return teff_wait();
-  teff_queue *before = teff_use(NULL);
-  const teff_status status = teff_wait();
-  teff_use(before);
-  return status;
+  /* MPI knows nothing of streams. An open on the host has already waited. */
+  return buffer->side == TEFF_HOST ? TEFF_OK : teff_wait_in_driver_();
 }
 
 void teff_mpi_close_buffer_(mpi_buffer *buffer) {

@@ -24,7 +24,8 @@ typedef struct {
 struct teff_mpi_request {
   message content;
   MPI_Request pending;
-  MPI_Comm comm;
+  MPI_Comm comm; /* MPI_COMM_NULL once the program has freed it, if `watch` is set */
+  int watch;     /* the key of an attribute of `comm`, or MPI_KEYVAL_INVALID */
   bool receives, arrived;
   int result;
   MPI_Status status;
@@ -102,13 +103,11 @@ static teff_status discard(message *content, teff_status status) {
   return status;
 }
 
-/* Makes `buffer.data` ready for MPI. A call that `blocks` can lend MPI the view's own memory. */
-static teff_status expose(message *content, teff_access access, bool blocks) {
+/* Makes `buffer.data` ready for MPI, in `place`. It is the view's own memory if that fits and it `may_lend`.
+ */
+static teff_status expose_in(message *content, buffer_place place, teff_access access, bool may_lend) {
   const teff_any_view view = content->view;
-  if (content->count == 0) return TEFF_OK;
-  buffer_place place;
-  TRY(teff_mpi_choose_place_(!teff_any_is_current(view, TEFF_DEVICE), &place));
-  content->staged = !blocks || place == IN_PINNED_MEMORY || !is_row_major(shape_of(&view)) ||
+  content->staged = !may_lend || place == IN_PINNED_MEMORY || !is_row_major(shape_of(&view)) ||
                     !teff_any_is_current(view, side_of(place));
   if (content->staged) {
     TRY(teff_mpi_new_buffer_(&content->buffer, place, content->element, "MPI message",
@@ -120,6 +119,19 @@ static teff_status expose(message *content, teff_access access, bool blocks) {
     content->buffer = (mpi_buffer){.view = teff_any_retain(view), .side = side_of(place)};
   }
   return teff_mpi_open_buffer_(&content->buffer, access);
+}
+
+static teff_status place_of(const message *content, buffer_place *place) {
+  return teff_mpi_choose_place_(!teff_any_is_current(content->view, TEFF_DEVICE), place);
+}
+
+/* The two ends of a message may have any kinds of memory. A call that `blocks` can lend MPI the view's own.
+ */
+static teff_status expose(message *content, teff_access access, bool blocks) {
+  if (content->count == 0) return TEFF_OK;
+  buffer_place place;
+  TRY(place_of(content, &place));
+  return expose_in(content, place, access, blocks);
 }
 
 static teff_status deliver(message *content) {
@@ -225,12 +237,43 @@ static int post_receive(teff_mpi_request *request, int from, int tag) {
   return MPI_Irecv(data, content->count, content->type, from, tag, request->comm, &request->pending);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature. */
+static int forget_communicator(MPI_Comm comm, int key, void *request, void *context) {
+  (void)comm, (void)key, (void)context;
+  ((teff_mpi_request *)request)->comm = MPI_COMM_NULL;
+  return MPI_SUCCESS;
+}
+
+/* A request outlives its communicator's handle. MPI tells of that handle's end by deleting its attributes.
+ * Where threads may call MPI together, a request never uses the handle again: see poll_request. */
+static teff_status watch_communicator(teff_mpi_request *request, const char *who) {
+  int threading, key;
+  MPI_Query_thread(&threading);
+  if (threading == MPI_THREAD_MULTIPLE) return TEFF_OK;
+  TRY(teff_mpi_checked_(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget_communicator, &key, NULL), who));
+  const int result = MPI_Comm_set_attr(request->comm, key, request);
+  if (result == MPI_SUCCESS)
+    request->watch = key;
+  else
+    MPI_Comm_free_keyval(&key);
+  return teff_mpi_checked_(result, who);
+}
+
+static void end_watch(teff_mpi_request *request) {
+  if (request->watch == MPI_KEYVAL_INVALID) return;
+  if (request->comm != MPI_COMM_NULL) MPI_Comm_delete_attr(request->comm, request->watch);
+  MPI_Comm_free_keyval(&request->watch);
+}
+
 static teff_status post(teff_mpi_request *request, teff_any_view view, int peer, int tag, const char *who) {
   message *content = &request->content;
   TRY(describe(content, view, who));
   if (peer == MPI_PROC_NULL) content->count = 0;
   TRY(expose(content, request->receives ? TEFF_OVERWRITE : TEFF_READ, false));
-  if (request->receives) return teff_mpi_checked_(post_receive(request, peer, tag), who);
+  if (request->receives) {
+    TRY(watch_communicator(request, who));
+    return teff_mpi_checked_(post_receive(request, peer, tag), who);
+  }
   teff_any_release(&content->view);
   return teff_mpi_checked_(MPI_Isend(content->buffer.data, content->count, content->type, peer, tag,
                                      request->comm, &request->pending),
@@ -238,6 +281,7 @@ static teff_status post(teff_mpi_request *request, teff_any_view view, int peer,
 }
 
 static teff_status end_request(teff_mpi_request **request, teff_status status) {
+  end_watch(*request);
   discard(&(*request)->content, status);
   free(*request);
   *request = NULL;
@@ -257,7 +301,7 @@ static teff_status start(teff_any_view view, int peer, int tag, MPI_Comm comm, b
   *request = NULL;
   TRY(check_peer(peer, tag, comm, receives, who));
   if (!(*request = malloc(sizeof **request))) return teff_mpi_out_of_memory_(who);
-  **request = (teff_mpi_request){.comm = comm, .receives = receives};
+  **request = (teff_mpi_request){.comm = comm, .watch = MPI_KEYVAL_INVALID, .receives = receives};
   const teff_status status = post(*request, view, peer, tag, who);
   return status == TEFF_OK ? status : end_request(request, status);
 }
@@ -272,22 +316,45 @@ teff_status teff_any_mpi_irecv(teff_any_view view, int from, int tag, MPI_Comm c
   return start(view, from, tag, comm, true, request);
 }
 
-/* A message that is too long would go to the communicator's handler, which ends the program without naming
- * the view. So errors are returned for a moment, unless that could hide those of another thread's calls. */
-static void poll_request(teff_mpi_request *request) {
-  int threading, done = 0;
-  MPI_Query_thread(&threading);
-  MPI_Errhandler own = MPI_ERRHANDLER_NULL;
-  if (request->receives && threading < MPI_THREAD_MULTIPLE) {
-    MPI_Comm_get_errhandler(request->comm, &own);
-    MPI_Comm_set_errhandler(request->comm, MPI_ERRORS_RETURN);
-  }
+static void test_request(teff_mpi_request *request) {
+  int done = 0;
   request->result = MPI_Test(&request->pending, &done, &request->status);
   request->arrived = done || request->result != MPI_SUCCESS;
-  if (own != MPI_ERRHANDLER_NULL) {
-    MPI_Comm_set_errhandler(request->comm, own);
-    MPI_Errhandler_free(&own);
-  }
+}
+
+/* Open MPI shows the size of a message that is too long without calling an error handler, as long as the
+ * request is only looked at. */
+static void look_at_receive(teff_mpi_request *request) {
+  int done = 0;
+  request->result = MPI_Request_get_status(request->pending, &done, &request->status);
+  request->arrived = done || request->result != MPI_SUCCESS;
+  if (!request->arrived) return;
+  if (request->result == MPI_SUCCESS && bytes_of(&request->status) <= room_in(&request->content))
+    test_request(request);
+  else
+    MPI_Request_free(&request->pending);
+}
+
+/* MPICH deletes the attributes of a freed communicator only when its last request ends. */
+static void test_with_errors_returned(teff_mpi_request *request) {
+  MPI_Errhandler own;
+  MPI_Comm_get_errhandler(request->comm, &own);
+  MPI_Comm_set_errhandler(request->comm, MPI_ERRORS_RETURN);
+  test_request(request);
+  if (request->comm != MPI_COMM_NULL) MPI_Comm_set_errhandler(request->comm, own);
+  MPI_Errhandler_free(&own);
+}
+
+/* A message that is too long would go to the communicator's handler, which ends the program without naming
+ * the view. So errors are returned for a moment, unless that could hide those of another thread's calls, or
+ * the communicator has been freed. */
+static void poll_request(teff_mpi_request *request) {
+  if (!request->receives)
+    test_request(request);
+  else if (request->watch != MPI_KEYVAL_INVALID && request->comm != MPI_COMM_NULL)
+    test_with_errors_returned(request);
+  else
+    look_at_receive(request);
 }
 
 static teff_status check_outcome(const teff_mpi_request *request) {
@@ -323,22 +390,28 @@ teff_status teff_mpi_test(teff_mpi_request **request, MPI_Status *status) {
   return advance(request, status, false, "teff_mpi_test");
 }
 
+static bool is_on_device(const message *content) {
+  return content->buffer.open && content->buffer.side == TEFF_DEVICE;
+}
+
 /* What must be the same on every rank, as numbers. */
-enum { FAILED_RANK, KIND, SIZE, RANK, FIRST_EXTENT, FACTS = FIRST_EXTENT + TEFF_MAX_RANK };
+enum { FAILED_RANK, ON_DEVICE, KIND, SIZE, RANK, FIRST_EXTENT, FACTS = FIRST_EXTENT + TEFF_MAX_RANK };
 
 /* The greatest of each number and of its negative tell every rank whether all agree, and whether all are
- * `ready`. */
-static teff_status check_agreement(const message *content, teff_status ready, MPI_Comm comm) {
+ * `ready`. Ranks that differ only in the side of their buffers are no error, but set `sides_differ`. */
+static teff_status check_agreement(const message *content, teff_status ready, MPI_Comm comm,
+                                   bool *sides_differ) {
   int failed = -1;
   if (ready != TEFF_OK) MPI_Comm_rank(comm, &failed);
-  int64_t facts[2][FACTS] = {
-      {failed, content->element.kind, (int64_t)content->element.size, content->view.rank}};
+  int64_t facts[2][FACTS] = {{failed, is_on_device(content), content->element.kind,
+                              (int64_t)content->element.size, content->view.rank}};
   memcpy(&facts[0][FIRST_EXTENT], content->view.extent, (size_t)content->view.rank * sizeof(teff_index));
   for (int k = 0; k < FACTS; k++) facts[1][k] = -facts[0][k];
   TRY(teff_mpi_checked_(MPI_Allreduce(MPI_IN_PLACE, facts, 2 * FACTS, MPI_INT64_T, MPI_MAX, comm),
                         content->who));
   TRY(ready);
   if (facts[0][FAILED_RANK] >= 0) return teff_mpi_failed_on_((int)facts[0][FAILED_RANK], content->who);
+  *sides_differ = facts[0][ON_DEVICE] != -facts[1][ON_DEVICE];
   for (int k = KIND; k < FACTS; k++) {
     if (facts[0][k] == -facts[1][k]) continue;
     if (k < FIRST_EXTENT)
@@ -370,11 +443,44 @@ static teff_status check_operation(const message *content, MPI_Op op) {
       content->who, teff_any_label(content->view));
 }
 
+static bool is_predefined(MPI_Op op) {
+  const MPI_Op all[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
+                        MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
+  for (size_t k = 0; k < sizeof all / sizeof(MPI_Op); k++)
+    if (op == all[k]) return true;
+  return false;
+}
+
+/* MPI picks a collective's algorithm by what it finds the buffer to be, and ranks that pick differently hang.
+ * So every rank passes device memory or every rank passes host memory, and none passes managed memory. */
+static teff_status expose_to_collective(message *content, bool needs_host) {
+  if (content->count == 0) return TEFF_OK;
+  buffer_place place;
+  TRY(place_of(content, &place));
+  if (needs_host && place == IN_DEVICE_MEMORY) place = IN_PINNED_MEMORY;
+  return expose_in(content, place, TEFF_WRITE,
+                   !teff_has_device_memory() || teff_has_plain_memory_(content->view));
+}
+
 static teff_status prepare_to_reduce(message *content, teff_any_view view, MPI_Op op, const char *who) {
   TRY(describe(content, view, who));
   TRY(check_operation(content, op));
   TRY(check_writable(content));
-  return expose(content, TEFF_WRITE, true);
+  /* Views of rank 0 skip the agreement, and a user's operation is a function of the host's. */
+  return expose_to_collective(content, view.rank == 0 || !is_predefined(op));
+}
+
+static teff_status move_to_host(message *content) {
+  if (!is_on_device(content)) return TEFF_OK;
+  teff_mpi_free_buffer_(&content->buffer);
+  return expose_to_collective(content, true);
+}
+
+/* Every rank can use host memory, so that serves wherever they differ. */
+static teff_status agree_to_reduce(message *content, teff_status ready, MPI_Comm comm) {
+  bool sides_differ = false;
+  TRY(check_agreement(content, ready, comm, &sides_differ));
+  return sides_differ ? teff_mpi_fail_together_(move_to_host(content), comm, content->who) : TEFF_OK;
 }
 
 static teff_status reduce(message *content, MPI_Op op, MPI_Comm comm) {
@@ -396,6 +502,6 @@ teff_status teff_any_mpi_allreduce(teff_any_view view, MPI_Op op, MPI_Comm comm)
                       who);
   message content;
   teff_status status = prepare_to_reduce(&content, view, op, who);
-  if (view.rank > 0) status = check_agreement(&content, status, comm);
+  if (view.rank > 0) status = agree_to_reduce(&content, status, comm);
   return discard(&content, status == TEFF_OK ? reduce(&content, op, comm) : status);
 }

@@ -139,6 +139,33 @@ static long device_bytes_at(uintptr_t address) {
   return (long)bytes;
 }
 
+/* The streams that have had a kernel since the driver last waited for them. Each thread knows only its own
+ * launches. */
+enum { MOST_STREAMS = 16 };
+static _Thread_local uintptr_t unawaited[MOST_STREAMS];
+
+static void replace_stream(uintptr_t old, uintptr_t stream) {
+  size_t place = 0;
+  while (place < MOST_STREAMS && unawaited[place] != old) place++;
+  if (place < MOST_STREAMS) unawaited[place] = stream;
+}
+
+static void follow_streams(const char *name, uintptr_t first, uintptr_t ninth) {
+  enum { STREAM_IN_CONFIGURATION = 4 };
+  if (strcmp(name, "cuStreamSynchronize") == 0) replace_stream(first, 0);
+  if (!starts_with(name, "cuLaunchKernel")) return;
+  const uintptr_t stream =
+      starts_with(name, "cuLaunchKernelEx") ? ((const uintptr_t *)first)[STREAM_IN_CONFIGURATION] : ninth;
+  replace_stream(stream, 0);
+  replace_stream(0, stream);
+}
+
+bool driver_has_unawaited_kernels(void) {
+  bool any = false;
+  for (size_t k = 0; k < MOST_STREAMS; k++) any |= unawaited[k] != 0;
+  return any;
+}
+
 static int call_driver(const driver_entry *entry, WORDS(uintptr_t)) {
   if (entry->waits && LOAD(wait_delay)) usleep(LOAD(wait_delay));
   const bool fails = !entry->reliable && should_fail(entry->name, !entry->waits);
@@ -146,6 +173,7 @@ static int call_driver(const driver_entry *entry, WORDS(uintptr_t)) {
   if (entry->moves_bytes && entry->gives_back) ADD(held.device_bytes, -device_bytes_at(a));
   const int error = entry->real(a, b, c, d, e, f, g, h, i, j, k);
   if (error) return error;
+  follow_streams(entry->name, a, i);
   if (entry->moves_bytes && entry->takes) ADD(held.device_bytes, device_bytes_at(*(const uintptr_t *)a));
   ADD(held.driver_objects, entry->takes - entry->gives_back);
   /* A context takes long to make, so the first one outlives teff_shutdown. */

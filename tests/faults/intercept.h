@@ -19,6 +19,9 @@ const char *stop_failing(void);
 /* Makes every wait for the GPU take this much longer. */
 void delay_waits(unsigned microseconds);
 
+/* Whether this thread has launched a kernel on some stream for which it has not had the driver wait since. */
+bool driver_has_unawaited_kernels(void);
+
 /* What libteff has taken and not given back. */
 typedef struct {
   long host_blocks, threads, driver_objects, device_bytes;

@@ -332,6 +332,25 @@ DEFINE_TEST(a_halo_outlives_a_change_of_back_end) {
   MPI_Comm_free(&grid);
 }
 
+DEFINE_TEST(a_halo_outlives_its_grid_and_view) {
+  for (int early = 0; early < 2; early++) {
+    MPI_Comm grid = torus();
+    teff_view(int, 2) model = teff_new(int, "model", 3, 3);
+    setenv(SHARING, early ? "0" : "1", 1);
+    teff_halo *halo = teff_halo_new(grid, model, 1, 1);
+    unsetenv(SHARING);
+    teff_release(&model);
+    if (early) MPI_Comm_free(&grid);
+    TEFF_SCOPED teff_view(int, 2) u = teff_new(int, "u", 3, 3);
+    teff_set(u, 1, 1, 7);
+    teff_halo_begin(halo, u);
+    if (!early) MPI_Comm_free(&grid);
+    teff_halo_end(halo);
+    assert_int_equal(teff_get(u, 0, 2), 7);
+    teff_halo_free(halo);
+  }
+}
+
 RUN_TESTS_ON_RANKS(TEST(random_grids_get_their_ghosts), TEST(long_borders_are_cut_into_patches),
                    TEST(the_core_needs_no_ghosts_and_the_rims_complete_it),
                    TEST(blocks_that_do_not_fit_are_refused_on_every_rank),
@@ -339,4 +358,5 @@ RUN_TESTS_ON_RANKS(TEST(random_grids_get_their_ghosts), TEST(long_borders_are_cu
                    TEST(cpu_ranks_of_a_node_need_no_messages_unless_sharing_fails),
                    TEST(other_messages_advance_during_an_exchange),
                    TEST(a_failure_on_one_rank_leaves_none_waiting),
-                   TEST(a_halo_that_mpi_failed_can_only_be_freed), TEST(a_halo_outlives_a_change_of_back_end))
+                   TEST(a_halo_that_mpi_failed_can_only_be_freed), TEST(a_halo_outlives_a_change_of_back_end),
+                   TEST(a_halo_outlives_its_grid_and_view))

@@ -278,6 +278,75 @@ DEFINE_TEST(a_message_for_an_open_view_is_kept) {
   assert_numbered(y, previous_rank());
 }
 
+/* MPI lets pending requests end after their communicator is freed, and may give its handle to the next. */
+DEFINE_TEST(requests_outlive_their_communicator) {
+  TEFF_SCOPED teff_view(double, 2) sent = teff_new(double, "sent", 40, 50),
+                                   first = teff_new(double, "first", 40, 50),
+                                   second = teff_new(double, "second", 40, 50);
+  number(teff_over(sent), own_rank, sent);
+  MPI_Comm comm, copy;
+  MPI_Comm_dup(WORLD, &comm);
+  teff_mpi_request *requests[4];
+  teff_mpi_irecv(first, previous_rank(), 0, comm, &requests[0]);
+  teff_mpi_irecv(second, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &requests[1]);
+  MPI_Comm_dup(comm, &copy);
+  MPI_Comm_free(&copy);
+  for (int k = 2; k < 4; k++) teff_mpi_isend(sent, next_rank(), 0, comm, &requests[k]);
+  MPI_Comm_free(&comm);
+  MPI_Comm_dup(WORLD, &comm);
+  MPI_Status status;
+  teff_mpi_wait(&requests[0], &status);
+  assert_int_equal(status.MPI_SOURCE, previous_rank());
+  while (requests[1]) teff_mpi_test(&requests[1], MPI_STATUS_IGNORE);
+  for (int k = 2; k < 4; k++) teff_mpi_wait(&requests[k], MPI_STATUS_IGNORE);
+  assert_numbered(first, previous_rank());
+  assert_numbered(second, previous_rank());
+  MPI_Errhandler handler;
+  MPI_Comm_get_errhandler(comm, &handler);
+  assert_true(handler == MPI_ERRORS_ARE_FATAL);
+  MPI_Errhandler_free(&handler);
+  MPI_Comm_free(&comm);
+}
+
+DEFINE_TEST(a_wrong_size_is_refused_after_the_communicator_is_freed) {
+  for (int rows = 4; rows <= 4000; rows *= 1000) {
+    TEFF_SCOPED teff_view(double, 2) sent = teff_new(double, "sent", rows, 5);
+    for (int room = 0; room <= 2 * rows; room = room ? 4 * room : rows / 2) {
+      TEFF_SCOPED teff_view(double, 2) wrong = teff_new(double, "wrong", room, 5);
+      MPI_Comm comm;
+      MPI_Comm_dup(WORLD, &comm);
+      teff_mpi_request *sending, *receiving;
+      teff_mpi_irecv(wrong, previous_rank(), 0, comm, &receiving);
+      teff_mpi_isend(sent, next_rank(), 0, comm, &sending);
+      MPI_Comm_free(&comm);
+      assert_error(TEFF_ERROR_ARGUMENT, teff_mpi_wait(&receiving, MPI_STATUS_IGNORE), "\"wrong\" takes");
+      teff_mpi_wait(&sending, MPI_STATUS_IGNORE);
+    }
+  }
+}
+
+/* Until its message is delivered, a request needs nothing of the program's. */
+DEFINE_TEST(a_kept_message_outlives_its_communicator_and_queue) {
+  TEFF_SCOPED teff_view(code, 1) sent = teff_new(code, "sent", 4), got = teff_new(code, "got", 4);
+  teff_set(sent, 3, ((code){{'a', 'b', (char)own_rank}}));
+  MPI_Comm comm;
+  MPI_Comm_dup(WORLD, &comm);
+  teff_queue *queue = teff_queue_new(TEFF_DEVICE);
+  teff_use(queue);
+  teff_mpi_request *sending, *receiving;
+  teff_mpi_irecv(got, previous_rank(), 0, comm, &receiving);
+  teff_mpi_isend(sent, next_rank(), 0, comm, &sending);
+  teff_release(&sent);
+  teff_queue_free(queue);
+  teff_open_read(got, TEFF_HOST);
+  assert_error(TEFF_ERROR_CONFLICT, teff_mpi_wait(&receiving, MPI_STATUS_IGNORE), "\"got\" is open");
+  teff_close(got);
+  MPI_Comm_free(&comm);
+  teff_mpi_wait(&receiving, MPI_STATUS_IGNORE);
+  teff_mpi_wait(&sending, MPI_STATUS_IGNORE);
+  assert_int_equal(teff_get(got, 3).letters[2], previous_rank());
+}
+
 DEFINE_TEST(bad_arguments_are_refused) {
   teff_view(char, 1) x = teff_new(char, "x", 3), huge = teff_new(char, "huge", (teff_index)1 << 31);
   const teff_view(char, 1) stale = x;
@@ -308,4 +377,7 @@ RUN_TESTS_ON_RANKS(TEST(any_layout_reaches_any_other), TEST(the_other_end_may_be
                    TEST(a_message_for_an_open_view_is_kept), TEST(bad_arguments_are_refused),
                    TEST(allreduce_that_one_rank_refuses_leaves_none_waiting),
                    TEST(two_groups_can_send_but_not_reduce_in_place),
-                   TEST(a_receive_outlasts_a_thread_that_takes_its_message))
+                   TEST(a_receive_outlasts_a_thread_that_takes_its_message),
+                   TEST(requests_outlive_their_communicator),
+                   TEST(a_wrong_size_is_refused_after_the_communicator_is_freed),
+                   TEST(a_kept_message_outlives_its_communicator_and_queue))

@@ -18,7 +18,7 @@ static int threads_in_process(void) {
 DEFINE_TEST(launches_run_on_the_programs_threads) {
   int own[3] = {0}, ids[MOST_THREADS];
 #pragma omp parallel
-  own[omp_get_thread_num()] = gettid();
+  own[omp_get_thread_num()] = (int)syscall(SYS_gettid);
   const int threads_before = threads_in_process();
   assert_int_equal(threads_of_a_launch(ids), 3);
   for (int k = 0; k < 3; k++) assert_true(ids[k] == own[0] || ids[k] == own[1] || ids[k] == own[2]);

@@ -50,14 +50,14 @@ DEFINE_TEST(any_pool_gives_the_same_bits) {
   assert_int_equal(teff_thread_count(), WORKERS);
   assert_exactly(run_workload(), expected);
   assert_int_equal(threads_of_a_launch(ids), 1);
-  assert_int_equal(ids[0], gettid());
+  assert_int_equal(ids[0], syscall(SYS_gettid));
   assert_true(jobs > 0);
 
   restart_with_pool(&(teff_thread_pool){run_on_new_threads, WORKERS, &jobs}, WORKERS);
   assert_exactly(run_workload(), expected);
   const int count = threads_of_a_launch(ids);
   assert_in_range(count, 2, WORKERS);
-  for (int k = 0; k < count; k++) assert_int_not_equal(ids[k], gettid());
+  for (int k = 0; k < count; k++) assert_int_not_equal(ids[k], syscall(SYS_gettid));
 
   const int jobs_before = jobs;
   restart_with_pool(NULL, 2);

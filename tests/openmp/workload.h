@@ -3,6 +3,7 @@
 #define TESTS_OPENMP_WORKLOAD_H
 
 #include "support.h"
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { WORKLOAD_SIZE = 100000, WORKLOAD_BINS = 16 };
@@ -39,7 +40,7 @@ static inline double run_workload(void) {
 /* Slow enough to be shared out, and for every thread to get a turn. */
 TEFF_HOST_KERNEL(note_thread, (i), each_out(int, thread)) {
   usleep(2000);
-  *thread = gettid();
+  *thread = (int)syscall(SYS_gettid);
 }
 
 /* Runs a launch, and gives how many threads took part, with their ids in `ids`. */

@@ -19,6 +19,14 @@ TEFF_API_ teff_status teff_write_on_host_(const teff_word_row_ *words, size_t wo
                                           void (*work)(void *data, void *context), void *context,
                                           const char *who);
 
+/* Waits for the queue on which this thread opens views on the device, and does so in the GPU's driver, which
+ * alone orders a kernel's writes before the reads of a network card. Later waits are the driver's too. */
+TEFF_API_ teff_status teff_wait_in_driver_(void);
+
+/* Whether a view's copies are known to be plain host memory and plain device memory. Pinned and managed
+ * memory are not, and a wrapped array may be either. */
+TEFF_API_ int teff_has_plain_memory_(teff_any_view view);
+
 /* Reads a setting as the core does, and leaves `*value` alone if it is unset. */
 TEFF_API_ teff_status teff_read_switch_(const char *variable, int *value);
 

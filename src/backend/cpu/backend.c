@@ -25,7 +25,8 @@ static teff_status configure(int threads) {
 
 static teff_status start_threads(const backend_settings *settings) {
   TRY(configure(settings->threads));
-  share_cores(settings->threads ? (node_rank){0, 0} : settings->place);
+  /* One thread gains nothing from more cores, so its binding is left as it is. */
+  share_cores(settings->threads == 1 ? (node_rank){0, 0} : settings->place, settings->threads);
   if (!settings->pool) return TEFF_OK;
   borrowed.threads = *settings->pool;
   if (settings->threads) borrowed.threads.count = teff_min(settings->threads, settings->pool->count);

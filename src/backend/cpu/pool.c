@@ -322,7 +322,8 @@ teff_status pool_run(const pool_task *task, bool wait) {
     has_called = true;
     pool.callers++;
   }
-  const teff_status status = pool.workers ? TEFF_OK : start_workers();
+  const bool starts = !pool.workers;
+  const teff_status status = starts ? start_workers() : TEFF_OK;
   if (status == TEFF_OK) {
     if (pool.present < pool.started ||
         atomic_load_explicit(&pool.moves, memory_order_relaxed) != pool.moves_known)
@@ -333,8 +334,9 @@ teff_status pool_run(const pool_task *task, bool wait) {
       atomic_store_explicit(&call.hot[k], task->hot[k], memory_order_relaxed);
       atomic_store_explicit(&call.hot_bytes[k], (unsigned)task->hot_bytes[k], memory_order_relaxed);
     }
-    /* After a pause the caller may be anywhere, and a long share would hide that from await_workers. */
-    if (atomic_load_explicit(&pool.sleepers, memory_order_relaxed) > 0) make_room_for_caller();
+    /* At first or after a pause the caller may be anywhere, and a long share would hide that from
+     * await_workers. */
+    if (starts || atomic_load_explicit(&pool.sleepers, memory_order_relaxed) > 0) make_room_for_caller();
     const unsigned round = announce();
     if (pool.in_use > pool.present) nudge();
     running_kernel = true;

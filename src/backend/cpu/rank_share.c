@@ -1,5 +1,7 @@
 #include "backend/cpu/rank_share.h"
 
+#include "backend/cpu/open_mpi_binding.h"
+#include "backend/cpu/openmp_binding.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,21 +21,6 @@ static pid_t launcher_process(void) {
   return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : getppid();
 }
 
-/* Unless it is told otherwise, Open MPI binds the ranks of a job of one or two to the first cores, one each,
- * and leaves the rest of the node idle. Any binding that someone asked for is kept. */
-static bool has_default_core(hwloc_topology_t machine, hwloc_const_cpuset_t own, node_rank place) {
-  static const char *const requests[] = {
-      "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set",
-      "OMPI_MCA_hwloc_base_cpu_list",       "OMPI_MCA_hwloc_base_bind_to_core",
-      "OMPI_MCA_rmaps_base_mapping_policy", "OMPI_MCA_orte_rankfile",
-      "OMPI_MCA_rmaps_base_cpus_per_rank"};
-  for (size_t k = 0; k < sizeof requests / sizeof *requests; k++)
-    if (getenv(requests[k])) return false;
-  const hwloc_obj_t core = hwloc_get_obj_by_type(machine, HWLOC_OBJ_CORE, (unsigned)place.rank);
-  return getenv("OMPI_MCA_orte_bound_at_launch") && place.count <= 2 && core &&
-         hwloc_bitmap_isequal(core->cpuset, own);
-}
-
 /* Neighbouring cores, so that a rank's threads share caches and memory. Every rank gets at least one. */
 static void cut_slice(hwloc_topology_t machine, node_rank place, hwloc_cpuset_t slice) {
   const int depth = hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE);
@@ -43,30 +30,78 @@ static void cut_slice(hwloc_topology_t machine, node_rank place, hwloc_cpuset_t 
     hwloc_bitmap_or(slice, slice, hwloc_get_obj_by_depth(machine, depth, (unsigned)core)->cpuset);
 }
 
-static int narrow(hwloc_topology_t machine, node_rank place, hwloc_cpuset_t own, hwloc_cpuset_t job) {
-  if (hwloc_get_cpubind(machine, own, HWLOC_CPUBIND_PROCESS) != 0) return place.count;
-  const bool unbinds = has_default_core(machine, own, place);
-  if (hwloc_get_proc_cpubind(machine, launcher_process(), job, HWLOC_CPUBIND_PROCESS) != 0 ||
-      !hwloc_bitmap_isincluded(own, job))
-    hwloc_bitmap_fill(job);
-  hwloc_bitmap_and(job, job, hwloc_topology_get_topology_cpuset(machine));
-  if (!unbinds && !hwloc_bitmap_isincluded(job, own)) {
+static int cores_in(hwloc_topology_t machine, hwloc_const_cpuset_t set) {
+  const int depth = hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE);
+  int count = 0;
+  for (hwloc_obj_t core = NULL;
+       (core = hwloc_get_next_obj_covering_cpuset_by_depth(machine, set, depth, core));)
+    count++;
+  return count;
+}
+
+/* Whether the binding is only the launcher's default, and leaves the ranks less than their even shares.
+ * Open MPI 4 counts among all of the node's cores, even outside its own mask, and version 5 only inside. */
+static bool should_rebind(hwloc_topology_t machine, hwloc_const_cpuset_t own, hwloc_const_cpuset_t job,
+                          node_rank place, pid_t launcher) {
+  if (cores_in(machine, job) < place.count) return false;
+  const bool is_inside = hwloc_bitmap_isincluded(own, job);
+  if (is_inside && (long)place.count * hwloc_bitmap_weight(own) % hwloc_bitmap_weight(job) == 0) return false;
+  if (has_default_binding(machine, own, place, launcher)) return true;
+  if (!is_inside || hwloc_bitmap_isequal(job, hwloc_topology_get_topology_cpuset(machine))) return false;
+  return hwloc_topology_restrict(machine, job, 0) == 0 && has_default_binding(machine, own, place, launcher);
+}
+
+/* An OpenMP runtime puts the first threads of all unbound ranks on one place, and may even choose a place
+ * outside the process's mask. */
+static void keep_caller_within(hwloc_topology_t machine, hwloc_const_cpuset_t set) {
+  hwloc_cpuset_t caller = hwloc_bitmap_alloc();
+  if (caller && hwloc_get_cpubind(machine, caller, HWLOC_CPUBIND_THREAD) == 0 &&
+      !hwloc_bitmap_intersects(caller, set))
+    hwloc_set_cpubind(machine, set, HWLOC_CPUBIND_THREAD);
+  hwloc_bitmap_free(caller);
+}
+
+typedef struct {
+  hwloc_cpuset_t own, job, slice;
+  bool openmp_binds;
+} masks;
+
+static int share_with_ranks(hwloc_topology_t machine, node_rank place, int threads, const masks *of) {
+  const pid_t launcher = launcher_process();
+  if (hwloc_get_proc_cpubind(machine, launcher, of->job, HWLOC_CPUBIND_PROCESS) != 0)
+    hwloc_bitmap_fill(of->job);
+  hwloc_bitmap_and(of->job, of->job, hwloc_topology_get_topology_cpuset(machine));
+  const bool rebinds = should_rebind(machine, of->own, of->job, place, launcher);
+  if (!rebinds && !hwloc_bitmap_isincluded(of->own, of->job))
+    hwloc_bitmap_copy(of->job, hwloc_topology_get_topology_cpuset(machine));
+  hwloc_topology_restrict(machine, of->job, 0);
+  cut_slice(machine, place, of->slice);
+  /* After a restart, the process may already be on its slice. */
+  if (hwloc_bitmap_isequal(of->own, of->slice)) return 1;
+  if (!rebinds && !hwloc_bitmap_isincluded(of->job, of->own)) {
     /* The launcher has spread the ranks over parts like this one, such as sockets, in an unknown order. */
-    hwloc_topology_restrict(machine, own, 0);
-    const int all = teff_max(hwloc_bitmap_weight(job), 1);
-    return (int)(((long)place.count * hwloc_bitmap_weight(own) + all - 1) / all);
+    const int all = teff_max(hwloc_bitmap_weight(of->job), 1);
+    return (int)(((long)place.count * hwloc_bitmap_weight(of->own) + all - 1) / all);
   }
-  hwloc_topology_restrict(machine, job, 0);
-  cut_slice(machine, place, own);
-  hwloc_topology_restrict(machine, own, 0);
-  if (unbinds) hwloc_set_cpubind(machine, own, HWLOC_CPUBIND_PROCESS);
+  hwloc_bitmap_copy(of->own, threads > cores_in(machine, of->slice) ? of->job : of->slice);
+  if (rebinds)
+    hwloc_set_cpubind(machine, of->own, HWLOC_CPUBIND_PROCESS);
+  else if (of->openmp_binds)
+    keep_caller_within(machine, of->slice);
   return 1;
 }
 
-int take_rank_share(hwloc_topology_t machine, node_rank place) {
-  hwloc_cpuset_t own = hwloc_bitmap_alloc(), job = hwloc_bitmap_alloc();
-  const int sharers = own && job ? narrow(machine, place, own, job) : place.count;
-  hwloc_bitmap_free(own);
-  hwloc_bitmap_free(job);
-  return sharers;
+int take_own_share(hwloc_topology_t machine, node_rank place, int threads) {
+  masks of = {hwloc_bitmap_alloc(), hwloc_bitmap_alloc(), hwloc_bitmap_alloc(), false};
+  int sharers = teff_max(place.count, 1);
+  if (of.own && of.job && of.slice && hwloc_get_cpubind(machine, of.own, HWLOC_CPUBIND_PROCESS) == 0) {
+    of.openmp_binds = find_mask_before_openmp(machine, of.own);
+    if (place.count) sharers = share_with_ranks(machine, place, threads, &of);
+    if (of.openmp_binds) keep_caller_within(machine, of.own);
+    hwloc_topology_restrict(machine, of.own, 0);
+  }
+  hwloc_bitmap_free(of.own);
+  hwloc_bitmap_free(of.job);
+  hwloc_bitmap_free(of.slice);
+  return teff_max(sharers, 1);
 }

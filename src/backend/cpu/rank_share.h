@@ -5,7 +5,8 @@
 #include "base/settings.h"
 #include <hwloc.h>
 
-/* Narrows the whole `machine` to this rank's processors, and gives how many ranks still share those. */
-int take_rank_share(hwloc_topology_t machine, node_rank place);
+/* Narrows the whole `machine` to this process's processors, and gives how many ranks still share those. A
+ * rank that was told to run more `threads` than its share has cores gets all of the job's. */
+int take_own_share(hwloc_topology_t machine, node_rank place, int threads);
 
 #endif

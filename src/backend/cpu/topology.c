@@ -13,24 +13,27 @@ static pthread_mutex_t topology_lock = PTHREAD_MUTEX_INITIALIZER;
 HOLD_ACROSS_FORK(topology_lock)
 static hwloc_topology_t topology;
 static node_rank among_ranks;
+static int stated_threads;
 static int sharers = 1; /* the ranks that have this same topology */
 static int quota = INT_MAX;
 
-void share_cores(node_rank place) { among_ranks = place; }
+void share_cores(node_rank place, int threads) {
+  among_ranks = place;
+  stated_threads = threads;
+}
 
 /* Loading takes milliseconds, so it waits until a launch needs threads. NULL if it fails. */
 static hwloc_topology_t allowed_topology(void) {
   pthread_mutex_lock(&topology_lock);
   hwloc_topology_t loading;
   if (!topology && hwloc_topology_init(&loading) == 0) {
-    hwloc_topology_set_flags(loading,
-                             HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
-                                 (among_ranks.count ? 0 : HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING) |
-                                 HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+    hwloc_topology_set_flags(loading, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+    /* This component visits every processor, even outside the mask, and Linux already tells what it finds. */
+    hwloc_topology_set_components(loading, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     if (hwloc_topology_load(loading) == 0) {
-      sharers = among_ranks.count ? take_rank_share(loading, among_ranks) : 1;
+      sharers = take_own_share(loading, among_ranks, stated_threads);
       /* The ranks of a job on one node are in one control group, if it has a quota at all. */
-      quota = processor_quota() / teff_max(among_ranks.count, 1);
+      quota = processor_quota() / (stated_threads ? 1 : teff_max(among_ranks.count, 1));
       topology = loading;
     } else {
       hwloc_topology_destroy(loading);
@@ -85,7 +88,7 @@ int place_of_caller(int workers) {
 void forget_topology(void) {
   if (topology) hwloc_topology_destroy(topology);
   topology = NULL;
-  among_ranks = (node_rank){0, 0};
+  share_cores((node_rank){0, 0}, 0);
 }
 
 static size_t last_level_bytes(hwloc_topology_t allowed, int most_caches) {

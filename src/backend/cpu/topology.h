@@ -7,8 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Until forget_topology, counts only this rank's share of the node's cores. Call it before the others. */
-void share_cores(node_rank place);
+/* Until forget_topology, counts only this rank's share of the node's cores. Call it before the others.
+ * `threads` is the count that the user has stated, or 0. */
+void share_cores(node_rank place, int threads);
 
 /* The cores and the hardware threads in the affinity mask, up to the quota of CPU time. */
 int core_count(void);

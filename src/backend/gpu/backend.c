@@ -130,6 +130,7 @@ const backend cuda_backend = {
     .native_stream = expose_stream,
     .wait = wait_for_stream,
     .order = order,
+    .require_driver_waits = require_driver_waits,
     .zero = zero,
     .transfer = move_bytes,
     .can_run = can_run,

@@ -48,7 +48,7 @@ struct backend_stream {
 typedef struct {
   const gpu_vendor *vendor;
   gpu_properties properties;
-  bool needs_driver_wait; /* once a kernel prints, or the host can reach what it writes */
+  bool needs_driver_wait; /* once a kernel prints, or the host or MPI can reach what it writes */
   _Atomic(backend_stream *) streams;
   loaded_function *signaller; /* signals the end of the kernel before it; NULL until it is needed */
   uint64_t session;           /* tells a kernel's memo whether what it loaded is still there */
@@ -71,6 +71,7 @@ teff_status open_stream(void *const *native, backend_stream **result);
 void close_stream(backend_stream *stream);
 void *expose_stream(backend_stream *stream);
 teff_status wait_for_stream(backend_stream *stream);
+teff_status require_driver_waits(void);
 
 /* Everything that is put on a stream goes through one of the first two, or is followed by the third. */
 teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *doing);

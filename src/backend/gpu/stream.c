@@ -67,7 +67,23 @@ teff_status open_stream(void *const *native, backend_stream **result) {
   return TEFF_OK;
 }
 
+/* Has the driver wait for the work that may so far be known to have ended only by its own signal. */
+static int confirm_signals(backend_stream *stream) {
+  return atomic_exchange_explicit(&stream->signalled, 0, memory_order_relaxed)
+             ? gpu.vendor->wait(stream->native)
+             : 0;
+}
+
+teff_status require_driver_waits(void) {
+  gpu.needs_driver_wait = true;
+  for (backend_stream *stream = gpu.streams; stream; stream = stream->next)
+    TRY(checked(confirm_signals(stream), "waiting for the GPU"));
+  return TEFF_OK;
+}
+
 void close_stream(backend_stream *stream) {
+  /* Nothing can wait for the stream later. A fault stays in the driver, whose next call reports it. */
+  (void)confirm_signals(stream);
   free_workspace(&stream->room);
   if (!stream->borrowed) gpu.vendor->destroy_stream(stream->native);
   note_finished(stream, stream->issued, 0);
@@ -96,7 +112,7 @@ void note_work(backend_stream *stream) {
 }
 
 /* Only the driver's own wait covers the user's work on the stream, flushes printf, and makes a kernel's
- * writes visible to the host's own loads. */
+ * writes visible to the host's own loads and to a network card. */
 static bool should_signal(const backend_stream *stream, const gpu_call *call) {
   return call->loaded->awaited && stream->last != call->loaded && stream->signals && !stream->exposed &&
          !gpu.needs_driver_wait;
