@@ -15,7 +15,7 @@ option(TEFF_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Warnings.cmake)
 
 # The build tree is laid out like an installation, so that teffcc finds its files beside itself in both.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+include(cmake/Headers.cmake)
 
 include(cmake/TeffEnable.cmake)
 add_subdirectory(src/teffcc)

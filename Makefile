@@ -13,7 +13,7 @@ endef
 SANITIZED = -DTEFF_GPU=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
 sanitizer = -DCMAKE_C_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all'
 
-.PHONY: demo test test-all test-clang test-address test-thread test-aarch64 lint format packages test-packages
+.PHONY: demo test test-all test-clang test-address test-thread test-aarch64 test-openmpi-5 test-oldest lint format packages test-packages
 
 demo: packages
 	cmake -S . -B $(BUILD)-demo -G Ninja -DBUILD_TESTING=OFF -DTEFF_BENCH=OFF
@@ -48,6 +48,12 @@ test-aarch64:
 	@tools/install-packages build aarch64
 	tools/unpack-arm64-packages $(ARM64_ROOT)
 	$(call check,$(BUILD)-aarch64,--toolchain cmake/Aarch64.cmake -DTEFF_GPU=OFF -DTEFF_BENCH=OFF,-LE 'tools|cuda')
+
+test-openmpi-5: test-packages
+	tools/test-openmpi-5 $(BUILD)-openmpi-5 $(JOBS)
+
+test-oldest: test-packages
+	tools/test-oldest $(BUILD)-oldest $(JOBS)
 
 lint: test-packages
 	clang-format-19 --dry-run --Werror $(SOURCES)

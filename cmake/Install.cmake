@@ -7,6 +7,7 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 install(TARGETS teff EXPORT TeffTargets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS teffcc teff-info RUNTIME DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+install(FILES ${TEFF_DERIVED_HEADERS} DESTINATION include/teff/detail)
 install(FILES ${PROJECT_SOURCE_DIR}/tools/teff-gdb.py DESTINATION share/teff)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/heat DESTINATION share/teff/examples
   FILES_MATCHING PATTERN *.c PATTERN *.h)

@@ -2,6 +2,8 @@
 #ifndef TEFF_H
 #define TEFF_H
 
+#include "teff/detail/hide_macros.h"
+
 #include "teff/atomic.h"
 #include "teff/bundle.h"
 #include "teff/formula.h"
@@ -13,4 +15,5 @@
 #include "teff/token.h"
 #include "teff/view.h"
 
+#include "teff/detail/restore_macros.h"
 #endif

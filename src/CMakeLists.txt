@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.2)
 
 # Shared, so that a program and the libraries that it loads have one runtime between them.
 add_library(teff SHARED
@@ -11,7 +11,8 @@ add_library(teff SHARED
   backend/cpu/openmp.c backend/cpu/rank_share.c backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c
   backend/cpu/traversal.c backend/cpu/vector_math.c
   backend/cpu/initial_mask.c backend/cpu/mca_parameters.c backend/cpu/open_mpi_binding.c backend/cpu/openmp_binding.c
-  backend/debug/backend.c backend/debug/iteration.c backend/debug/watch.c
+  backend/debug/backend.c backend/debug/backups.c backend/debug/folds.c backend/debug/guards.c
+  backend/debug/isolation.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/copy.c core/currency.c core/element.c core/inspect.c core/launch.c
   core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c
   core/words.c core/wrap.c
@@ -44,12 +45,17 @@ else()
 endif()
 
 target_include_directories(teff
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(teff PRIVATE _GNU_SOURCE)
 target_link_libraries(teff PUBLIC m PRIVATE PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS})
 # The library's threads and exit handler must outlive a dlclose of whatever loaded it.
 target_link_options(teff PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# Each symbol carries the stamp of the headers, so the loader refuses a program that was built with others, even if it
+# has views and no kernel.
+set(versions ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
+file(CONFIGURE OUTPUT ${versions} CONTENT "TEFF_ABI_${TEFF_ABI_STAMP} { global: *; };\n")
+target_link_options(teff PRIVATE LINKER:--version-script=${versions})
 set_target_properties(teff PROPERTIES
   C_VISIBILITY_PRESET hidden
   VERSION ${PROJECT_VERSION}
@@ -61,7 +67,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   list(FILTER hot_sources INCLUDE REGEX "^(base|backend/cpu|core)/")
   list(FILTER hot_sources EXCLUDE REGEX "words|turn|fibers|vector_math")
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-O3;-flto;-fno-plt")
-  target_link_options(teff PRIVATE -flto=auto)
+  target_link_options(teff PRIVATE $<IF:$<VERSION_LESS:$<C_COMPILER_VERSION>,10>,-flto,-flto=auto>)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # gcc clears and copies small structs with string instructions, which are slow to start.
     # The option goes in a spec file, since clang-tidy and clangd refuse a command that has it.

@@ -6,6 +6,8 @@
 #ifndef TEFF_ALGORITHM_H
 #define TEFF_ALGORITHM_H
 
+#include "detail/hide_macros.h"
+
 #include "../teff.h"
 #include "detail/padding.h"
 
@@ -15,14 +17,19 @@ TEFF_BEGIN_C_
  * a teff_complex. */
 #define teff_sum(view) TEFF_FRESH_(TEFF_SUM_, view)
 
-/* The least and greatest element of a view of any rank. A NaN never wins. With no candidate they give the
- * identity of min or max, such as infinity. */
+/* The least and greatest element of a view of any rank, or NaN if it holds one. The _number forms skip NaNs.
+ * With no candidate they give the identity of min or max, such as infinity. */
 #define teff_minimum(view) TEFF_FRESH_(TEFF_EXTREMUM_, view, 0, TEFF_HIGHEST_)
-#define teff_maximum(view) TEFF_FRESH_(TEFF_EXTREMUM_, view, 1, TEFF_LOWEST_)
+#define teff_maximum(view) TEFF_FRESH_(TEFF_EXTREMUM_, view, TEFF_GREATEST, TEFF_LOWEST_)
+#define teff_minimum_number(view) TEFF_FRESH_(TEFF_EXTREMUM_, view, TEFF_SKIP_NAN, TEFF_HIGHEST_)
+#define teff_maximum_number(view) \
+  TEFF_FRESH_(TEFF_EXTREMUM_, view, TEFF_GREATEST | TEFF_SKIP_NAN, TEFF_LOWEST_)
 
 /* The lowest index that holds it; INT64_MAX if there is no candidate. */
 #define teff_minimum_index(view) teff_any_extremum_index(teff_any(view), 0)
-#define teff_maximum_index(view) teff_any_extremum_index(teff_any(view), 1)
+#define teff_maximum_index(view) teff_any_extremum_index(teff_any(view), TEFF_GREATEST)
+#define teff_minimum_number_index(view) teff_any_extremum_index(teff_any(view), TEFF_SKIP_NAN)
+#define teff_maximum_number_index(view) teff_any_extremum_index(teff_any(view), TEFF_GREATEST | TEFF_SKIP_NAN)
 
 /* Whether two views of any rank have the same extents and equal elements. Numbers compare as with ==, and
  * other types by their members' bytes. clang cannot skip padding, so under it this and teff_unique refuse a
@@ -60,10 +67,12 @@ TEFF_BEGIN_C_
 #define teff_rows_from_bins(offsets, members, bins) \
   teff_any_rows_from_bins(teff_any(offsets), teff_any(members), teff_any(bins))
 
+enum { TEFF_GREATEST = 1, TEFF_SKIP_NAN = 2 };
+
 /* `sum` and `value` point at the types that the macros give. With no candidate, they are left alone. */
 TEFF_API_ teff_status teff_any_sum(teff_any_view view, void *sum);
-TEFF_API_ teff_status teff_any_extremum(teff_any_view view, int greatest, void *value);
-TEFF_API_ teff_index teff_any_extremum_index(teff_any_view view, int greatest);
+TEFF_API_ teff_status teff_any_extremum(teff_any_view view, int flags, void *value);
+TEFF_API_ teff_index teff_any_extremum_index(teff_any_view view, int flags);
 TEFF_API_ int teff_any_equal(teff_any_view a, teff_any_view b);
 TEFF_API_ teff_status teff_any_prefix_sum(teff_any_view to, teff_any_view from, int inclusive);
 TEFF_API_ teff_index teff_any_select(teff_any_view to, teff_any_view from, teff_any_view mask);
@@ -90,26 +99,27 @@ TEFF_API_ void teff_refuse_padding_(teff_any_view view);
         : function(first, TEFF_UNPACK_(v), teff_masks_any_(&v##mask_, sizeof v##mask_) ? &v##mask_ : NULL); \
   })
 
-#define TEFF_HAS_KIND_(v, wanted) (sizeof(v).family_->kind == (wanted))
+#define TEFF_HAS_KIND_(v, wanted) (sizeof(v).family_->kind_ == (wanted))
 #define TEFF_SUM_(v, view)                                                                                  \
   __extension__({                                                                                           \
     const TEFF_AUTO_ v = (view);                                                                            \
     TEFF_AUTO_ v##sum_ =                                                                                    \
         __builtin_choose_expr(TEFF_HAS_KIND_(v, TEFF_COMPLEX), (teff_complex)0,                             \
-                              __builtin_choose_expr(TEFF_HAS_KIND_(v, TEFF_REAL), 0.0,                      \
+                              __builtin_choose_expr(TEFF_HAS_KIND_(v, TEFF_REAL), (double)0,                \
                                                     __builtin_choose_expr(TEFF_HAS_KIND_(v, TEFF_UNSIGNED), \
                                                                           (uint64_t)0, (int64_t)0)));       \
     teff_any_sum(TEFF_UNPACK_(v), &v##sum_);                                                                \
     v##sum_;                                                                                                \
   })
 
-#define TEFF_EXTREMUM_(v, view, greatest, identity)                        \
+#define TEFF_EXTREMUM_(v, view, flags, identity)                           \
   __extension__({                                                          \
     const TEFF_AUTO_ v = (view);                                           \
     __typeof__(*v.element_) v##value_ = identity(__typeof__(*v.element_)); \
-    teff_any_extremum(TEFF_UNPACK_(v), greatest, &v##value_);              \
+    teff_any_extremum(TEFF_UNPACK_(v), flags, &v##value_);                 \
     v##value_;                                                             \
   })
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

@@ -3,6 +3,8 @@
 #ifndef TEFF_ANY_H
 #define TEFF_ANY_H
 
+#include "detail/hide_macros.h"
+
 #include "element.h"
 #include "error.h"
 
@@ -17,7 +19,7 @@ typedef struct {
 typedef struct {
   teff_handle_ handle_;
   int rank;
-  TEFF_AXES_(TEFF_MAX_RANK)
+  teff_index extent[TEFF_MAX_RANK], stride[TEFF_MAX_RANK], origin[TEFF_MAX_RANK];
 } teff_any_view;
 
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct {
   teff_index shift_;
   uint64_t check_;
   int rank;
-  TEFF_AXES_(TEFF_MAX_RANK)
+  teff_index extent[TEFF_MAX_RANK], stride[TEFF_MAX_RANK], origin[TEFF_MAX_RANK];
 } teff_any_span;
 
 typedef enum { TEFF_READ = 1, TEFF_OVERWRITE = 2, TEFF_WRITE = TEFF_READ | TEFF_OVERWRITE } teff_access;
@@ -52,6 +54,9 @@ TEFF_API_ teff_any_view teff_any_new(unsigned flags, teff_element element, const
 /* `strides` may be NULL, for row-major. */
 TEFF_API_ teff_any_view teff_any_wrap(teff_side side, teff_element element, const char *label, void *data,
                                       teff_tuple extents, const teff_index *strides);
+/* The same for an array that must not change. A call that would write to the view is an error. */
+TEFF_API_ teff_any_view teff_any_wrap_const(teff_side side, teff_element element, const char *label,
+                                            const void *data, teff_tuple extents, const teff_index *strides);
 TEFF_API_ teff_any_view teff_any_retain(teff_any_view view);
 TEFF_API_ teff_status teff_any_release(teff_any_view *view);
 TEFF_API_ teff_status teff_any_resize(teff_any_view *view, teff_tuple extents, int keep);
@@ -126,4 +131,5 @@ TEFF_API_ void teff_pack_view_(void *view, int rank, teff_any_view any);
   })
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

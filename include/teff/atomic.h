@@ -3,15 +3,23 @@
 #ifndef TEFF_ATOMIC_H
 #define TEFF_ATOMIC_H
 
+#include "detail/hide_macros.h"
+
 #include "detail/atomic_words.h"
 
-/* These give the old value. */
+/* These give the old value. A NaN makes min and max NaN, while fmin and fmax skip it. */
 #define teff_atomic_fetch_add(pointer, value) TEFF_FRESH_(TEFF_FETCH_, pointer, value, TEFF_ADD_, +)
 #define teff_atomic_fetch_and(pointer, value) TEFF_FRESH_(TEFF_FETCH_, pointer, value, TEFF_AND_, &)
 #define teff_atomic_fetch_or(pointer, value) TEFF_FRESH_(TEFF_FETCH_, pointer, value, TEFF_OR_, |)
 #define teff_atomic_fetch_xor(pointer, value) TEFF_FRESH_(TEFF_FETCH_, pointer, value, TEFF_XOR_, ^)
-#define teff_atomic_fetch_min(pointer, value) TEFF_FRESH_(TEFF_FETCH_EXTREME_, pointer, value, <)
-#define teff_atomic_fetch_max(pointer, value) TEFF_FRESH_(TEFF_FETCH_EXTREME_, pointer, value, >)
+#define teff_atomic_fetch_min(pointer, value) \
+  TEFF_FRESH_(TEFF_FETCH_EXTREME_, pointer, value, TEFF_REPLACES_, <)
+#define teff_atomic_fetch_max(pointer, value) \
+  TEFF_FRESH_(TEFF_FETCH_EXTREME_, pointer, value, TEFF_REPLACES_, >)
+#define teff_atomic_fetch_fmin(pointer, value) \
+  TEFF_FRESH_(TEFF_FETCH_EXTREME_, pointer, value, TEFF_REPLACES_NUMBER_, <)
+#define teff_atomic_fetch_fmax(pointer, value) \
+  TEFF_FRESH_(TEFF_FETCH_EXTREME_, pointer, value, TEFF_REPLACES_NUMBER_, >)
 #define teff_atomic_exchange(pointer, ...) TEFF_FRESH_(TEFF_REPLACE_, pointer, (__VA_ARGS__), TEFF_EXCHANGE_)
 #define teff_atomic_load(pointer) TEFF_FRESH_(TEFF_ATOMIC_LOAD_, pointer)
 
@@ -22,6 +30,8 @@
 #define teff_atomic_xor(pointer, value) ((void)teff_atomic_fetch_xor(pointer, value))
 #define teff_atomic_min(pointer, value) ((void)teff_atomic_fetch_min(pointer, value))
 #define teff_atomic_max(pointer, value) ((void)teff_atomic_fetch_max(pointer, value))
+#define teff_atomic_fmin(pointer, value) ((void)teff_atomic_fetch_fmin(pointer, value))
+#define teff_atomic_fmax(pointer, value) ((void)teff_atomic_fetch_fmax(pointer, value))
 #define teff_atomic_store(pointer, ...) \
   ((void)TEFF_FRESH_(TEFF_REPLACE_, pointer, (__VA_ARGS__), TEFF_STORE_))
 
@@ -58,11 +68,11 @@ TEFF_INLINE_ void teff_atomic_fence(void) {
     p##old_;                                            \
   })
 
-#define TEFF_FETCH_EXTREME_(p, pointer, value, beats)              \
-  __extension__({                                                  \
-    TEFF_OPERANDS_(p, pointer, value);                             \
-    TEFF_UPDATE_(p, p##value_ beats p##old_ ? p##value_ : p##old_) \
-    p##old_;                                                       \
+#define TEFF_FETCH_EXTREME_(p, pointer, value, replaces, beats)                \
+  __extension__({                                                              \
+    TEFF_OPERANDS_(p, pointer, value);                                         \
+    TEFF_UPDATE_(p, replaces(beats, p##old_, p##value_) ? p##value_ : p##old_) \
+    p##old_;                                                                   \
   })
 
 #define TEFF_ATOMIC_ADD_(p, pointer, value) \
@@ -80,22 +90,25 @@ TEFF_INLINE_ void teff_atomic_fence(void) {
     p##old_;                                              \
   })
 
-#define TEFF_ATOMIC_LOAD_(p, pointer)                    \
-  __extension__({                                        \
-    const TEFF_AUTO_ p = (pointer);                      \
-    TEFF_UNQUALIFIED_(*p) p##old_;                       \
-    teff_note_atomic_(p);                                \
-    (void)TEFF_MOVE_(TEFF_LOAD_, p, &p##old_, &p##old_); \
-    p##old_;                                             \
+#define TEFF_ATOMIC_LOAD_(p, pointer)                                                         \
+  __extension__({                                                                             \
+    const TEFF_AUTO_ p = (pointer);                                                           \
+    TEFF_REFUSE_ARRAY_(__typeof__(*p), "an atomic cannot give an array: put it in a struct"); \
+    TEFF_UNQUALIFIED_(*p) p##old_;                                                            \
+    teff_note_atomic_(p);                                                                     \
+    (void)TEFF_MOVE_(TEFF_LOAD_, p, &p##old_, &p##old_);                                      \
+    p##old_;                                                                                  \
   })
 
-#define TEFF_COMPARE_EXCHANGE_(p, pointer, expected, value)              \
-  __extension__({                                                        \
-    const TEFF_AUTO_ p = (pointer);                                      \
-    TEFF_UNQUALIFIED_(*p) p##value_ = value, *p##expected_ = (expected); \
-    (void)sizeof(*p = p##value_);                                        \
-    teff_note_atomic_(p);                                                \
-    TEFF_MOVE_(TEFF_COMPARE_, p, &p##value_, p##expected_);              \
+#define TEFF_COMPARE_EXCHANGE_(p, pointer, expected, value)          \
+  __extension__({                                                    \
+    const TEFF_AUTO_ p = (pointer);                                  \
+    TEFF_UNQUALIFIED_(*p) p##value_ = value;                         \
+    TEFF_POINTER_TO_(__typeof__(p##value_), p##expected_, expected); \
+    (void)sizeof(*p = p##value_);                                    \
+    teff_note_atomic_(p);                                            \
+    TEFF_MOVE_(TEFF_COMPARE_, p, &p##value_, p##expected_);          \
   })
 
+#include "detail/restore_macros.h"
 #endif

@@ -2,6 +2,8 @@
 #ifndef TEFF_BITSET_H
 #define TEFF_BITSET_H
 
+#include "detail/hide_macros.h"
+
 #include "../teff.h"
 
 TEFF_BEGIN_C_
@@ -15,7 +17,8 @@ TEFF_BUNDLE(teff_bitset, view(uint32_t, 1, words), value(teff_index, size));
 #define teff_bitset_erase(bits, index) teff_change_bit_(bits, index, 0)
 
 /* In kernels, on in_bundle too. An index outside the bitset is not in it. */
-#define teff_bitset_contains(bits, index) TEFF_FRESH_(TEFF_BITSET_CONTAINS_, bits, index)
+#define teff_bitset_contains(bits, index) \
+  _Generic(bits, teff_spans(teff_bitset): teff_test_written_bit_, default: teff_test_bit_)(bits, index)
 
 /* On the host. A new bitset is empty. teff_bitset_count gives -1 after an error. */
 TEFF_API_ teff_bitset teff_bitset_new(const char *label, teff_index size);
@@ -31,16 +34,16 @@ TEFF_INLINE_ int teff_change_bit_(teff_spans(teff_bitset) bits, teff_index index
   return ((value ? teff_atomic_fetch_or(word, bit) : teff_atomic_fetch_and(word, ~bit)) & bit) != 0;
 }
 
-TEFF_INLINE_ int teff_test_bit_(teff_const_span(uint32_t, 1) words, teff_index size, teff_index index) {
-  return (uint64_t)index < (uint64_t)size &&
-         (teff_atomic_load(&teff_at(words, index / 32)) >> (index & 31) & 1);
+TEFF_INLINE_ int teff_test_bit_(teff_const_spans(teff_bitset) bits, teff_index index) {
+  return (uint64_t)index < (uint64_t)bits.size &&
+         (teff_atomic_load(&teff_at(bits.words, index / 32)) >> (index & 31) & 1);
 }
 
-#define TEFF_BITSET_CONTAINS_(b, bits, index)                       \
-  __extension__({                                                   \
-    const TEFF_AUTO_ b = (bits);                                    \
-    teff_test_bit_(TEFF_CONST_(b##words_, b.words), b.size, index); \
-  })
+TEFF_INLINE_ int teff_test_written_bit_(teff_spans(teff_bitset) bits, teff_index index) {
+  const teff_const_spans(teff_bitset) constant = {teff_const(bits.words), bits.size};
+  return teff_test_bit_(constant, index);
+}
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

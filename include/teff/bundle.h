@@ -2,6 +2,8 @@
 #ifndef TEFF_BUNDLE_H
 #define TEFF_BUNDLE_H
 
+#include "detail/hide_macros.h"
+
 #include "detail/roles.h"
 
 /* TEFF_BUNDLE(B, fields...); declares the struct B. A field is one of:
@@ -19,6 +21,9 @@
 #define TEFF_FIELD_views(T, R, n, count) ~, (TEFF_VIEW_FIELD_, T, R, n, [count], count)
 #define TEFF_FIELD_value(...)            ~, (TEFF_VALUE_FIELD_, __VA_ARGS__)
 #define TEFF_FIELD_bundle(...)           ~, (TEFF_BUNDLE_FIELD_, __VA_ARGS__)
+
+/* For Teff's own macros. */
+#define TEFF_FIELD_view_ TEFF_FIELD_view
 
 #define TEFF_VIEW_FIELD_(A, B, T, R, n, brackets, count) \
   TEFF_MEMBER_(A, n brackets, teff_view(T, R), teff_span(T, R), teff_const_span(T, R)) \
@@ -48,7 +53,7 @@
   TEFF_DEFINE_UNCHECK_(teff_spans_##B, B, __VA_ARGS__) \
   TEFF_DEFINE_UNCHECK_(teff_const_spans_##B, B, __VA_ARGS__) \
   TEFF_DEFINE_LAYOUTS_(teff_bundle_layouts_##B, TEFF_ROLES_(layout, B, __VA_ARGS__)) \
-  static const teff_role_ teff_fields_##B[] TEFF_UNUSED_ = {TEFF_ROLES_(entry, B, __VA_ARGS__) {0, 0, 0, 0, 0, 0, 0, 0, 0}}
+  static const teff_role_ teff_fields_##B[] TEFF_UNUSED_ = {TEFF_ROLES_(entry, B, __VA_ARGS__) {0, 0, 0, 0, 0, 0, 0, 0, 0, {0, 0, 0}}}
 
 /* Lets the vector loops drop the debug checks of a bundle's own single spans. */
 #define TEFF_DEFINE_UNCHECK_(Spans, B, ...) \
@@ -63,6 +68,7 @@
 #define TEFF_NORMAL_FIELD_(unused, field) , TEFF_SECOND_(TEFF_FIELD_##field, (TEFF_UNKNOWN_ROLE_, #field))
 #define TEFF_NORMAL_BUNDLE_(B, ...) TEFF_DEFINE_BUNDLE_(B, __VA_ARGS__)
 #define TEFF_FIELD_ENTRY_(B, n, kind, rank, T, count, fields) \
-  {#n, kind, 0, rank, sizeof(T), offsetof(teff_spans_##B, n), offsetof(B, n), count, fields},
+  {#n, kind, 0, rank, sizeof(T), offsetof(teff_spans_##B, n), offsetof(B, n), count, fields, {0, 0, 0}},
 
+#include "detail/restore_macros.h"
 #endif

@@ -3,6 +3,8 @@
 #ifndef TEFF_DLPACK_H
 #define TEFF_DLPACK_H
 
+#include "detail/hide_macros.h"
+
 #include "detail/import.h"
 
 struct DLManagedTensor;
@@ -39,4 +41,5 @@ TEFF_API_ teff_any_view teff_import_dlpack_versioned_(teff_import_ wanted,
                                                       struct DLManagedTensorVersioned *tensor);
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

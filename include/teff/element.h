@@ -2,9 +2,12 @@
 #ifndef TEFF_ELEMENT_H
 #define TEFF_ELEMENT_H
 
-#include "detail/macros.h"
 #include <stddef.h>
 #include <stdint.h>
+
+#include "detail/hide_macros.h"
+
+#include "detail/pointers.h"
 
 typedef int64_t teff_index;
 __extension__ typedef double _Complex teff_complex;
@@ -54,10 +57,10 @@ typedef struct {
 
 /* How one thread's scatters reach their target. */
 typedef struct {
-  int32_t op, strategy;
-  void *const *blocks;
-  void *state;
-  teff_index first, count; /* the target's footprint, in elements from its `data` */
+  int32_t op_, strategy_;
+  void *const *blocks_;
+  void *state_;
+  teff_index first_, count_; /* the target's footprint, in elements from its `data` */
 } teff_route_;
 
 TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
@@ -67,9 +70,16 @@ TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
 
 #define TEFF_TYPE_(family, T, rank) family##T##_##rank
 #define TEFF_FAMILY_(T) TEFF_CAT_(teff_family_, T)
-#define TEFF_KIND_(T) ((teff_kind)sizeof(((TEFF_FAMILY_(T) *)0)->kind))
+#define TEFF_KIND_(T) ((teff_kind)sizeof(((TEFF_FAMILY_(T) *)0)->kind_))
 #define TEFF_RANK_(v) ((int)sizeof *(v).rank_ - 1)
-#define TEFF_AXES_(R) teff_index extent[R + (R == 0)], stride[R + (R == 0)], origin[R + (R == 0)];
+
+/* A public member has a second name for Teff's macros, since the program may have a macro of the first. */
+#define TEFF_AXES_(R) TEFF_AXIS_LIST_(R, extent) TEFF_AXIS_LIST_(R, stride) TEFF_AXIS_LIST_(R, origin)
+#define TEFF_AXIS_LIST_(R, name)                          \
+  union {                                                 \
+    teff_index name[R + (R == 0)], name##_[R + (R == 0)]; \
+  };
+
 #define TEFF_EACH_RANK_(f, ...)                                                             \
   f(0, __VA_ARGS__) f(1, __VA_ARGS__) f(2, __VA_ARGS__) f(3, __VA_ARGS__) f(4, __VA_ARGS__) \
       f(5, __VA_ARGS__) f(6, __VA_ARGS__) f(7, __VA_ARGS__) f(8, __VA_ARGS__)
@@ -78,7 +88,7 @@ TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
 #define TEFF_RANK_TYPES_(R, T)                       \
   typedef struct teff_const_span_##T##_##R {         \
     union {                                          \
-      const T *data;                                 \
+      const T *data, *data_;                         \
       char (*rank_)[R + 1];                          \
       struct teff_const_span_##T##_##R *const_span_; \
     };                                               \
@@ -88,7 +98,7 @@ TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
   } teff_const_span_##T##_##R;                       \
   typedef struct teff_span_##T##_##R {               \
     union {                                          \
-      T *data;                                       \
+      T *data, *data_;                               \
       char (*rank_)[R + 1];                          \
       teff_const_span_##T##_##R *const_span_;        \
     };                                               \
@@ -121,26 +131,28 @@ TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
 #define TEFF_BELOW_6(T) teff_view_##T##_5
 #define TEFF_BELOW_7(T) teff_view_##T##_6
 #define TEFF_BELOW_8(T) teff_view_##T##_7
-#define TEFF_FAMILY_MEMBER_(R, T) teff_view_##T##_##R *rank##R;
+#define TEFF_FAMILY_MEMBER_(R, T) teff_view_##T##_##R *teff_rank_##R;
 
 struct teff_rank_0_has_no_axis_to_pick;
 
-/* Ends in a declaration that takes the user's semicolon. */
-#define TEFF_ELEMENT_(T, element_kind)            \
+/* These end in a declaration that takes the user's semicolon. */
+#define TEFF_FAMILY_TYPES_(T, element_kind)       \
   typedef struct teff_family_##T teff_family_##T; \
   TEFF_EACH_RANK_(TEFF_RANK_TYPES_, T)            \
   struct teff_family_##T {                        \
-    char kind[element_kind];                      \
+    char kind_[element_kind];                     \
     TEFF_EACH_RANK_(TEFF_FAMILY_MEMBER_, T)       \
   };                                              \
-  typedef struct {                                \
-    T value;                                      \
-    teff_index index;                             \
-  } teff_located_##T;                             \
-  typedef struct {                                \
-    T sum, error;                                 \
-  } teff_compensated_##T;                         \
   TEFF_ASSERT_(__alignof__(T) <= TEFF_MAX_ALIGNMENT, "an element's alignment is at most 256 bytes")
+#define TEFF_ELEMENT_(T, element_kind) \
+  typedef struct {                     \
+    T value;                           \
+    teff_index index;                  \
+  } teff_located_##T;                  \
+  typedef struct {                     \
+    T sum, error;                      \
+  } teff_compensated_##T;              \
+  TEFF_FAMILY_TYPES_(T, element_kind)
 
 #define TEFF_RANK_ALIASES_(R, name, T)                            \
   typedef teff_view_##T##_##R teff_view_##name##_##R;             \
@@ -201,4 +213,5 @@ TEFF_ALIAS_(_Float16, teff_half);
 #endif
 #endif
 
+#include "detail/restore_macros.h"
 #endif

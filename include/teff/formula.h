@@ -3,6 +3,8 @@
 #ifndef TEFF_FORMULA_H
 #define TEFF_FORMULA_H
 
+#include "detail/hide_macros.h"
+
 #include "bundle.h"
 #include "detail/formula_steps.h"
 
@@ -69,10 +71,11 @@ TEFF_API_ teff_status teff_any_eval_into(teff_any_view result, teff_formula form
 #define TEFF_EVAL_VALUE_(unused, value) (double)(value),
 #define TEFF_RANK_CHOICE_(rank, unused) teff_view(double, rank) : rank,
 #define TEFF_VIEW_CHOICE_(rank, unused) teff_view(double, rank) : *(teff_view(double, rank) *)0,
-#define TEFF_EVAL_OPERAND_(unused, operand)                                                                \
-  , {                                                                                                      \
-    (const __typeof__(_Generic(operand, TEFF_EACH_RANK_(TEFF_VIEW_CHOICE_, ~) default: 0.0))[1]){operand}, \
-        _Generic(operand, TEFF_EACH_RANK_(TEFF_RANK_CHOICE_, ~) default: -1)                               \
+#define TEFF_EVAL_OPERAND_(unused, operand)                                                             \
+  , {                                                                                                   \
+    (const __typeof__(_Generic(operand, TEFF_EACH_RANK_(TEFF_VIEW_CHOICE_, ~) default: (double)0))[1]){ \
+        operand},                                                                                       \
+        _Generic(operand, TEFF_EACH_RANK_(TEFF_RANK_CHOICE_, ~) default: -1)                            \
   }
 
 /* A typed view, or with a negative rank a double. Copying views in their largest form would double the cost
@@ -109,4 +112,5 @@ TEFF_INLINE_ double teff_eval_in_written_(teff_spans(teff_formula) formula, cons
 }
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

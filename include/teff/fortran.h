@@ -3,8 +3,11 @@
 #ifndef TEFF_FORTRAN_H
 #define TEFF_FORTRAN_H
 
-#include "detail/import.h"
 #include <ISO_Fortran_binding.h>
+
+#include "detail/hide_macros.h"
+
+#include "detail/import.h"
 
 /* teff_from_fortran(T, rank, label, descriptor) wraps an array or a section, as teff_wrap does. The axes keep
  * their order, and each starts at index 0, whatever its lower bound. */
@@ -64,4 +67,5 @@ TEFF_INLINE_ teff_any_view teff_import_fortran_(teff_import_ wanted, const CFI_c
   return teff_wrap_foreign_(wanted, &array);
 }
 
+#include "detail/restore_macros.h"
 #endif

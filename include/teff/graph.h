@@ -2,6 +2,8 @@
 #ifndef TEFF_GRAPH_H
 #define TEFF_GRAPH_H
 
+#include "detail/hide_macros.h"
+
 #include "any.h"
 
 TEFF_BEGIN_C_
@@ -59,4 +61,5 @@ TEFF_INLINE_ teff_use_of teff_use_of_(teff_any_view view, teff_access access) {
 }
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

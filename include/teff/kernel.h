@@ -2,12 +2,15 @@
 #ifndef TEFF_KERNEL_H
 #define TEFF_KERNEL_H
 
+#include "detail/hide_macros.h"
+
 #include "detail/gpu_abi.h"
 #include "detail/roles.h"
 #include "team.h"
 
 /* TEFF_KERNEL(name, (indices), roles...) { body }
- * defines the file-local function `teff_status name(teff_range range, arguments...)`. */
+ * defines the file-local function `teff_status name(teff_range range, arguments...)`. The body's indices and
+ * roles are const. */
 #define TEFF_KERNEL(name, ...) TEFF_KERNEL_(name, 0, teff_no_team_, __VA_ARGS__)
 
 /* Runs a team of threads for each index: see team.h. */
@@ -37,10 +40,10 @@
 /* From here on, the variable arguments are a dummy and then the roles. */
 /* clang-format off */
 #define TEFF_DEFINE_KERNEL_(name, kind, team_name, indices, K, ...) \
-  TEFF_STRICT_POINTERS_ \
+  TEFF_ROLES_(declare, K, __VA_ARGS__) \
   enum { TEFF_OWN_(traits, name) = kind | (TEFF_SECOND_ K > 1 ? TEFF_HAS_COLUMNS_ : 0) TEFF_ROLES_(trait, K, __VA_ARGS__) }; \
   typedef struct { TEFF_ROLES_(field, K, __VA_ARGS__) char teff_end_; } TEFF_OWN_(arguments, name); \
-  typedef struct { teff_gpu_head_ head; TEFF_OWN_(arguments, name) arguments; } TEFF_OWN_(block, name); \
+  typedef struct { teff_gpu_head_ head_; TEFF_OWN_(arguments, name) arguments_; } TEFF_OWN_(block, name); \
   typedef struct __attribute__((__aligned__(4))) { \
     TEFF_ROLES_(partial, K, __VA_ARGS__) \
     __extension__ char teff_end_[!(TEFF_OWN_(traits, name) & (TEFF_REDUCES_ | TEFF_SCANS_))]; \
@@ -53,7 +56,8 @@
     const TEFF_OWN_(arguments, name) *teff_a_ TEFF_UNUSED_ = teff_arguments_; \
     TEFF_OWN_(partial, name) *teff_r_ TEFF_UNUSED_ = teff_partial_; \
     TEFF_ROLES_(before, K, __VA_ARGS__) \
-    TEFF_OWN_(body, name)(teff_c_.final, teff_c_.team TEFF_POINT_(TEFF_SECOND_ K) TEFF_ROLES_(pass, K, __VA_ARGS__)); \
+    TEFF_OWN_(body, name)(teff_c_.final_, teff_c_.team_ TEFF_POINT_(TEFF_SECOND_ K) TEFF_ROLES_(pass, K, __VA_ARGS__)); \
+    TEFF_RECLAIM_(); \
     TEFF_ROLES_(after, K, __VA_ARGS__) \
   } \
   \
@@ -77,14 +81,6 @@
       const int teff_final TEFF_UNUSED_, const teff_team team_name TEFF_UNUSED_ \
       TEFF_INDICES_(~, TEFF_SPLAT_ indices) TEFF_ROLES_(parameter, K, __VA_ARGS__))
 /* clang-format on */
-
-/* A `float *` passed for a `double` result would be overrun, and older compilers only warn of it. This
- * lasts to the end of the file. */
-#ifdef TEFF_DEVICE_PASS
-#define TEFF_STRICT_POINTERS_
-#else
-#define TEFF_STRICT_POINTERS_ _Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"")
-#endif
 
 #define TEFF_INDICES_(...) TEFF_MAP_(TEFF_INDEX_, ~, __VA_ARGS__)
 #define TEFF_INDEX_(unused, index) , const teff_index index TEFF_UNUSED_
@@ -115,4 +111,5 @@
 #define TEFF_UNLESS_HOST_(kind) TEFF_SECOND_(TEFF_KIND_##kind, TEFF_SPLAT_)
 #define TEFF_KIND_TEFF_ON_HOST_ ~, TEFF_DROP_
 
+#include "detail/restore_macros.h"
 #endif

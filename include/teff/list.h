@@ -2,12 +2,14 @@
 #ifndef TEFF_LIST_H
 #define TEFF_LIST_H
 
+#include "detail/hide_macros.h"
+
 #include "../teff.h"
 
 TEFF_BEGIN_C_
 
 /* Declares the bundle `List`, at file scope. T is an element type. */
-#define TEFF_LIST(List, T) TEFF_BUNDLE(List, view(T, 1, items_), view(teff_index, 1, count_))
+#define TEFF_LIST(List, T) TEFF_BUNDLE(List, view_(T, 1, items_), view_(teff_index, 1, count_))
 
 /* In kernels, on inout_bundle(List, list). Gives the item's index, or -1 if the list is full. Iterations
  * append in any order. */
@@ -20,7 +22,7 @@ TEFF_BEGIN_C_
  * move it, which makes copies of the struct and its windows stale. */
 #define teff_list_new(List, label, capacity) TEFF_FRESH_(TEFF_LIST_NEW_, List, label, capacity)
 #define teff_list_free(list) teff_list_free_(TEFF_ANY_LIST_(list))
-#define teff_list_capacity(list) ((list).items_.extent[0])
+#define teff_list_capacity(list) ((list).items_.extent_[0])
 
 /* -1 after an error. */
 #define teff_list_size(list) TEFF_FRESH_(TEFF_ON_LIST_, list, teff_list_size_, )
@@ -44,8 +46,7 @@ TEFF_BEGIN_C_
 #define teff_list_reserve(list, capacity) teff_list_reserve_(TEFF_ANY_LIST_(list), capacity)
 
 /* Appends one item, and grows the list as needed. */
-#define teff_list_push(list, ...) \
-  teff_list_push_(TEFF_ANY_LIST_(list), (__typeof__(*(list)->items_.element_)[1]){(__VA_ARGS__)})
+#define teff_list_push(list, ...) TEFF_FRESH_(TEFF_LIST_PUSH_, list, (__VA_ARGS__))
 
 /* `list` points at any type of list. */
 TEFF_API_ void teff_list_new_(void *list, teff_element element, const char *label, teff_index capacity);
@@ -64,30 +65,40 @@ TEFF_INLINE_ teff_index teff_claim_item_(teff_span(teff_index, 1) count, teff_in
   return index < capacity ? index : -1;
 }
 
-#define TEFF_LIST_APPEND_(l, list, item)                                         \
-  __extension__({                                                                \
-    const TEFF_AUTO_ l = (list);                                                 \
-    const __typeof__(*l.items_.data) l##item_ = item;                            \
-    const teff_index l##index_ = teff_claim_item_(l.count_, l.items_.extent[0]); \
-    if (l##index_ >= 0) l.items_.data[l##index_] = l##item_;                     \
-    l##index_;                                                                   \
+#define TEFF_LIST_APPEND_(l, list, item)                                                           \
+  __extension__({                                                                                  \
+    const TEFF_AUTO_ l = (list);                                                                   \
+    TEFF_HOLD_(l##item_, __typeof__(*l.items_.data_), item);                                       \
+    const teff_index l##index_ = teff_claim_item_(l.count_, l.items_.extent_[0]);                  \
+    if (l##index_ >= 0)                                                                            \
+      TEFF_ASSIGN_(l.items_.data_[l##index_], *TEFF_HELD_(l##item_, __typeof__(*l.items_.data_))); \
+    l##index_;                                                                                     \
+  })
+
+#define TEFF_LIST_PUSH_(l, list, item)                                         \
+  __extension__({                                                              \
+    const TEFF_AUTO_ l = TEFF_ANY_LIST_(list);                                 \
+    TEFF_HOLD_(l##item_, __typeof__(*l->items_.element_), item);               \
+    teff_list_push_(l, TEFF_HELD_(l##item_, __typeof__(*l->items_.element_))); \
   })
 
 #define TEFF_ANY_LIST_(pointer) ((void)sizeof(pointer)->count_, (pointer))
 
-#define TEFF_ON_LIST_(l, list, function, ...) \
-  __extension__({                             \
-    TEFF_AUTO_ l = (list);                    \
-    function(TEFF_ANY_LIST_(&l) __VA_ARGS__); \
+#define TEFF_ON_LIST_(l, list, function, ...)   \
+  __extension__({                               \
+    const TEFF_AUTO_ l##given_ = (list);        \
+    TEFF_UNQUALIFIED_(l##given_) l = l##given_; \
+    function(TEFF_ANY_LIST_(&l) __VA_ARGS__);   \
   })
 
-#define TEFF_LIST_NEW_(l, List, label, capacity)                                                            \
-  __extension__({                                                                                           \
-    List l;                                                                                                 \
-    teff_list_new_(&l, teff_describe_((teff_kind)sizeof l.items_.family_->kind, sizeof *l.items_.element_), \
-                   label, capacity);                                                                        \
-    l;                                                                                                      \
+#define TEFF_LIST_NEW_(l, List, label, capacity)                                                             \
+  __extension__({                                                                                            \
+    List l;                                                                                                  \
+    teff_list_new_(&l, teff_describe_((teff_kind)sizeof l.items_.family_->kind_, sizeof *l.items_.element_), \
+                   label, capacity);                                                                         \
+    l;                                                                                                       \
   })
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

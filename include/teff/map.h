@@ -5,6 +5,8 @@
 #ifndef TEFF_MAP_H
 #define TEFF_MAP_H
 
+#include "detail/hide_macros.h"
+
 #include "../teff.h"
 #include "detail/hash_table.h"
 #include "detail/padding.h"
@@ -54,7 +56,7 @@ TEFF_BEGIN_C_
 #define teff_map_new(Map, label, capacity) TEFF_FRESH_(TEFF_MAP_NEW_, Map, label, capacity)
 #define teff_map_free(map) teff_map_free_(TEFF_ANY_MAP_(map))
 #define teff_map_clear(map) TEFF_ON_MAP_(teff_map_clear_, map, )
-#define teff_map_capacity(map) teff_max(((map).slots_.extent[0] - TEFF_OWN_SLOTS_) / 2, (teff_index)0)
+#define teff_map_capacity(map) teff_max(((map).slots_.extent_[0] - TEFF_OWN_SLOTS_) / 2, (teff_index)0)
 
 /* Counts the entries, in a kernel. Like every count here, it is -1 after an error. */
 #define teff_map_size(map) TEFF_ON_MAP_(teff_map_size_, map, )
@@ -121,50 +123,52 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
   return outcome;
 }
 
-#define TEFF_DEFINE_MAP_(Map, Slot, Key, Value)                                       \
-  __extension__ typedef struct {                                                      \
-    __typeof__(__builtin_choose_expr(sizeof(Key) > 4, (uint64_t)0, (uint32_t)0)) tag; \
-    Key key[sizeof(Key) > 8];                                                         \
-    Value value;                                                                      \
-  } Slot;                                                                             \
-  TEFF_ELEMENT(Slot);                                                                 \
-  TEFF_BUNDLE(Map, view(Slot, 1, slots_), view(teff_index, 1, refusals_))
+#define TEFF_DEFINE_MAP_(Map, Slot, Key, Value)                                        \
+  __extension__ typedef struct {                                                       \
+    __typeof__(__builtin_choose_expr(sizeof(Key) > 4, (uint64_t)0, (uint32_t)0)) tag_; \
+    Key key_[sizeof(Key) > 8];                                                         \
+    Value value_;                                                                      \
+  } Slot;                                                                              \
+  TEFF_REFUSE_ARRAY_(Key, "a map's key cannot be an array: put it in a struct");       \
+  TEFF_REFUSE_ARRAY_(Value, "a map's value cannot be an array: put it in a struct");   \
+  TEFF_FAMILY_TYPES_(Slot, TEFF_OPAQUE);                                               \
+  TEFF_BUNDLE(Map, view_(Slot, 1, slots_), view_(teff_index, 1, refusals_))
 
 /* `slot` is an expression of a slot's type, and is not evaluated. */
-#define TEFF_TABLE_LAYOUT_(slot)                                                           \
-  ((teff_table_layout_){sizeof(slot), sizeof *(slot).key, offsetof(__typeof__(slot), key), \
-                        sizeof(slot).value, offsetof(__typeof__(slot), value),             \
-                        TEFF_IS_KIND_(__typeof__(*(slot).key), REAL)})
+#define TEFF_TABLE_LAYOUT_(slot)                                                             \
+  ((teff_table_layout_){sizeof(slot), sizeof *(slot).key_, offsetof(__typeof__(slot), key_), \
+                        sizeof(slot).value_, offsetof(__typeof__(slot), value_),             \
+                        TEFF_IS_KIND_(__typeof__(*(slot).key_), REAL)})
 
 /* An expression of the slot's type, without const. */
-#define TEFF_PLAIN_SLOT_(m) (*(__typeof__((void)0, *m.slots_.data) *)0)
+#define TEFF_PLAIN_SLOT_(m) (*(TEFF_UNQUALIFIED_(*m.slots_.data_) *)0)
 
 /* Declares the spans `m`, and `m##table_`. */
-#define TEFF_TABLE_(m, map)                                                            \
-  const TEFF_AUTO_ m = (map);                                                          \
-  const teff_table_ m##table_ = {(char *)(uintptr_t)m.slots_.data, m.slots_.extent[0], \
-                                 TEFF_TABLE_LAYOUT_(*m.slots_.data),                   \
-                                 __builtin_types_compatible_p(__typeof__(m.refusals_.data), teff_index *)}
+#define TEFF_TABLE_(m, map)                                                              \
+  const TEFF_AUTO_ m = (map);                                                            \
+  const teff_table_ m##table_ = {(char *)(uintptr_t)m.slots_.data_, m.slots_.extent_[0], \
+                                 TEFF_TABLE_LAYOUT_(*m.slots_.data_),                    \
+                                 __builtin_types_compatible_p(__typeof__(m.refusals_.data_), teff_index *)}
 
 /* Also declares `m##key_` and `m##tag_`. */
-#define TEFF_KEYED_TABLE_(m, map, given)                        \
-  TEFF_TABLE_(m, map);                                          \
-  const TEFF_UNQUALIFIED_(*m.slots_.data->key) m##key_ = given; \
+#define TEFF_KEYED_TABLE_(m, map, given)                          \
+  TEFF_TABLE_(m, map);                                            \
+  const TEFF_UNQUALIFIED_(*m.slots_.data_->key_) m##key_ = given; \
   const uint64_t m##tag_ = teff_tag_of_(m##table_, &m##key_)
 
-#define TEFF_CHANGING_TABLE_(m, map, key)                                                \
-  TEFF_KEYED_TABLE_(m, map, key);                                                        \
-  TEFF_ASSERT_(__builtin_types_compatible_p(__typeof__(m.refusals_.data), teff_index *), \
+#define TEFF_CHANGING_TABLE_(m, map, key)                                                 \
+  TEFF_KEYED_TABLE_(m, map, key);                                                         \
+  TEFF_ASSERT_(__builtin_types_compatible_p(__typeof__(m.refusals_.data_), teff_index *), \
                "a kernel that changes a map takes it as inout_bundle")
 
-#define TEFF_VALUE_IN_(m, slot) ((slot) < 0 ? 0 : &m.slots_.data[slot].value)
+#define TEFF_VALUE_IN_(m, slot) ((slot) < 0 ? 0 : &m.slots_.data_[slot].value_)
 #define TEFF_COPY_WORD_(to, from) \
   __builtin_memcpy(&(to), &(from), sizeof(to) < sizeof(from) ? sizeof(to) : sizeof(from))
 
 #define TEFF_MAP_INSERT_(m, map, key, given)                                                     \
   __extension__({                                                                                \
     TEFF_CHANGING_TABLE_(m, map, key);                                                           \
-    const __typeof__(m.slots_.data->value) m##value_ = given;                                    \
+    const __typeof__(m.slots_.data_->value_) m##value_ = given;                                  \
     teff_insertion m##outcome_;                                                                  \
     if (teff_is_pair_(m##table_, m##tag_)) {                                                     \
       uint64_t m##word_ = 0;                                                                     \
@@ -172,7 +176,7 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
       m##outcome_ = teff_insert_pair_(m##table_, m##tag_, m##word_);                             \
     } else {                                                                                     \
       const teff_index m##slot_ = teff_table_claim_(m##table_, m##tag_, &m##key_, &m##outcome_); \
-      if (m##outcome_ == TEFF_MAP_INSERTED) m.slots_.data[m##slot_].value = m##value_;           \
+      if (m##outcome_ == TEFF_MAP_INSERTED) m.slots_.data_[m##slot_].value_ = m##value_;         \
     }                                                                                            \
     teff_count_refusal_(m.refusals_, m##outcome_);                                               \
   })
@@ -210,32 +214,32 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
 #define TEFF_MAP_LOOKUP_(m, map, key, fallback)                                                 \
   __extension__({                                                                               \
     TEFF_KEYED_TABLE_(m, map, key);                                                             \
-    __typeof__(TEFF_PLAIN_SLOT_(m).value) m##value_ = fallback;                                 \
-    if (!m##table_.changing && teff_is_pair_(m##table_, m##tag_)) {                             \
+    __typeof__(TEFF_PLAIN_SLOT_(m).value_) m##value_ = fallback;                                \
+    if (!m##table_.changing_ && teff_is_pair_(m##table_, m##tag_)) {                            \
       uint64_t m##word_;                                                                        \
       if (teff_read_pair_(m##table_, m##tag_, &m##word_)) TEFF_COPY_WORD_(m##value_, m##word_); \
     } else {                                                                                    \
       const teff_index m##slot_ = teff_table_find_(m##table_, m##tag_, &m##key_);               \
-      if (m##slot_ >= 0) m##value_ = m.slots_.data[m##slot_].value;                             \
+      if (m##slot_ >= 0) m##value_ = m.slots_.data_[m##slot_].value_;                           \
     }                                                                                           \
     m##value_;                                                                                  \
   })
 
-#define TEFF_MAP_ENTRY_(m, map, slot, to)                                                               \
-  __extension__({                                                                                       \
-    TEFF_TABLE_(m, map);                                                                                \
-    TEFF_UNQUALIFIED_(*m.slots_.data->key) *const m##key_ = (to);                                       \
-    teff_index m##slot_ = (slot);                                                                       \
-    uint64_t m##room_;                                                                                  \
-    if ((uint64_t)m##slot_ < (uint64_t)m##table_.slot_count && teff_slot_is_used_(m##table_, m##slot_)) \
-      __builtin_memcpy(m##key_, teff_slot_key_(m##table_, m##slot_, &m##room_), sizeof *m##key_);       \
-    else                                                                                                \
-      m##slot_ = -1;                                                                                    \
-    TEFF_VALUE_IN_(m, m##slot_);                                                                        \
+#define TEFF_MAP_ENTRY_(m, map, slot, to)                                                                \
+  __extension__({                                                                                        \
+    TEFF_TABLE_(m, map);                                                                                 \
+    TEFF_POINTER_TO_(TEFF_UNQUALIFIED_(*m.slots_.data_->key_), m##key_, to);                             \
+    teff_index m##slot_ = (slot);                                                                        \
+    uint64_t m##room_;                                                                                   \
+    if ((uint64_t)m##slot_ < (uint64_t)m##table_.slot_count_ && teff_slot_is_used_(m##table_, m##slot_)) \
+      __builtin_memcpy(m##key_, teff_slot_key_(m##table_, m##slot_, &m##room_), sizeof *m##key_);        \
+    else                                                                                                 \
+      m##slot_ = -1;                                                                                     \
+    TEFF_VALUE_IN_(m, m##slot_);                                                                         \
   })
 
-#define TEFF_KEY_TYPE_(map) __typeof__(*(map).slots_.element_->key)
-#define TEFF_VALUE_TYPE_(map) __typeof__((map).slots_.element_->value)
+#define TEFF_KEY_TYPE_(map) __typeof__(*(map).slots_.element_->key_)
+#define TEFF_VALUE_TYPE_(map) __typeof__((map).slots_.element_->value_)
 #define TEFF_ANY_MAP_(pointer) ((teff_any_map_){(pointer), TEFF_TABLE_LAYOUT_(*(pointer)->slots_.element_)})
 
 /* The address of a copy of `value` as a T, until the end of the block. */
@@ -255,7 +259,7 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
 
 #define TEFF_MAP_GET_(m, map, key, to)                                  \
   __extension__({                                                       \
-    TEFF_VALUE_TYPE_(map) *const m = (to);                              \
+    TEFF_POINTER_TO_(TEFF_VALUE_TYPE_(map), m, to);                     \
     TEFF_ON_MAP_(teff_map_get_, map, , TEFF_KEY_ADDRESS_(map, key), m); \
   })
 
@@ -273,4 +277,5 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
   })
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

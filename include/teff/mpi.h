@@ -3,8 +3,11 @@
 #ifndef TEFF_MPI_H
 #define TEFF_MPI_H
 
-#include "range.h"
 #include <mpi.h>
+
+#include "detail/hide_macros.h"
+
+#include "range.h"
 
 TEFF_BEGIN_C_
 
@@ -91,4 +94,5 @@ TEFF_API_ teff_status teff_any_halo_exchange(teff_halo *halo, teff_any_view view
 TEFF_API_ teff_status teff_any_halo_begin(teff_halo *halo, teff_any_view view);
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

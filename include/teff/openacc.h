@@ -2,8 +2,11 @@
 #ifndef TEFF_OPENACC_H
 #define TEFF_OPENACC_H
 
-#include "runtime.h"
 #include <openacc.h>
+
+#include "detail/hide_macros.h"
+
+#include "runtime.h"
 
 /* Makes the calling thread's OpenACC regions run where the device copies of views are: on Teff's GPU, or on
  * the host under a CPU back end. Call it before the first OpenACC construct, so that both use one CUDA
@@ -23,4 +26,5 @@ static inline teff_status teff_share_device_with_openacc(void) {
   return TEFF_OK;
 }
 
+#include "detail/restore_macros.h"
 #endif

@@ -2,8 +2,11 @@
 #ifndef TEFF_OPENMP_H
 #define TEFF_OPENMP_H
 
-#include "runtime.h"
 #include <omp.h>
+
+#include "detail/hide_macros.h"
+
+#include "runtime.h"
 
 /* Makes the calling thread's target regions run where the device copies of views are: on Teff's GPU, or on
  * the host under a CPU back end. Call it before the first target construct, so that both use one CUDA
@@ -20,4 +23,5 @@ static inline teff_status teff_share_device_with_openmp(void) {
   return TEFF_OK;
 }
 
+#include "detail/restore_macros.h"
 #endif

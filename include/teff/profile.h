@@ -2,6 +2,8 @@
 #ifndef TEFF_PROFILE_H
 #define TEFF_PROFILE_H
 
+#include "detail/hide_macros.h"
+
 #include "error.h"
 
 TEFF_BEGIN_C_
@@ -22,4 +24,5 @@ TEFF_INLINE_ void teff_end_scoped_region_(const teff_status *begun) {
 }
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

@@ -3,6 +3,8 @@
 #ifndef TEFF_RANDOM_H
 #define TEFF_RANDOM_H
 
+#include "detail/hide_macros.h"
+
 #include "detail/deviates.h"
 
 TEFF_BEGIN_C_
@@ -53,7 +55,8 @@ TEFF_INLINE_ uint64_t teff_random_below(teff_random *generator, uint64_t limit) 
 }
 
 /* Each gives a view of any rank and layout the generator's next draws, in row-major order of its indices.
- * The first two take floats or doubles, and the last any integers. Ranges are half-open. */
+ * The first two take floats or doubles, and the last any integers. Ranges are half-open. In a graph,
+ * each run after the first draws from a new stream. */
 #define teff_fill_uniform(view, generator, low, high) \
   teff_any_fill_uniform(teff_any(view), generator, low, high)
 #define teff_fill_normal(view, generator, mean, deviation) \
@@ -65,8 +68,10 @@ TEFF_API_ teff_status teff_any_fill_uniform(teff_any_view view, teff_random *gen
                                             double high);
 TEFF_API_ teff_status teff_any_fill_normal(teff_any_view view, teff_random *generator, double mean,
                                            double deviation);
-TEFF_API_ teff_status teff_any_fill_integers(teff_any_view view, teff_random *generator, int64_t low,
-                                             int64_t high);
+/* The ends are wide enough for both int64_t and uint64_t. */
+__extension__ TEFF_API_ teff_status teff_any_fill_integers(teff_any_view view, teff_random *generator,
+                                                           __int128 low, __int128 high);
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

@@ -2,6 +2,8 @@
 #ifndef TEFF_RANGE_H
 #define TEFF_RANGE_H
 
+#include "detail/hide_macros.h"
+
 #include "any.h"
 
 TEFF_BEGIN_C_
@@ -90,7 +92,7 @@ TEFF_INLINE_ teff_range teff_range_(int rank, teff_index begin0, teff_index end0
   __extension__({                                                                                    \
     const TEFF_AUTO_ v = (view);                                                                     \
     TEFF_ASSERT_(TEFF_RANK_(v) >= 1 && TEFF_RANK_(v) <= 6, "teff_over takes a view of rank 1 to 6"); \
-    teff_over_(TEFF_RANK_(v), v.origin, v.extent);                                                   \
+    teff_over_(TEFF_RANK_(v), v.origin_, v.extent_);                                                 \
   })
 
 TEFF_INLINE_ teff_range teff_over_(int rank, const teff_index *origin, const teff_index *extent) {
@@ -103,4 +105,5 @@ TEFF_INLINE_ teff_range teff_over_(int rank, const teff_index *origin, const tef
 }
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

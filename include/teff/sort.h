@@ -2,6 +2,8 @@
 #ifndef TEFF_SORT_H
 #define TEFF_SORT_H
 
+#include "detail/hide_macros.h"
+
 #include "../teff.h"
 
 TEFF_BEGIN_C_
@@ -35,7 +37,7 @@ TEFF_API_ teff_status teff_any_sort_order(teff_any_view order, teff_any_view key
 /* A pass merges each pair of sorted runs of `width` items, and each iteration writes `grain` items. Both are
  * powers of two. */
 typedef struct {
-  teff_index count, width, grain;
+  teff_index count_, width_, grain_;
 } teff_merging_;
 
 typedef teff_status teff_merge_pass_(teff_range range, teff_any_view to, teff_any_view from,
@@ -61,9 +63,9 @@ TEFF_API_ teff_status teff_merge_sort_(const char *name, teff_any_view items, te
   /* Writes the items from `first` up to `last`, which lie in one pair of runs. Gives whether it could. */ \
   static inline int merge##_part_(T *teff_to, const T *teff_from, teff_merging_ teff_pass, teff_index teff_first, \
                                   teff_index teff_last) { \
-    const teff_index teff_pair = teff_first & -(2 * teff_pass.width); \
-    const teff_index teff_a_count = teff_min(teff_pass.width, teff_pass.count - teff_pair); \
-    const teff_index teff_b_count = teff_min(teff_pass.width, teff_pass.count - teff_pair - teff_a_count); \
+    const teff_index teff_pair = teff_first & -(2 * teff_pass.width_); \
+    const teff_index teff_a_count = teff_min(teff_pass.width_, teff_pass.count_ - teff_pair); \
+    const teff_index teff_b_count = teff_min(teff_pass.width_, teff_pass.count_ - teff_pair - teff_a_count); \
     const T *teff_runs = teff_from + teff_pair; \
     const teff_index teff_begin = merge##_split_(teff_runs, teff_a_count, teff_b_count, teff_first - teff_pair); \
     const teff_index teff_end = merge##_split_(teff_runs, teff_a_count, teff_b_count, teff_last - teff_pair); \
@@ -72,18 +74,18 @@ TEFF_API_ teff_status teff_merge_sort_(const char *name, teff_any_view items, te
     if (teff_a > teff_a_end || teff_b > teff_b_end) return 0; \
     for (; teff_first < teff_last; teff_first++) { \
       const int teff_from_b = teff_a == teff_a_end || (teff_b < teff_b_end && precedes(teff_b, teff_a)); \
-      teff_to[teff_first] = *(teff_from_b ? teff_b : teff_a); \
+      TEFF_ASSIGN_(teff_to[teff_first], *(teff_from_b ? teff_b : teff_a)); \
       teff_a += !teff_from_b; \
       teff_b += teff_from_b; \
     } \
     return 1; \
   } \
   \
-  TEFF_KERNEL(merge, (teff_i), inout_array(T, teff_to), in_array(T, teff_from), value(teff_merging_, teff_pass), \
-              inout_array(int, teff_contradicted)) { \
-    const teff_index teff_end = teff_min((teff_i + 1) * teff_pass.grain, teff_pass.count); \
-    for (teff_index teff_first = teff_i * teff_pass.grain; teff_first < teff_end; teff_first += 2 * teff_pass.width) \
-      if (!merge##_part_(teff_to, teff_from, teff_pass, teff_first, teff_min(teff_first + 2 * teff_pass.width, teff_end))) \
+  TEFF_KERNEL(merge, (teff_i), inout_array_(T, teff_to), in_array_(T, teff_from), value_(teff_merging_, teff_pass), \
+              inout_array_(int, teff_contradicted)) { \
+    const teff_index teff_end = teff_min((teff_i + 1) * teff_pass.grain_, teff_pass.count_); \
+    for (teff_index teff_first = teff_i * teff_pass.grain_; teff_first < teff_end; teff_first += 2 * teff_pass.width_) \
+      if (!merge##_part_(teff_to, teff_from, teff_pass, teff_first, teff_min(teff_first + 2 * teff_pass.width_, teff_end))) \
         teff_atomic_store(teff_contradicted, 1); \
   } \
   \
@@ -94,4 +96,5 @@ TEFF_API_ teff_status teff_merge_sort_(const char *name, teff_any_view items, te
 /* clang-format on */
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

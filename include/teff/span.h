@@ -2,6 +2,9 @@
 #ifndef TEFF_SPAN_H
 #define TEFF_SPAN_H
 
+#include "detail/hide_macros.h"
+
+#include "detail/extremes.h"
 #include "element.h"
 
 TEFF_BEGIN_C_
@@ -12,16 +15,19 @@ TEFF_BEGIN_C_
 /* The same span, read-only. */
 #define teff_const(span) TEFF_FRESH_(TEFF_CONST_, span)
 
-/* The smaller and the larger of two numbers; the first if either is NaN. Unlike fmin and fmax, they
- * vectorize. */
-#define teff_min(a, b) TEFF_FRESH_(TEFF_EXTREME_, <, a, b)
-#define teff_max(a, b) TEFF_FRESH_(TEFF_EXTREME_, >, a, b)
+/* The smaller and the larger of two numbers, or NaN if either is NaN. */
+#define teff_min(a, b) TEFF_FRESH_(TEFF_EXTREME_, TEFF_REPLACES_, <, a, b)
+#define teff_max(a, b) TEFF_FRESH_(TEFF_EXTREME_, TEFF_REPLACES_, >, a, b)
 
-#define TEFF_EXTREME_(v, beats, a, b)  \
-  __extension__({                      \
-    const TEFF_AUTO_ v##a_ = (a);      \
-    const TEFF_AUTO_ v##b_ = (b);      \
-    v##b_ beats v##a_ ? v##b_ : v##a_; \
+/* The same, but they skip a NaN, as C's fmin and fmax do. Unlike those, they vectorize. */
+#define teff_fmin(a, b) TEFF_FRESH_(TEFF_EXTREME_, TEFF_REPLACES_NUMBER_, <, a, b)
+#define teff_fmax(a, b) TEFF_FRESH_(TEFF_EXTREME_, TEFF_REPLACES_NUMBER_, >, a, b)
+
+#define TEFF_EXTREME_(v, replaces, beats, a, b)    \
+  __extension__({                                  \
+    const TEFF_AUTO_ v##a_ = (a);                  \
+    const TEFF_AUTO_ v##b_ = (b);                  \
+    replaces(beats, v##a_, v##b_) ? v##b_ : v##a_; \
   })
 
 #define TEFF_CONST_(s, span)                    \
@@ -40,11 +46,11 @@ TEFF_BEGIN_C_
   (*__extension__({                                        \
     TEFF_AUTO_ s = &(span);                                \
     TEFF_CHECK_INDICES_(*s, TEFF_COUNT_(__VA_ARGS__) - 1); \
-    s->data + TEFF_OFFSET_(*s, __VA_ARGS__);               \
+    s->data_ + TEFF_OFFSET_(*s, __VA_ARGS__);              \
   }))
 
 #define TEFF_OFFSET_(s, ...) \
-  TEFF_CAT_(teff_offset_, TEFF_COUNT_(__VA_ARGS__))((s).check_, (s).shift_, (s).stride, __VA_ARGS__)
+  TEFF_CAT_(teff_offset_, TEFF_COUNT_(__VA_ARGS__))((s).check_, (s).shift_, (s).stride_, __VA_ARGS__)
 
 /* The debug back end's form of an offset. It takes as many indices as the span has axes. */
 TEFF_API_ teff_index teff_checked_offset_(uint64_t check, ...) __attribute__((__cold__));
@@ -79,4 +85,5 @@ TEFF_DEFINE_OFFSET_(~, 0, 1, 2, 3, 4, 5, 6)
 TEFF_DEFINE_OFFSET_(~, 0, 1, 2, 3, 4, 5, 6, 7)
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

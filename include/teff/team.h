@@ -4,25 +4,29 @@
 #ifndef TEFF_TEAM_H
 #define TEFF_TEAM_H
 
+#include "detail/hide_macros.h"
+
 #include "detail/abi.h"
 #include "reducer.h"
 
 /* Loops that declare `i` and share out its values: among the threads, among one thread's lanes, and among all
  * lanes of the team. No barrier follows them. */
-#define teff_team_for(i, begin, end) TEFF_SHARED_FOR_(i, begin, end, teff_this_team.rank, teff_this_team.size)
+#define teff_team_for(i, begin, end) \
+  TEFF_SHARED_FOR_(i, begin, end, teff_rank_in_(teff_this_team), teff_size_in_(teff_this_team))
 #define teff_vector_for(i, begin, end) \
-  TEFF_LANES_FOR_(i, begin, end, teff_this_team.lane, teff_this_team.lanes)
+  TEFF_LANES_FOR_(i, begin, end, teff_lane_in_(teff_this_team), teff_lanes_in_(teff_this_team))
 #define teff_team_vector_for(i, begin, end)                                                     \
   TEFF_SHARED_FOR_(i, begin, end,                                                               \
-                   (teff_index)teff_this_team.rank *teff_this_team.lanes + teff_this_team.lane, \
-                   (teff_index)teff_this_team.size * teff_this_team.lanes)
+                   (teff_index)teff_rank_in_(teff_this_team) * teff_lanes_in_(teff_this_team) + \
+                       teff_lane_in_(teff_this_team),                                           \
+                   (teff_index)teff_size_in_(teff_this_team) * teff_lanes_in_(teff_this_team))
 
 /* The statement that follows runs once per team, or once per thread. No barrier follows it. */
-#define teff_team_single                                      \
-  if (teff_this_team.rank != 0 || teff_this_team.lane != 0) { \
+#define teff_team_single                                                          \
+  if (teff_rank_in_(teff_this_team) != 0 || teff_lane_in_(teff_this_team) != 0) { \
   } else
-#define teff_vector_single        \
-  if (teff_this_team.lane != 0) { \
+#define teff_vector_single                  \
+  if (teff_lane_in_(teff_this_team) != 0) { \
   } else
 
 /* Wait, and make earlier writes visible: to the team, or to this thread's lanes. */
@@ -50,6 +54,12 @@
 /* The join of the values of lower ranks, or lanes. `total` is NULL or gets the join of all. */
 #define teff_team_scan(op, T, value, total) TEFF_FRESH_(TEFF_TEAM_SCAN_, op, T, value, total)
 #define teff_vector_scan(op, T, value, total) TEFF_FRESH_(TEFF_VECTOR_SCAN_, op, T, value, total)
+
+/* The macros use these in place of the members, whose names the program may have given to macros. */
+TEFF_INLINE_ int teff_rank_in_(teff_team team) { return team.rank; }
+TEFF_INLINE_ int teff_size_in_(teff_team team) { return team.size; }
+TEFF_INLINE_ int teff_lane_in_(teff_team team) { return team.lane; }
+TEFF_INLINE_ int teff_lanes_in_(teff_team team) { return team.lanes; }
 
 #define TEFF_SHARED_FOR_(i, begin, end, first, step)                                               \
   for (teff_index i = (begin) + (teff_index)(first), teff_end_of_##i = (end); i < teff_end_of_##i; \
@@ -136,66 +146,72 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
   type name = (value);                      \
   TEFF_ASSERT_(sizeof name <= TEFF_MAX_COLLECTIVE_, "a team collective takes at most 128 bytes")
 
+#define TEFF_BROADCAST_VALUE_(name, value)                                                       \
+  TEFF_REFUSE_ARRAY_(__typeof__(value), "a broadcast cannot give an array: put it in a struct"); \
+  TEFF_COLLECTIVE_(TEFF_UNQUALIFIED_(value), name, value)
+
 /* Declares `slots`, after the threads for which `posts` holds have each put `value` into slots[slot]. The
  * first barrier lets everyone finish reading the last collective's slots. */
-#define TEFF_POST_(slots, posts, slot, value)                   \
-  __typeof__(value) *slots = teff_team_slots_(teff_this_team);  \
-  teff_team_barrier();                                          \
-  if ((posts) && teff_this_team.lane == 0) slots[slot] = value; \
+#define TEFF_POST_(slots, posts, slot, value)                             \
+  __typeof__(value) *slots = teff_team_slots_(teff_this_team);            \
+  teff_team_barrier();                                                    \
+  if ((posts) && teff_lane_in_(teff_this_team) == 0) slots[slot] = value; \
   teff_team_barrier()
 
-#define TEFF_TEAM_BROADCAST_(v, value, source)                        \
-  __extension__({                                                     \
-    TEFF_COLLECTIVE_(TEFF_AUTO_, v, value);                           \
-    const int v##source_ = (source);                                  \
-    if (teff_this_team.size * teff_this_team.lanes > 1) {             \
-      TEFF_POST_(v##slots_, teff_this_team.rank == v##source_, 0, v); \
-      v = v##slots_[0];                                               \
-    }                                                                 \
-    v;                                                                \
+#define TEFF_TEAM_BROADCAST_(v, value, source)                                  \
+  __extension__({                                                               \
+    TEFF_BROADCAST_VALUE_(v, value);                                            \
+    const int v##source_ = (source);                                            \
+    if (teff_size_in_(teff_this_team) * teff_lanes_in_(teff_this_team) > 1) {   \
+      TEFF_POST_(v##slots_, teff_rank_in_(teff_this_team) == v##source_, 0, v); \
+      v = v##slots_[0];                                                         \
+    }                                                                           \
+    v;                                                                          \
   })
 
 #define TEFF_VECTOR_BROADCAST_(v, value, source)                     \
   __extension__({                                                    \
-    TEFF_COLLECTIVE_(TEFF_AUTO_, v, value);                          \
+    TEFF_BROADCAST_VALUE_(v, value);                                 \
     __typeof__(v) v##got_;                                           \
     teff_from_lane_(teff_this_team, &v##got_, &v, sizeof v, source); \
     v##got_;                                                         \
   })
 
-#define TEFF_VECTOR_REDUCE_(v, op, T, value)                                                    \
-  __extension__({                                                                               \
-    TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                           \
-    _Pragma("GCC unroll 5") for (int v##level_ = 0; v##level_ < 5; v##level_++) {               \
-      const int v##bit_ = 1 << v##level_;                                                       \
-      if (v##bit_ >= teff_this_team.lanes) continue;                                            \
-      __typeof__(v) v##other_;                                                                  \
-      teff_from_lane_(teff_this_team, &v##other_, &v, sizeof v, teff_this_team.lane ^ v##bit_); \
-      TEFF_JOIN_(op, T, v, v##other_);                                                          \
-    }                                                                                           \
-    v;                                                                                          \
+#define TEFF_VECTOR_REDUCE_(v, op, T, value)                                                              \
+  __extension__({                                                                                         \
+    TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                                     \
+    TEFF_INNER_PRAGMA_("GCC unroll 5") for (int v##level_ = 0; v##level_ < 5; v##level_++) {              \
+      const int v##bit_ = 1 << v##level_;                                                                 \
+      if (v##bit_ >= teff_lanes_in_(teff_this_team)) continue;                                            \
+      __typeof__(v) v##other_;                                                                            \
+      teff_from_lane_(teff_this_team, &v##other_, &v, sizeof v, teff_lane_in_(teff_this_team) ^ v##bit_); \
+      TEFF_JOIN_(op, T, v, v##other_);                                                                    \
+    }                                                                                                     \
+    v;                                                                                                    \
   })
 
 #ifdef TEFF_DEVICE_PASS
 /* Joining after the loads, and testing a 32-bit number, leaves a turn little but its loads. */
-#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                                 \
-  const int v##step_ = teff_this_team.lanes;                                                                 \
-  const teff_index v##end_ = (end);                                                                          \
-  TEFF_ROLLED_ for (teff_index v##next_ = (begin) + (teff_index)teff_this_team.lane; v##next_ < v##end_;     \
-                    v##next_ = (teff_index)teff_gpu_opaque_((uint64_t)(v##next_ + 4 * v##step_))) {          \
-    const int v##left_ = v##end_ - v##next_ < INT32_MAX ? (int)(v##end_ - v##next_) : INT32_MAX;             \
-    __typeof__(v) v##terms_[4];                                                                              \
-    TEFF_UNROLL_ for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                                          \
-      const teff_index i TEFF_UNUSED_ = v##next_ + v##turn_ * v##step_;                                      \
-      v##terms_[v##turn_] = TEFF_IDENTITY_(op, T);                                                           \
-      if (v##turn_ == 0 || v##turn_ * v##step_ < v##left_) v##terms_[v##turn_] = (expression);               \
-    }                                                                                                        \
-    TEFF_UNROLL_ for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) TEFF_JOIN_(op, T, v, v##terms_[v##turn_]); \
+#define TEFF_FOLD_LANE_(v, op, T, i, begin, end, expression)                                        \
+  const int v##step_ = teff_lanes_in_(teff_this_team);                                              \
+  const teff_index v##end_ = (end);                                                                 \
+  TEFF_ROLLED_ for (teff_index v##next_ = (begin) + (teff_index)teff_lane_in_(teff_this_team);      \
+                    v##next_ < v##end_;                                                             \
+                    v##next_ = (teff_index)teff_gpu_opaque_((uint64_t)(v##next_ + 4 * v##step_))) { \
+    const int v##left_ = v##end_ - v##next_ < INT32_MAX ? (int)(v##end_ - v##next_) : INT32_MAX;    \
+    __typeof__(v) v##terms_[4];                                                                     \
+    _Pragma("unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                          \
+      const teff_index i TEFF_UNUSED_ = v##next_ + v##turn_ * v##step_;                             \
+      v##terms_[v##turn_] = TEFF_IDENTITY_(op, T);                                                  \
+      if (v##turn_ == 0 || v##turn_ * v##step_ < v##left_) v##terms_[v##turn_] = (expression);      \
+    }                                                                                               \
+    _Pragma("unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++)                            \
+        TEFF_JOIN_(op, T, v, v##terms_[v##turn_]);                                                  \
   }
 
 #else
 #define TEFF_ADDS_sum ~, 1
-#define TEFF_AS_REAL_(value) _Generic(value, float: value, double: value, default: 0.0)
+#define TEFF_AS_REAL_(value) _Generic(value, float: value, double: value, default: (double)0)
 
 /* clang would fill a vector of four with a gather instruction, which is slow on most processors. */
 #ifdef __clang__
@@ -217,15 +233,15 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
   typedef v##real_ v##vector_ __attribute__((__vector_size__(TEFF_FOLD_WIDTH_ * sizeof(v##real_))));      \
   const int v##in_vector_ =                                                                               \
       TEFF_SECOND_(TEFF_ADDS_##op, 0) && __builtin_types_compatible_p(__typeof__(v), v##real_);           \
-  const teff_index v##step_ = teff_this_team.lanes, v##end_ = (end),                                      \
-                   v##first_ = (begin) + (teff_index)teff_this_team.lane;                                 \
+  const teff_index v##step_ = teff_lanes_in_(teff_this_team), v##end_ = (end),                            \
+                   v##first_ = (begin) + (teff_index)teff_lane_in_(teff_this_team);                       \
   const teff_index v##count_ = v##first_ < v##end_ ? (v##end_ - v##first_ + v##step_ - 1) / v##step_ : 0; \
   const teff_index v##stop_ = v##first_ + (v##count_ & ~3) * v##step_;                                    \
   __typeof__(v) v##parts_[2] = {v, v};                                                                    \
   v##vector_ v##sums_[4 / TEFF_FOLD_WIDTH_] = {{0}};                                                      \
   for (teff_index v##next_ = v##first_; v##next_ < v##stop_; v##next_ += 4 * v##step_) {                  \
     v##real_ v##terms_[4];                                                                                \
-    _Pragma("GCC unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                            \
+    TEFF_INNER_PRAGMA_("GCC unroll 4") for (int v##turn_ = 0; v##turn_ < 4; v##turn_++) {                 \
       const teff_index i TEFF_UNUSED_ = v##next_ + v##turn_ * v##step_;                                   \
       const __typeof__(v) v##term_ = (expression);                                                        \
       v##terms_[v##turn_] = TEFF_AS_REAL_(v##term_);                                                      \
@@ -233,7 +249,7 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
     }                                                                                                     \
     if (v##in_vector_) TEFF_ADD_FOUR_(v##sums_, v##vector_, v##terms_);                                   \
   }                                                                                                       \
-  _Pragma("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) {                              \
+  TEFF_INNER_PRAGMA_("GCC unroll 3") for (int v##turn_ = 0; v##turn_ < 3; v##turn_++) {                   \
     const teff_index i = v##stop_ + v##turn_ * v##step_;                                                  \
     if (i >= v##end_) break;                                                                              \
     const __typeof__(v) v##term_ = (expression);                                                          \
@@ -268,37 +284,42 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
   v##distance_ = 1;                                                 \
   fetch(teff_this_team, &v##other_, &v, sizeof v, source)
 
-#define TEFF_VECTOR_SCAN_(v, op, T, value, total)                                              \
-  __extension__({                                                                              \
-    TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                          \
-    TEFF_NEIGHBOUR_SCAN_(v, op, T, teff_this_team.lane, teff_this_team.lanes, teff_from_lane_, \
-                         (teff_this_team.lane - v##distance_) & (teff_this_team.lanes - 1));   \
-    __typeof__(v) v##all_, *const v##total_ = (total);                                         \
-    teff_from_lane_(teff_this_team, &v##all_, &v, sizeof v, teff_this_team.lanes - 1);         \
-    if (v##total_) *v##total_ = v##all_;                                                       \
-    teff_this_team.lane > 0 ? v##other_ : TEFF_IDENTITY_(op, T);                               \
+#define TEFF_VECTOR_SCAN_(v, op, T, value, total)                                                 \
+  __extension__({                                                                                 \
+    TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                             \
+    TEFF_NEIGHBOUR_SCAN_(                                                                         \
+        v, op, T, teff_lane_in_(teff_this_team), teff_lanes_in_(teff_this_team), teff_from_lane_, \
+        (teff_lane_in_(teff_this_team) - v##distance_) & (teff_lanes_in_(teff_this_team) - 1));   \
+    __typeof__(v) v##all_;                                                                        \
+    TEFF_POINTER_TO_(__typeof__(v), v##total_, total);                                            \
+    teff_from_lane_(teff_this_team, &v##all_, &v, sizeof v, teff_lanes_in_(teff_this_team) - 1);  \
+    if (v##total_) *v##total_ = v##all_;                                                          \
+    teff_lane_in_(teff_this_team) > 0 ? v##other_ : TEFF_IDENTITY_(op, T);                        \
   })
 
-#define TEFF_TEAM_SCAN_(v, op, T, value, total)                                                           \
-  __extension__({                                                                                         \
-    TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                                     \
-    __typeof__(v) v##before_ = TEFF_IDENTITY_(op, T), *const v##total_ = (total);                         \
-    if (teff_this_team.size > 1) {                                                                        \
-      const int v##group_ = teff_group_size_(teff_this_team),                                             \
-                v##place_ = teff_this_team.rank & (v##group_ - 1);                                        \
-      const int v##own_ = teff_this_team.rank / v##group_;                                                \
-      TEFF_NEIGHBOUR_SCAN_(v, op, T, v##place_, v##group_, teff_from_group_, v##distance_);               \
-      TEFF_POST_(v##slots_, v##place_ == v##group_ - 1 || teff_this_team.rank == teff_this_team.size - 1, \
-                 v##own_, v);                                                                             \
-      v = TEFF_IDENTITY_(op, T);                                                                          \
-      for (int v##slot_ = 0; v##slot_ * v##group_ < teff_this_team.size; v##slot_++) {                    \
-        if (v##slot_ == v##own_) v##before_ = v;                                                          \
-        TEFF_JOIN_(op, T, v, v##slots_[v##slot_]);                                                        \
-      }                                                                                                   \
-      if (v##place_ > 0) TEFF_JOIN_(op, T, v##before_, v##other_);                                        \
-    }                                                                                                     \
-    if (v##total_) *v##total_ = v;                                                                        \
-    v##before_;                                                                                           \
+#define TEFF_TEAM_SCAN_(v, op, T, value, total)                                                  \
+  __extension__({                                                                                \
+    TEFF_COLLECTIVE_(TEFF_PARTIAL_(op, T), v, value);                                            \
+    __typeof__(v) v##before_ = TEFF_IDENTITY_(op, T);                                            \
+    TEFF_POINTER_TO_(__typeof__(v), v##total_, total);                                           \
+    if (teff_size_in_(teff_this_team) > 1) {                                                     \
+      const int v##group_ = teff_group_size_(teff_this_team),                                    \
+                v##place_ = teff_rank_in_(teff_this_team) & (v##group_ - 1);                     \
+      const int v##own_ = teff_rank_in_(teff_this_team) / v##group_;                             \
+      TEFF_NEIGHBOUR_SCAN_(v, op, T, v##place_, v##group_, teff_from_group_, v##distance_);      \
+      TEFF_POST_(v##slots_,                                                                      \
+                 v##place_ == v##group_ - 1 ||                                                   \
+                     teff_rank_in_(teff_this_team) == teff_size_in_(teff_this_team) - 1,         \
+                 v##own_, v);                                                                    \
+      v = TEFF_IDENTITY_(op, T);                                                                 \
+      for (int v##slot_ = 0; v##slot_ * v##group_ < teff_size_in_(teff_this_team); v##slot_++) { \
+        if (v##slot_ == v##own_) v##before_ = v;                                                 \
+        TEFF_JOIN_(op, T, v, v##slots_[v##slot_]);                                               \
+      }                                                                                          \
+      if (v##place_ > 0) TEFF_JOIN_(op, T, v##before_, v##other_);                               \
+    }                                                                                            \
+    if (v##total_) *v##total_ = v;                                                               \
+    v##before_;                                                                                  \
   })
 
 #define TEFF_TEAM_REDUCE_(v, op, T, value)             \
@@ -308,4 +329,5 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
     v;                                                 \
   })
 
+#include "detail/restore_macros.h"
 #endif

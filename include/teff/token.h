@@ -3,6 +3,8 @@
 #ifndef TEFF_TOKEN_H
 #define TEFF_TOKEN_H
 
+#include "detail/hide_macros.h"
+
 #include "atomic.h"
 #include "bundle.h"
 #include "view.h"
@@ -36,4 +38,5 @@ TEFF_INLINE_ void teff_token_release(teff_spans(teff_tokens) tokens, teff_index 
 }
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

@@ -3,6 +3,8 @@
 #ifndef TEFF_VIEW_H
 #define TEFF_VIEW_H
 
+#include "detail/hide_macros.h"
+
 #include "any.h"
 #include "span.h"
 
@@ -15,7 +17,7 @@ TEFF_BEGIN_C_
 
 /* teff_wrap(T, label, pointer, extents...) gives the owner of the caller's row-major array. The caller
  * touches the array only while the view is open on that side, or after release, which brings it up to date.
- * Two wraps may not share elements. */
+ * Two wraps may not share elements. The view of a const array can only be read. */
 #define teff_wrap(T, label, ...) TEFF_WRAP_(TEFF_HOST, T, label, 0, __VA_ARGS__)
 #define teff_wrap_device(T, label, ...) TEFF_WRAP_(TEFF_DEVICE, T, label, 0, __VA_ARGS__)
 
@@ -48,7 +50,8 @@ TEFF_BEGIN_C_
 #define teff_transpose(view, axis, other) TEFF_FRESH_(TEFF_WINDOW_, view, teff_any_transpose, axis, other)
 #define teff_pick(view, axis, index) TEFF_FRESH_(TEFF_PICK_, view, axis, index)
 
-/* teff_reshape(view, extents...) counts elements in the order that the allocation was made with. */
+/* teff_reshape(view, extents...) counts elements in the order that the allocation was made with. With
+ * TEFF_NATIVE_LAYOUT that order follows the back end, so it can only add and drop axes of one element. */
 #define teff_reshape(...) TEFF_FRESH_(TEFF_RESHAPE_, __VA_ARGS__)
 
 /* teff_origin(view, indices...) numbers the same elements from the given first indices. */
@@ -114,12 +117,19 @@ TEFF_API_ void teff_release_scoped_(void *view);
 
 #define TEFF_WRAP_(side, T, label, strides, ...) \
   TEFF_FRESH_(TEFF_WRAP_AS_, side, T, label, strides, __VA_ARGS__)
-#define TEFF_WRAP_AS_(p, side, T, label, strides, ...)                                                    \
-  __extension__({                                                                                         \
-    T *p = TEFF_FIRST_(__VA_ARGS__);                                                                      \
-    TEFF_TYPED_AS_(p##view_, TEFF_VIEW_FOR_(T, __VA_ARGS__),                                              \
-                   teff_any_wrap(side, teff_element_of(T), label, p, TEFF_TUPLE_(__VA_ARGS__), strides)); \
+#define TEFF_WRAP_AS_(p, side, T, label, strides, ...)                                                     \
+  __extension__({                                                                                          \
+    TEFF_POINTER_TO_(const T, p, TEFF_FIRST_(__VA_ARGS__));                                                \
+    TEFF_TYPED_AS_(p##view_, TEFF_VIEW_FOR_(T, __VA_ARGS__),                                               \
+                   teff_wrap_(TEFF_GIVEN_AS_CONST_(p, TEFF_FIRST_(__VA_ARGS__)), side, teff_element_of(T), \
+                              label, p, TEFF_TUPLE_(__VA_ARGS__), strides));                               \
   })
+
+TEFF_INLINE_ teff_any_view teff_wrap_(int is_const, teff_side side, teff_element element, const char *label,
+                                      const void *data, teff_tuple extents, const teff_index *strides) {
+  return is_const ? teff_any_wrap_const(side, element, label, data, extents, strides)
+                  : teff_any_wrap(side, element, label, (void *)(uintptr_t)data, extents, strides);
+}
 
 /* Evaluates `view` into `v`, then gives `any` as a `View`. Both may name `v`. */
 #define TEFF_DERIVE_(v, view, View, any)   \
@@ -127,19 +137,19 @@ TEFF_API_ void teff_release_scoped_(void *view);
     TEFF_AUTO_ v = (view);                 \
     TEFF_TYPED_AS_(v##result_, View, any); \
   })
-#define TEFF_RETAIN_(v, view) TEFF_DERIVE_(v, view, __typeof__(v), teff_any_retain(TEFF_UNPACK_(v)))
+#define TEFF_RETAIN_(v, view) TEFF_DERIVE_(v, view, TEFF_UNQUALIFIED_(v), teff_any_retain(TEFF_UNPACK_(v)))
 #define TEFF_WINDOW_(v, view, function, ...) \
-  TEFF_DERIVE_(v, view, __typeof__(v), function(TEFF_UNPACK_(v), __VA_ARGS__))
+  TEFF_DERIVE_(v, view, TEFF_UNQUALIFIED_(v), function(TEFF_UNPACK_(v), __VA_ARGS__))
 #define TEFF_PICK_(v, view, axis, index) \
   TEFF_DERIVE_(v, view, __typeof__(*v.lower_), teff_any_pick(TEFF_UNPACK_(v), axis, index))
-#define TEFF_RESHAPE_(v, ...)                                                          \
-  TEFF_DERIVE_(v, TEFF_FIRST_(__VA_ARGS__),                                            \
-               __typeof__(*v.family_->TEFF_CAT_(rank, TEFF_COUNT_REST_(__VA_ARGS__))), \
+#define TEFF_RESHAPE_(v, ...)                                                                \
+  TEFF_DERIVE_(v, TEFF_FIRST_(__VA_ARGS__),                                                  \
+               __typeof__(*v.family_->TEFF_CAT_(teff_rank_, TEFF_COUNT_REST_(__VA_ARGS__))), \
                teff_any_reshape(TEFF_UNPACK_(v), TEFF_TUPLE_(__VA_ARGS__)))
-#define TEFF_ORIGIN_(v, ...)                                                 \
-  TEFF_DERIVE_(v, TEFF_FIRST_(__VA_ARGS__), __typeof__(v), __extension__({   \
-                 TEFF_CHECK_INDICES_(v, TEFF_COUNT_REST_(__VA_ARGS__));      \
-                 teff_any_origin(TEFF_UNPACK_(v), TEFF_TUPLE_(__VA_ARGS__)); \
+#define TEFF_ORIGIN_(v, ...)                                                      \
+  TEFF_DERIVE_(v, TEFF_FIRST_(__VA_ARGS__), TEFF_UNQUALIFIED_(v), __extension__({ \
+                 TEFF_CHECK_INDICES_(v, TEFF_COUNT_REST_(__VA_ARGS__));           \
+                 teff_any_origin(TEFF_UNPACK_(v), TEFF_TUPLE_(__VA_ARGS__));      \
                }))
 
 #define TEFF_RESIZE_(v, keep, ...)                                                            \
@@ -155,23 +165,30 @@ TEFF_API_ void teff_release_scoped_(void *view);
 /* Lets a macro's status go unused without a warning. */
 TEFF_INLINE_ teff_status teff_pass_(teff_status status) { return status; }
 
-#define TEFF_GET_(v, ...)                                                \
-  __extension__({                                                        \
-    const TEFF_AUTO_ v = (TEFF_FIRST_(__VA_ARGS__));                     \
-    TEFF_CHECK_INDICES_(v, TEFF_COUNT_REST_(__VA_ARGS__));               \
-    __typeof__(*v.element_) v##value_;                                   \
-    __builtin_memset(&v##value_, 0, sizeof v##value_);                   \
-    teff_any_get(TEFF_UNPACK_(v), TEFF_TUPLE_(__VA_ARGS__), &v##value_); \
-    v##value_;                                                           \
-  })
+/* An array would decay to the address of a variable that has ended, so a struct carries it out. Any other
+ * element is the value of a statement expression, which may go unused with no warning. */
+#define TEFF_GET_(v, ...)                                                                                    \
+  TEFF_IF_ARRAY_(__typeof__(*(TEFF_FIRST_(__VA_ARGS__)).element_), TEFF_GET_BOXED_(v, __VA_ARGS__).element_, \
+                 __extension__({ TEFF_GET_BOXED_(v, __VA_ARGS__).element_; }))
+#define TEFF_GET_BOXED_(v, ...)                                        \
+  (__extension__({                                                     \
+    const TEFF_AUTO_ v = (TEFF_FIRST_(__VA_ARGS__));                   \
+    TEFF_CHECK_INDICES_(v, TEFF_COUNT_REST_(__VA_ARGS__));             \
+    struct {                                                           \
+      __typeof__(*v.element_) element_;                                \
+    } v##got_;                                                         \
+    __builtin_memset(&v##got_, 0, sizeof v##got_);                     \
+    teff_any_get(TEFF_UNPACK_(v), TEFF_TUPLE_(__VA_ARGS__), &v##got_); \
+    v##got_;                                                           \
+  }))
 
 #define TEFF_SET_(v, view, value, ...)                                                                    \
   __extension__({                                                                                         \
     const TEFF_AUTO_ v = (view);                                                                          \
     TEFF_CHECK_INDICES_(v, TEFF_COUNT_REST_(__VA_ARGS__));                                                \
-    const __typeof__(*v.element_) v##value_ = (value);                                                    \
+    TEFF_HOLD_(v##value_, __typeof__(*v.element_), value);                                                \
     teff_any_set(TEFF_UNPACK_(v), TEFF_PAD_TUPLE_(TEFF_RANK_(v), ~, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0), \
-                 &v##value_);                                                                             \
+                 TEFF_HELD_(v##value_, __typeof__(*v.element_)));                                         \
   })
 
 #define TEFF_OPEN_(v, view, side, access, member)                     \
@@ -182,11 +199,11 @@ TEFF_INLINE_ teff_status teff_pass_(teff_status status) { return status; }
     v##opened_;                                                       \
   })
 
-#define TEFF_FILL_(v, view, ...)                             \
-  __extension__({                                            \
-    const TEFF_AUTO_ v = (view);                             \
-    const __typeof__(*v.element_) v##value_ = (__VA_ARGS__); \
-    teff_any_fill(TEFF_UNPACK_(v), &v##value_);              \
+#define TEFF_FILL_(v, view, ...)                                                    \
+  __extension__({                                                                   \
+    const TEFF_AUTO_ v = (view);                                                    \
+    TEFF_HOLD_(v##value_, __typeof__(*v.element_), (__VA_ARGS__));                  \
+    teff_any_fill(TEFF_UNPACK_(v), TEFF_HELD_(v##value_, __typeof__(*v.element_))); \
   })
 
 #define TEFF_COPY_(v, to, from)                             \
@@ -197,4 +214,5 @@ TEFF_INLINE_ teff_status teff_pass_(teff_status status) { return status; }
   })
 
 TEFF_END_C_
+#include "detail/restore_macros.h"
 #endif

@@ -57,9 +57,9 @@ teff_status teff_merge_sort_(const char *name, teff_any_view items, teff_merge_p
 
   const teff_any_view buffers[] = {first.view, second.view};
   teff_merging_ pass = {given.count, 1, launches_on_gpu() ? GPU_MERGE_GRAIN : CPU_MERGE_GRAIN};
-  const teff_range parts = teff_range(0, divide_up(pass.count, pass.grain));
+  const teff_range parts = teff_range(0, divide_up(pass.count_, pass.grain_));
   int held = 0, failed;
-  for (; pass.width < pass.count; pass.width *= 2, held = !held)
+  for (; pass.width_ < pass.count_; pass.width_ *= 2, held = !held)
     TRY(run_pass(parts, buffers[!held], buffers[held], pass, contradicted));
   TRY(teff_any_get(flag.view, teff_extents(0), &failed));
   if (!failed) return teff_any_copy(given.view, buffers[held]);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <teff/span.h>
 
 footprint shape_footprint(shape box) {
@@ -129,4 +130,16 @@ numbers_text describe_numbers(const teff_index *numbers, int count, const char *
     used += (size_t)snprintf(result.text + used, sizeof result.text - used, "%s%" PRId64, k ? separator : "",
                              numbers[k]);
   return result;
+}
+
+bool find_difference(shape box, size_t element_size, const char *a, const char *b, teff_index *indices) {
+  for (teff_index number = 0, count = shape_count(box); number < count; number++) {
+    teff_index offset = 0, rest = number;
+    for (int axis = box.rank - 1; axis >= 0; rest /= box.extent[axis--]) {
+      indices[axis] = box.origin[axis] + rest % box.extent[axis];
+      offset += rest % box.extent[axis] * box.stride[axis] * (teff_index)element_size;
+    }
+    if (memcmp(a + offset, b + offset, element_size) != 0) return true;
+  }
+  return false;
 }

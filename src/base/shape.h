@@ -111,6 +111,9 @@ typedef struct {
 /* Exact, except that it says yes if the strides are so irregular that the search would take long. */
 bool regions_overlap(region a, region b);
 
+/* Whether two arrays of one shape differ in an element, whose indices it then gives. Gaps do not count. */
+bool find_difference(shape box, size_t element_size, const char *a, const char *b, teff_index *indices);
+
 /* Writes "2 x 3", or "rank 0". */
 typedef struct {
   char text[TEFF_MAX_RANK * 24];

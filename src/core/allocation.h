@@ -42,7 +42,9 @@ struct teff_allocation_ {
   size_t bytes;     /* from the lowest element to the end of the highest */
   teff_index count; /* of elements, which is less than `bytes` holds if there are gaps */
 
-  bool wrapped;
+  bool has_native_layout; /* the back end chose whether it is column-major */
+
+  bool wrapped, is_const;
   teff_side home;   /* of a wrapped array */
   char *guard_copy; /* under debug, what a wrapped host array should hold */
   element_cache cache;
@@ -110,6 +112,12 @@ void remove_owner(owner_set *owners, uint64_t ticket);
 
 /* teff_any_new for Teff's own temporaries, which a graph may hold. Takes the lock itself. */
 teff_any_view new_temporary(unsigned flags, teff_element element, const char *label, teff_tuple extents);
+
+/* A 0 that is given for an element of an array type arrives as a null pointer. */
+static inline teff_status refuse_null_value(const char *who) {
+  return teff_raise(TEFF_ERROR_ARGUMENT,
+                    "%s: the value is NULL; for an array type, pass an array such as (T){0}", who);
+}
 
 static inline unsigned side_bit(teff_side side) { return 1u << side; }
 

@@ -156,6 +156,11 @@ static teff_status add_role(launch *work, const teff_role_ *role, const void *gi
   case TEFF_BUNDLE_: return add_bundle(work, role->fields, role->access, given, role->offset);
   case TEFF_SCRATCH_: return add_scratch(work, role, given);
   case TEFF_RESULT_:
+    if (!given)
+      return refuse(work, TEFF_ERROR_ARGUMENT,
+                    "the result %s takes %" PRIu32
+                    " bytes, but its variable is smaller; pass the address of one that has the role's type",
+                    role->name, role->size);
     if (*(void *const *)given || (work->kernel->traits & TEFF_SCANS_)) return TEFF_OK;
     return refuse(work, TEFF_ERROR_ARGUMENT, "the pointer for the result %s is NULL", role->name);
   default: return add_views(work, role, role->access, given, role->offset);
@@ -194,11 +199,18 @@ static teff_status check_aliasing(launch *work, bool *aliased) {
       if (!same && !views_overlap(a, b, &work->range)) continue;
       *aliased = true;
       work->whole_views_overlap |= !same;
+      /* Each works on a copy of the element, so one would undo the other's write. */
+      if (same && a->access != TEFF_READ && b->access != TEFF_READ)
+        return refuse(work, TEFF_ERROR_ARGUMENT,
+                      "%s and %s both write the same elements of \"%s\", so one write would be lost; pass "
+                      "two views, or use inout roles",
+                      a->role->name, b->role->name, a->label);
       if (same || (is_whole_role(a) && is_whole_role(b))) continue;
-      return refuse(work, TEFF_ERROR_ARGUMENT,
-                    "%s and %s overlap in \"%s\", and one is written. That is allowed only for two "
-                    "in or inout roles, or two each_ roles on the same window; write to another view",
-                    a->role->name, b->role->name, a->label);
+      return refuse(
+          work, TEFF_ERROR_ARGUMENT,
+          "%s and %s overlap in \"%s\", and one is written. That is allowed only for two "
+          "in or inout roles, or an each_in and another each_ role on the same window; write to another view",
+          a->role->name, b->role->name, a->label);
     }
   }
   return TEFF_OK;

@@ -12,7 +12,7 @@ typedef struct {
 /* Refuses what a launch would, but in the caller's own name. */
 static teff_status check_usable(allocation *record, teff_access access, const char *who) {
   const use one = use_of(record, access);
-  if (!record->opens || is_recording()) return TEFF_OK;
+  if (!(record->opens || record->is_const) || is_recording()) return TEFF_OK;
   TRY(hold_uses(&one, 1, NOT_AN_OPEN, who));
   finish_uses(&one, 1, NULL);
   return TEFF_OK;
@@ -28,6 +28,7 @@ static teff_status plan_fill(const teff_any_view *view, size_t *element_size) {
 
 teff_status teff_any_fill(teff_any_view view, const void *value) {
   size_t element_size;
+  if (!value) return refuse_null_value("teff_fill");
   TRY(LOCKED(plan_fill(&view, &element_size)));
   return element_size ? fill_words(&view, value, element_size) : TEFF_OK;
 }

@@ -7,7 +7,7 @@
 static teff_status check_open(const use *one, int open_side, const char *who) {
   const allocation *record = one->record;
   if (!record->opens || (one->access == TEFF_READ && !record->open_for_writing)) return TEFF_OK;
-  if (open_side != NOT_AN_OPEN && record->open_sides == side_bit((teff_side)open_side)) return TEFF_OK;
+  if (open_side >= 0 && record->open_sides == side_bit((teff_side)open_side)) return TEFF_OK;
   static const char *const places[] = {"", "the host", "the device", "both sides"};
   return fail(TEFF_ERROR_CONFLICT, "%s: \"%s\" is open for %s on %s; call teff_close first", who,
               record->label, record->open_for_writing ? "writing" : "reading", places[record->open_sides]);
@@ -24,6 +24,11 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
     if (record->generation != uses[k].generation)
       return resolve(&(teff_handle_){record, uses[k].generation, 0, 0}, who, &record);
     TRY(check_open(&uses[k], open_side, who));
+    if (record->is_const && uses[k].access != TEFF_READ && open_side != ONLY_MOVING)
+      return fail(
+          TEFF_ERROR_ARGUMENT,
+          "%s: \"%s\" wraps a const array, so it cannot be written; only read it, or copy it into a new view",
+          who, record->label);
     if (!is_busy(&uses[k])) continue;
     if (record->torn)
       return fail(TEFF_ERROR_CONFLICT,
@@ -156,7 +161,7 @@ teff_status begin_uses(const use *uses, int count, teff_queue *queue, int open_s
 
 teff_status settle_on(allocation *record, teff_side side, const char *who) {
   const use whole = use_of(record, TEFF_WRITE);
-  TRY(hold_uses(&whole, 1, NOT_AN_OPEN, who));
+  TRY(hold_uses(&whole, 1, ONLY_MOVING, who));
   teff_status status =
       record->blank || !record->count ? TEFF_OK : prepare_uses(&whole, 1, queue_on(side), who);
   for (int k = 0; k < 2 && status == TEFF_OK; k++)

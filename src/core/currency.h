@@ -31,6 +31,9 @@ static inline size_t merge_use(use *uses, size_t count, use added) {
 /* Opens, gets and sets may share a side with other opens. Launches and copies may not, and pass this. */
 enum { NOT_AN_OPEN = -1 };
 
+/* The same for a call that needs the allocation to itself, but changes no element. */
+enum { ONLY_MOVING = -2 };
+
 teff_status hold_uses(const use *uses, int count, int open_side, const char *who);
 
 /* Makes the copies on the queue's side current, and orders the queue after conflicting work. */

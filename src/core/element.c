@@ -123,5 +123,6 @@ teff_status teff_any_get(teff_any_view view, teff_tuple indices, void *value) {
 }
 
 teff_status teff_any_set(teff_any_view view, teff_tuple indices, const void *value) {
+  if (!value) return refuse_null_value("teff_set");
   return LOCKED(access_element(&view, &indices, TEFF_WRITE, (void *)value));
 }

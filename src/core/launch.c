@@ -40,12 +40,19 @@ size_t list_uses(const launch *work, use *uses) {
   return count;
 }
 
+static bool has_host_kernel(const launch *work, const graph_plan *plan) {
+  bool found = work && (work->kernel->traits & TEFF_ON_HOST_);
+  for (int k = 0; !work && k < plan->step_count; k++)
+    found |= plan->steps[k].links[0]->kernel->traits & TEFF_ON_HOST_;
+  return found;
+}
+
 static teff_status hand_over(const teff_queue *queue, launch *work, const graph_plan *plan) {
   backend_stream *stream = queue->stream;
   const backend *runs = queue->runs;
-  if (!stream) unlock_core();
+  const bool was_closed = !stream && pause_call(has_host_kernel(work, plan));
   const teff_status status = work ? runs->launch(stream, work) : runs->run_graph(stream, plan);
-  if (!stream) lock_core();
+  if (!stream) resume_call(was_closed);
   return status;
 }
 
@@ -68,9 +75,9 @@ teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *wo
   }
   for (int k = 0; k < use_count; k++) uses[k].record->launches--;
   if (status == TEFF_OK && stream && work && work->total) {
-    unlock_core();
+    const bool was_closed = pause_call(false);
     status = runs->collect(stream, work);
-    lock_core();
+    resume_call(was_closed);
   }
   if (--queue->waiters == 0) announce_change();
   return status;

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include "base/poison.h"
 #include "tools/hooks.h"
 #include <stdlib.h>
 #include <teff/span.h>
@@ -107,6 +108,13 @@ static block *fresh_block(memory_kind kind, size_t bytes) {
   return NULL;
 }
 
+/* An access just past a view would otherwise land in the rounding of its block, and pass. */
+static void show_end_to_sanitizer(const block *memory, size_t bytes) {
+  if (memory->kind != MEMORY_HOST && runtime.on[TEFF_DEVICE]->open_stream) return;
+  __asan_unpoison_memory_region(memory->data, bytes);
+  __asan_poison_memory_region(memory->data + bytes, memory->bytes - bytes);
+}
+
 block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holder) {
   side_pool *pool = pool_of(kind);
   block *memory = LIST_FIRST(&by_size[kind][size_class(rounded_size(bytes))]);
@@ -114,6 +122,7 @@ block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holde
     leave_pool(pool, memory);
   else if (!(memory = with_addresses(fresh_block(kind, bytes))))
     return NULL;
+  if (__asan_poison_memory_region) show_end_to_sanitizer(memory, bytes);
   memory->holder = holder;
   pool->use.used += memory->bytes;
   pool->use.peak = teff_max(pool->use.peak, pool->use.used);

@@ -13,7 +13,8 @@ static teff_status make(teff_handle_ *owner, teff_index *axes, ptrdiff_t length,
                         teff_element element, const char *label, const teff_tuple *extents) {
   if (flags & ~(unsigned)ALL_FLAGS)
     return fail(TEFF_ERROR_ARGUMENT, "teff_new_with: \"%s\" has the unknown flags %#x", label, flags);
-  if ((flags & TEFF_NATIVE_LAYOUT) && runtime.on[TEFF_DEVICE]->separate_memory) flags |= TEFF_COLUMN_MAJOR;
+  const bool is_native = (flags & (TEFF_NATIVE_LAYOUT | TEFF_COLUMN_MAJOR)) == TEFF_NATIVE_LAYOUT;
+  if (is_native && runtime.on[TEFF_DEVICE]->separate_memory) flags |= TEFF_COLUMN_MAJOR;
   TRY(lay_out_axes(axes, length, extents, element.size, flags & TEFF_COLUMN_MAJOR, label));
   const shape box = {extents->rank, axes, axes + length, axes + 2 * length};
   const size_t bytes = (size_t)shape_count(box) * element.size;
@@ -21,7 +22,9 @@ static teff_status make(teff_handle_ *owner, teff_index *axes, ptrdiff_t length,
     return fail(TEFF_ERROR_MEMORY,
                 "\"%s\" has extents %s and needs %zu bytes, but no side has more than %zu; check the extents",
                 label, EXTENTS(box), bytes, runtime.largest_view);
-  return DRAINING(create_allocation(owner, box, element, label, flags));
+  TRY(DRAINING(create_allocation(owner, box, element, label, flags)));
+  owner->allocation->has_native_layout = is_native;
+  return TEFF_OK;
 }
 
 teff_any_view new_temporary(unsigned flags, teff_element element, const char *label, teff_tuple extents) {
@@ -88,7 +91,7 @@ static teff_status quiesce(allocation *record, const char *who) {
   if (record->wrapped && runtime.on[TEFF_DEVICE] && !runtime.forked)
     return settle_on(record, record->home, who);
   const use whole = use_of(record, TEFF_WRITE);
-  TRY(hold_uses(&whole, 1, NOT_AN_OPEN, who));
+  TRY(hold_uses(&whole, 1, ONLY_MOVING, who));
   finish_uses(&whole, 1, NULL);
   return TEFF_OK;
 }
@@ -106,7 +109,7 @@ static teff_status release(const teff_handle_ *handle, callback **callbacks) {
 }
 
 teff_status teff_release_(const teff_handle_ *handle) {
-  if (!handle->allocation) return TEFF_OK;
+  if (!handle->allocation || interrupts_call()) return TEFF_OK;
   callback *callbacks = NULL;
   lock_core();
   const teff_status status = leave(release(handle, &callbacks));
@@ -157,6 +160,7 @@ static teff_status begin_resize(const teff_any_view *view, const teff_tuple *ext
   *fresh = (teff_any_view){.rank = view->rank};
   TRY(make(&fresh->handle_, axes_of(fresh), TEFF_MAX_RANK, record->flags & ~(unsigned)TEFF_UNINITIALIZED,
            record->element, record->label, extents));
+  fresh->handle_.allocation->has_native_layout = record->has_native_layout;
   memcpy(fresh->origin, view->origin, sizeof fresh->origin);
   return TEFF_OK;
 }

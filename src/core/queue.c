@@ -83,9 +83,9 @@ teff_status finish_queue(teff_queue *queue, bool unlock) {
   if (!queue->stream) return TEFF_OK;
   const uint64_t issued = queue->issued;
   queue->waiters++;
-  if (unlock) unlock_core();
+  const bool was_closed = unlock && pause_call(false);
   const teff_status status = queue->runs->wait(queue->stream);
-  if (unlock) lock_core();
+  if (unlock) resume_call(was_closed);
   if (--queue->waiters == 0) announce_change();
   if (status == TEFF_OK && queue->finished < issued) queue->finished = issued;
   return status;
@@ -161,7 +161,7 @@ static teff_status free_queue(teff_queue *queue) {
 }
 
 teff_status teff_queue_free(teff_queue *queue) {
-  if (!queue) return TEFF_OK;
+  if (!queue || interrupts_call()) return TEFF_OK;
   lock_core();
   return leave(free_queue(queue));
 }

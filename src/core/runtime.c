@@ -26,6 +26,10 @@ static bool reports_leaks;
 static bool exit_has_begun; /* on a GPU */
 static _Thread_local bool is_exiting_thread;
 
+/* Set while this thread is inside a call that has dropped the lock, and that runs none of the program's code
+ * which may call Teff. Another call on the thread can then come only from a signal handler. */
+static _Thread_local bool call_is_closed;
+
 static const backend *const backends[] = {&serial_backend, &threads_backend, &openmp_backend, &cuda_backend,
                                           &debug_backend};
 
@@ -41,19 +45,44 @@ __attribute__((cold, noinline)) static void let_exit_finish(void) {
   exit_has_begun = false;
 }
 
+__attribute__((cold, noinline)) static void refuse_interruption(void) {
+  set_failure(
+      "a signal handler called Teff while it had interrupted another call; let the handler set a flag, "
+      "and act on that between calls");
+  report_fatal();
+}
+
 void lock_core(void) {
-  take_lock(&core_lock);
+  if (!take_lock(&core_lock)) refuse_interruption();
   if (exit_has_begun) let_exit_finish();
 }
 
 void unlock_core(void) { drop_lock(&core_lock); }
 
+bool pause_call(bool admits_calls) {
+  const bool was_closed = call_is_closed;
+  call_is_closed = !admits_calls;
+  atomic_signal_fence(memory_order_seq_cst);
+  unlock_core();
+  return was_closed;
+}
+
+void resume_call(bool was_closed) {
+  lock_core();
+  atomic_signal_fence(memory_order_seq_cst);
+  call_is_closed = was_closed;
+}
+
+bool core_is_locked_here(void) { return is_held_here(&core_lock); }
+bool interrupts_call(void) { return call_is_closed || core_is_locked_here(); }
+
 void await_change(void) {
+  if (call_is_closed) refuse_interruption();
   sleepers++;
   const unsigned seen = changes;
-  unlock_core();
+  const bool was_closed = pause_call(false);
   sleep_on(&changes, seen, false);
-  lock_core();
+  resume_call(was_closed);
   sleepers--;
 }
 
@@ -99,6 +128,7 @@ teff_status teff_read_switch_(const char *variable, int *value) {
 
 /* A fault in the last launch must not pass for success. */
 static void at_exit(void) {
+  if (interrupts_call()) return;
   lock_core();
   is_exiting_thread = true;
   exit_has_begun = runtime.on[TEFF_DEVICE] && runtime.on[TEFF_DEVICE]->open_stream;
@@ -128,9 +158,8 @@ static void forget_other_threads(void) {
 static void after_fork_in_child(void) {
   if (!inside_kernel()) forget_other_threads();
   runtime.forked = runtime.on[TEFF_DEVICE] && runtime.on[TEFF_DEVICE]->open_stream;
-  core_lock = (light_lock){.held = 1};
+  core_lock = (light_lock){0};
   sleepers = 0;
-  unlock_core();
 }
 
 static teff_status find_backend(const char *given, const backend **found) {
@@ -244,6 +273,7 @@ static teff_status shut_down(void) {
 }
 
 teff_status teff_shutdown(void) {
+  if (interrupts_call()) return TEFF_OK;
   lock_core();
   return leave(runtime.on[TEFF_DEVICE] && !runtime.forked ? shut_down() : TEFF_OK);
 }

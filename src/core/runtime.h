@@ -19,6 +19,19 @@ extern runtime_state runtime;
 void lock_core(void);
 void unlock_core(void);
 
+/* Drop and take the lock in the middle of a call. With `admits_calls`, the program's code may call Teff
+ * meanwhile. The second takes what the first gave. */
+bool pause_call(bool admits_calls);
+void resume_call(bool was_closed);
+
+/* Whether this is a signal handler, or an exit from one, that has interrupted a call on the same thread. That
+ * call may have left anything half done. So a call that only frees something does nothing then, and any other
+ * that would wait for it is an error. Needs no lock. */
+bool interrupts_call(void);
+
+/* The same, but only if that call holds the lock. */
+bool core_is_locked_here(void);
+
 /* Takes the lock and starts a back end if none runs. The lock is held even if that fails. */
 teff_status enter(void);
 

@@ -30,7 +30,7 @@ void teff_pack_view_(void *view, int rank, teff_any_view any) {
 typedef struct {
   teff_any_view view;
   const char *who, *label;
-  bool column_major;
+  bool column_major, has_native_layout;
 } cutting;
 
 static teff_status begin_cut(cutting *cut) {
@@ -39,12 +39,13 @@ static teff_status begin_cut(cutting *cut) {
   TRY(resolve(&cut->view.handle_, cut->who, &record));
   cut->label = record ? record->label : "";
   cut->column_major = record && (record->flags & TEFF_COLUMN_MAJOR);
+  cut->has_native_layout = record && record->has_native_layout;
   cut->view.handle_.owner = 0;
   return TEFF_OK;
 }
 
 #define CUT(name, view, result_rank, step)                                                  \
-  cutting cut = {view, name, "", false};                                                    \
+  cutting cut = {view, name, "", false, false};                                             \
   const teff_status begun = begin_cut(&cut);                                                \
   return leave(begun == TEFF_OK ? (step) : begun) == TEFF_OK ? cut.view : (teff_any_view) { \
     .rank = (result_rank)                                                                   \
@@ -131,17 +132,31 @@ static bool restride(const teff_any_view *old, teff_any_view *new, bool column_m
   return true;
 }
 
+/* Only then does the order of counting not matter. Both have the same number of elements. */
+static bool differ_only_in_unit_axes(const teff_any_view *a, const teff_any_view *b) {
+  for (int axis = 0, other = 0; axis < a->rank; axis++) {
+    if (a->extent[axis] == 1) continue;
+    while (b->extent[other] == 1) other++;
+    if (a->extent[axis] != b->extent[other++]) return false;
+  }
+  return true;
+}
+
 static teff_status reshape(cutting *cut, teff_tuple extents) {
   const teff_any_view old = cut->view;
   TRY(lay_out(&cut->view, extents, 1, cut->column_major, cut->label));
   cut->view.handle_ = old.handle_;
   const teff_index count = old.handle_.allocation ? shape_count(shape_of(&old)) : 0;
   const bool fits = count == shape_count(shape_of(&cut->view));
-  if (fits && (count == 0 || restride(&old, &cut->view, cut->column_major))) return TEFF_OK;
+  const bool is_ambiguous =
+      fits && count > 0 && cut->has_native_layout && !differ_only_in_unit_axes(&old, &cut->view);
+  if (fits && !is_ambiguous && (count == 0 || restride(&old, &cut->view, cut->column_major))) return TEFF_OK;
   return fail(TEFF_ERROR_ARGUMENT, "teff_reshape: this %s window of \"%s\" cannot become %s: %s",
               EXTENTS(shape_of(&old)), cut->label, EXTENTS(shape_of(&cut->view)),
-              fits ? "its elements are not evenly spaced in that order; copy it first"
-                   : "the numbers of elements differ");
+              is_ambiguous ? "with TEFF_NATIVE_LAYOUT the order of its elements follows the back end; make "
+                             "it row-major or TEFF_COLUMN_MAJOR"
+              : fits       ? "its elements are not evenly spaced in that order; copy it first"
+                           : "the numbers of elements differ");
 }
 
 static teff_status set_origins(cutting *cut, teff_tuple origins) {
@@ -164,7 +179,7 @@ teff_any_view teff_any_slice(teff_any_view view, int axis, teff_index begin, tef
 }
 
 teff_any_view teff_any_pick(teff_any_view view, int axis, teff_index index) {
-  CUT("teff_pick", view, teff_max(view.rank - 1, 0), pick(&cut, axis, index));
+  CUT("teff_pick", view, view.rank - (view.rank > 0), pick(&cut, axis, index));
 }
 
 teff_any_view teff_any_step(teff_any_view view, int axis, teff_index step) {

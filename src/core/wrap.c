@@ -26,20 +26,15 @@ teff_status check_guard(allocation *record, const char *who) {
   if (memcmp(array, record->guard_copy, record->bytes) == 0) return TEFF_OK;
   /* The difference may be in the gaps, which are the user's. */
   const teff_any_view *whole = &record->whole;
-  const size_t size = record->element.size;
-  for (teff_index number = 0; number < record->count; number++) {
-    teff_index indices[TEFF_MAX_RANK], offset = whole->handle_.offset, rest = number;
-    for (int axis = whole->rank - 1; axis >= 0; rest /= whole->extent[axis--])
-      offset += (indices[axis] = rest % whole->extent[axis]) * whole->stride[axis];
-    if (memcmp(array + (size_t)offset * size, record->guard_copy + (size_t)offset * size, size) == 0)
-      continue;
-    seal_guard(record, 0, record->bytes);
-    return fail(TEFF_ERROR_CONFLICT,
-                "%s: element (%s) of the array that \"%s\" wraps was written behind Teff's back, which a GPU "
-                "would never see; write it between teff_open_write and teff_close",
-                who, describe_numbers(indices, whole->rank, ", ").text, record->label);
-  }
-  return TEFF_OK;
+  const size_t size = record->element.size, first = (size_t)whole->handle_.offset * size;
+  teff_index indices[TEFF_MAX_RANK];
+  if (!find_difference(shape_of(whole), size, array + first, record->guard_copy + first, indices))
+    return TEFF_OK;
+  seal_guard(record, 0, record->bytes);
+  return fail(TEFF_ERROR_CONFLICT,
+              "%s: element (%s) of the array that \"%s\" wraps was written behind Teff's back, which a GPU "
+              "would never see; write it between teff_open_write and teff_close",
+              who, describe_numbers(indices, whole->rank, ", ").text, record->label);
 }
 
 /* Each stride must clear all the smaller ones, so that no two indices name one element. */
@@ -75,7 +70,7 @@ static teff_status check_unshared(region wanted, const char *label) {
 }
 
 static teff_status wrap(teff_any_view *view, teff_side side, teff_element element, const char *label,
-                        char *data, teff_tuple extents, const teff_index *strides) {
+                        char *data, teff_tuple extents, const teff_index *strides, bool is_const) {
   TRY(check_side(side, "teff_wrap"));
   TRY(check_not_recording("teff_wrap"));
   TRY(lay_out(view, extents, element.size, false, label));
@@ -101,6 +96,7 @@ static teff_status wrap(teff_any_view *view, teff_side side, teff_element elemen
   if (observing) observe_block(array, label, record->bytes);
   record->blank = false;
   record->wrapped = true;
+  record->is_const = is_const;
   record->home = side;
   record->current = side_bit(side);
   /* The user's work on the current stream may still be writing it. */
@@ -109,9 +105,20 @@ static teff_status wrap(teff_any_view *view, teff_side side, teff_element elemen
   return TEFF_OK;
 }
 
+static teff_any_view wrap_array(teff_side side, teff_element element, const char *label, void *data,
+                                teff_tuple extents, const teff_index *strides, bool is_const) {
+  teff_any_view view;
+  if (LOCKED(wrap(&view, side, element, label ? label : "", data, extents, strides, is_const)) == TEFF_OK)
+    return view;
+  return (teff_any_view){.rank = extents.rank};
+}
+
 teff_any_view teff_any_wrap(teff_side side, teff_element element, const char *label, void *data,
                             teff_tuple extents, const teff_index *strides) {
-  teff_any_view view;
-  if (LOCKED(wrap(&view, side, element, label ? label : "", data, extents, strides)) == TEFF_OK) return view;
-  return (teff_any_view){.rank = extents.rank};
+  return wrap_array(side, element, label, data, extents, strides, false);
+}
+
+teff_any_view teff_any_wrap_const(teff_side side, teff_element element, const char *label, const void *data,
+                                  teff_tuple extents, const teff_index *strides) {
+  return wrap_array(side, element, label, (void *)data, extents, strides, true);
 }

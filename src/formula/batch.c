@@ -45,7 +45,7 @@ TEFF_INLINE_ const packed_span *span_of(const formula_arguments *given, int rank
 TEFF_INLINE_ patch patch_of(const packed_span *span, const placed_rectangle *area) {
   const teff_index *strides = span->axes + area->rank;
   teff_index offset = span->shift;
-  for (int axis = 0; axis < area->rank; axis++) offset += area->start.at[axis] * strides[axis];
+  for (int axis = 0; axis < area->rank; axis++) offset += area->start.at_[axis] * strides[axis];
   return (patch){(double *)span->data + offset, strides[area->inner], strides[area->outer]};
 }
 
@@ -110,7 +110,7 @@ TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *
 /* Several whole rows if they are short, or else a part of one. It has at most `left` elements. */
 TEFF_INLINE_ void choose_rectangle(placed_rectangle *area, const teff_tile_ *tile, teff_index left, int size,
                                    bool one_row) {
-  const teff_index in_row = tile->end.at[area->inner] - area->start.at[area->inner];
+  const teff_index in_row = tile->end_.at_[area->inner] - area->start.at_[area->inner];
   const rectangle cut = one_row || 2 * in_row > size
                             ? (rectangle){1, teff_min(left, in_row)}
                             : rectangle_at(tile, area->rank, &area->start, teff_min(left, (teff_index)size));
@@ -127,8 +127,8 @@ typedef void machine(batch *part, double *results, int count);
 TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, int rank, batch *part,
                        int size, machine *take_steps) {
   const batch_plan *plan = part->plan;
-  placed_rectangle area = {.start = tile->start, .rank = rank};
-  if (rank > 1) area.inner = tile->order[0], area.outer = tile->order[1];
+  placed_rectangle area = {.start = tile->start_, .rank = rank};
+  if (rank > 1) area.inner = tile->order_[0], area.outer = tile->order_[1];
   const packed_span *result = span_of(given, rank, RESULT_SPAN), *spans[TEFF_FORMULA_MAX_VARIABLES];
   bool contiguous = patch_of(result, &area).stride == 1;
   part->view_count = 0;
@@ -140,14 +140,14 @@ TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, i
     spans[part->view_count] = span;
     part->view_slots[part->view_count++] = slot;
   }
-  for (teff_index left = tile->count; left > 0; left -= (teff_index)area.rows * area.length) {
-    const bool starts_row = area.start.at[area.inner] == tile->begin.at[area.inner],
+  for (teff_index left = tile->count_; left > 0; left -= (teff_index)area.rows * area.length) {
+    const bool starts_row = area.start.at_[area.inner] == tile->begin_.at_[area.inner],
                follows_whole = area.length >= size && !starts_row;
-    if (left == tile->count || (starts_row && plan->key.by_row)) fill_fixed_slots(given, part, &area, size);
+    if (left == tile->count_ || (starts_row && plan->key.by_row)) fill_fixed_slots(given, part, &area, size);
     choose_rectangle(&area, tile, teff_min(left, contiguous ? (teff_index)LONGEST_RUN : size), size,
                      plan->key.by_row);
     if (follows_whole && area.length < size && plan->may_repeat) {
-      area.start.at[area.inner] -= size - area.length;
+      area.start.at_[area.inner] -= size - area.length;
       left += size - area.length;
       area.length = size;
     }
@@ -205,9 +205,9 @@ TEFF_INLINE_ void run_tile(const formula_arguments *given, const teff_tile_ *til
 void run_batches(const void *arguments, const teff_tile_ *tile, void *partial) {
   (void)partial;
 #ifdef __x86_64__
-  if (tile->instructions == TEFF_AVX512_)
+  if (tile->instructions_ == TEFF_AVX512_)
     avx512_run(arguments, tile);
-  else if (tile->instructions == TEFF_AVX2_)
+  else if (tile->instructions_ == TEFF_AVX2_)
     avx2_run(arguments, tile);
   else
 #endif

@@ -16,8 +16,8 @@ static evaluator choose_evaluator(formula_record *record, teff_index count) {
 
 static teff_role_ role_of(const char *name, int kind, teff_access access, int rank, size_t size,
                           size_t place) {
-  return (teff_role_){name, (uint8_t)kind, (uint8_t)access, (uint8_t)rank, (uint32_t)size, (uint32_t)place, 0,
-                      1,    NULL};
+  return (teff_role_){
+      name, (uint8_t)kind, (uint8_t)access, (uint8_t)rank, (uint32_t)size, (uint32_t)place, 0, 1, NULL, {0}};
 }
 
 static void list_roles(operand_pattern key, int variables, teff_role_ *roles) {

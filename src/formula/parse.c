@@ -10,6 +10,7 @@ typedef struct {
   const scope *names;
   program *code;
   int nesting;
+  const char *first_use[TEFF_FORMULA_MAX_VARIABLES + TEFF_FORMULA_MAX_CONSTANTS]; /* of each declared name */
 } parser;
 
 typedef struct {
@@ -91,6 +92,16 @@ static __attribute__((noinline)) teff_status refuse_name(const parser *reader, w
                 known[0] ? "the variables are " : "no variables were declared", known);
 }
 
+/* Whoever writes both t and T means two things, and has forgotten to declare one. */
+static teff_status check_spelling(parser *reader, word name, int place) {
+  if (!reader->first_use[place]) reader->first_use[place] = name.start;
+  if (memcmp(reader->first_use[place], name.start, (size_t)name.length) == 0) return TEFF_OK;
+  return refuse(reader,
+                "\"%.*s\" and \"%.*s\" are one name, as names ignore case; spell it one way, or declare the "
+                "other under a new name",
+                name.length, reader->first_use[place], name.length, name.start);
+}
+
 /* A name may run on into an infix word, as in x_AND_y. The longest known name wins. */
 static teff_status parse_name(parser *reader, term *result) {
   const word all = word_at(reader->at);
@@ -105,7 +116,9 @@ static teff_status parse_name(parser *reader, term *result) {
     if (name.length < all.length && (name.start[name.length] != '_' || !find_infix(name.start + name.length)))
       continue;
     shortest = name;
-    if (!find_value(reader->names, name, result)) continue;
+    int place;
+    if (!find_value(reader->names, name, result, &place)) continue;
+    if (place >= 0) TRY(check_spelling(reader, name, place));
     advance(reader, (size_t)name.length);
     return TEFF_OK;
   }
@@ -187,7 +200,7 @@ teff_status parse_formula(const char *text, const scope *names, program *code, t
   if (strnlen(text, TEFF_FORMULA_MAX_LENGTH + 1) > TEFF_FORMULA_MAX_LENGTH)
     return fail_at(text, text + TEFF_FORMULA_MAX_LENGTH, "the formula is past the limit of %d characters",
                    TEFF_FORMULA_MAX_LENGTH);
-  parser reader = {text, skip_blanks(text), names, code, 0};
+  parser reader = {text, skip_blanks(text), names, code, 0, {NULL}};
   phrase all;
   TRY(parse_from(&reader, CHOICE, &all));
   *whole = all.value;

@@ -87,18 +87,22 @@ const function *find_function(word name) {
   return NULL;
 }
 
-static bool find_declared(const scope *names, word name, term *value) {
+static int find_declared(const scope *names, word name) {
   for (int k = 0; k < names->variable_count; k++)
-    if (same_word(name, names->variables[k])) return *value = variable_term(k), true;
+    if (same_word(name, names->variables[k])) return k;
   for (int k = 0; k < names->constant_count; k++)
     if (starts_with(names->constants[k].name, name) && !names->constants[k].name[name.length])
-      return *value = constant_term(names->constants[k].value), true;
-  return false;
+      return names->variable_count + k;
+  return -1;
 }
 
-bool find_value(const scope *names, word name, term *value) {
-  *value = constant_term(M_PI);
-  return find_declared(names, name, value) || same_word(name, whole("pi"));
+bool find_value(const scope *names, word name, term *value, int *place) {
+  *place = find_declared(names, name);
+  *value = *place < 0 ? constant_term(M_PI)
+           : *place < names->variable_count
+               ? variable_term(*place)
+               : constant_term(names->constants[*place - names->variable_count].value);
+  return *place >= 0 || same_word(name, whole("pi"));
 }
 
 static const char *skip_digits(const char *text) { return text + strspn(text, "0123456789"); }
@@ -126,11 +130,11 @@ teff_status read_decimal(word digits, double *value) {
 }
 
 static teff_status check_name(const scope *earlier, const char *text, word name) {
-  term unused;
+
   if (!starts_name(*name.start)) return fail_at(text, name.start, "a name must start with a letter or '_'");
   if (name.length > TEFF_FORMULA_MAX_NAME)
     return fail_at(text, name.start, "a name is past the limit of %d characters", TEFF_FORMULA_MAX_NAME);
-  if (!find_declared(earlier, name, &unused)) return TEFF_OK;
+  if (find_declared(earlier, name) < 0) return TEFF_OK;
   return fail_at(text, name.start, "\"%.*s\" is declared twice, as names ignore case; rename one",
                  name.length, name.start);
 }

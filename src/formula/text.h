@@ -40,7 +40,10 @@ word word_at(const char *text);
 /* These give NULL or false if there is none. */
 const infix *find_infix(const char *text);
 const function *find_function(word name);
-bool find_value(const scope *names, word name, term *value);
+
+/* Also gives the name's place among the declared ones, with the variables first, or -1 for one that is built
+ * in. */
+bool find_value(const scope *names, word name, term *value, int *place);
 
 /* The end of the decimal number at `text`, which is `text` if there is none. */
 const char *end_of_number(const char *text);

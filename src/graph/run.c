@@ -70,7 +70,7 @@ static void free_plans(teff_graph *graph) {
 }
 
 teff_status teff_graph_free(teff_graph *graph) {
-  if (!graph) return TEFF_OK;
+  if (!graph || interrupts_call()) return TEFF_OK;
   callback *callbacks = NULL, **end = &callbacks;
   lock_core();
   const teff_status status = runtime.forked ? TEFF_OK : order_after(NULL, &graph->past, TEFF_WRITE, true);

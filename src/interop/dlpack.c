@@ -202,7 +202,7 @@ teff_any_view teff_import_dlpack_versioned_(teff_import_ wanted, struct DLManage
   if (tensor && tensor->major != DL_MAJOR_VERSION)
     FAULT(&result, "follows DLPack %u.%u; ask its producer for version 1", tensor->major, tensor->minor);
   else if (tensor && (tensor->flags & DL_READ_ONLY))
-    result.array.fault = "is read-only, but any view can be written; pass a copy";
+    result.array.fault = "is read-only, but an imported view can be written; pass a copy";
   else if (tensor)
     describe(&tensor->tensor, &result);
   return take_over(wanted, &result, end_versioned, tensor);

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <teff/span.h>
 
 /* After the elements of a staged message: see post_receive. */
 enum { SPARE_ELEMENTS = 2 };
@@ -451,6 +452,23 @@ static bool is_predefined(MPI_Op op) {
   return false;
 }
 
+/* MPI leaves open what MPI_MIN and MPI_MAX do with a NaN, and Open MPI drops it on some ranks. */
+static bool may_lose_nan(const message *content, MPI_Op op) {
+  return (op == MPI_MIN || op == MPI_MAX) && content->element.kind == TEFF_REAL;
+}
+
+#define JOIN_REALS(T, extreme) \
+  for (int k = 0; k < *count; k++) ((T *)totals)[k] = extreme(((T *)parts)[k], ((T *)totals)[k])
+#define DEFINE_EXTREME(name, extreme)                                           \
+  static void name(void *parts, void *totals, int *count, MPI_Datatype *type) { \
+    if (*type == MPI_FLOAT)                                                     \
+      JOIN_REALS(float, extreme);                                               \
+    else                                                                        \
+      JOIN_REALS(double, extreme);                                              \
+  }
+DEFINE_EXTREME(join_minima, teff_min)
+DEFINE_EXTREME(join_maxima, teff_max)
+
 /* MPI picks a collective's algorithm by what it finds the buffer to be, and ranks that pick differently hang.
  * So every rank passes device memory or every rank passes host memory, and none passes managed memory. */
 static teff_status expose_to_collective(message *content, bool needs_host) {
@@ -466,8 +484,9 @@ static teff_status prepare_to_reduce(message *content, teff_any_view view, MPI_O
   TRY(describe(content, view, who));
   TRY(check_operation(content, op));
   TRY(check_writable(content));
-  /* Views of rank 0 skip the agreement, and a user's operation is a function of the host's. */
-  return expose_to_collective(content, view.rank == 0 || !is_predefined(op));
+  /* Views of rank 0 skip the agreement, and an operation that is not MPI's own is a function of the host's.
+   */
+  return expose_to_collective(content, view.rank == 0 || !is_predefined(op) || may_lose_nan(content, op));
 }
 
 static teff_status move_to_host(message *content) {
@@ -485,9 +504,13 @@ static teff_status agree_to_reduce(message *content, teff_status ready, MPI_Comm
 
 static teff_status reduce(message *content, MPI_Op op, MPI_Comm comm) {
   if (content->count == 0) return TEFF_OK;
-  TRY(teff_mpi_checked_(
-      MPI_Allreduce(MPI_IN_PLACE, content->buffer.data, content->count, content->type, op, comm),
-      content->who));
+  const bool uses_own = may_lose_nan(content, op);
+  if (uses_own)
+    TRY(teff_mpi_checked_(MPI_Op_create(op == MPI_MIN ? join_minima : join_maxima, 1, &op), content->who));
+  const int result =
+      MPI_Allreduce(MPI_IN_PLACE, content->buffer.data, content->count, content->type, op, comm);
+  if (uses_own) MPI_Op_free(&op);
+  TRY(teff_mpi_checked_(result, content->who));
   return deliver(content);
 }
 

@@ -1,11 +1,14 @@
 /* Filling views with a generator's draws. */
+#include <teff.h>
+
 #include "algorithms/ordering.h"
 #include "algorithms/placement.h"
 #include "base/error.h"
 #include "base/shape.h"
+#include "core/allocation.h"
 #include <inttypes.h>
 #include <math.h>
-#include <teff.h>
+#include <stdio.h>
 
 /* Draws are offset + scale * deviate, and at most `highest`; or for integers, low + a number below `limit`.
  */
@@ -15,7 +18,20 @@ typedef struct {
   uint64_t low, limit;
 } distribution;
 
-typedef teff_status line_filler(teff_any_view line, teff_random generator, distribution wanted);
+/* `shift` is empty, except in a graph, where it holds what this run adds to the stream. */
+typedef teff_view(uint64_t, 1) counter;
+typedef teff_status line_filler(teff_any_view line, teff_random generator, counter shift,
+                                distribution wanted);
+
+/* Later positions would meet the draws that the program takes from the generator next, so each run of a graph
+ * after the first has a stream of its own. */
+TEFF_INLINE_ teff_random for_this_run(teff_random generator, const uint64_t *shift) {
+  if (shift) generator.stream += *shift;
+  return generator;
+}
+
+/* The step is odd and large, which scatters the runs among all streams. */
+TEFF_KERNEL(teff_next_stream, (i), each_inout(uint64_t, shift)) { *shift += UINT64_C(0xD6E8FEB86659FD93); }
 
 /* One block is a long chain of dependent instructions. A CPU overlaps several only if it takes each stage for
  * a group of blocks. A GPU has other threads to overlap. */
@@ -59,27 +75,28 @@ TEFF_INLINE_ void draw_group(teff_random start, uint64_t first_block, bool norma
 
 TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
   const double result = __builtin_fma(draw, wanted.scale, wanted.offset);
-  return normal ? result : teff_min(result, wanted.highest);
+  return normal || result < wanted.highest ? result : wanted.highest;
 }
 
 /* A block makes two draws. A `ragged` line lacks the very first or the very last, which costs a GPU a tenth
  * more instructions. It overlaps its iterations only if they do not branch, so such an end is stored twice.
  */
-#define DEFINE_PAIRS(name, T, normal, ragged)                                                            \
-  TEFF_KERNEL(name, (group), inout_array(T, line), value(teff_index, length), value(teff_random, start), \
-              value(distribution, wanted)) {                                                             \
-    group_draws draws;                                                                                   \
-    draw_group(start, start.position / 2 + (uint64_t)group * GROUP, normal, &draws);                     \
-    const teff_index begin = 2 * group * GROUP - (ragged ? (teff_index)(start.position % 2) : 0);        \
-    const teff_index count = GROUP == 1 ? 1 : teff_min((length - begin + 1) / 2, (teff_index)GROUP);     \
-    const bool at_an_end = ragged && (GROUP == 1 || begin < 0 || begin + 2 * count > length);            \
-    for (teff_index k = 0, at = begin; k < count; k++, at += 2) {                                        \
-      const T first = (T)scaled(draws.first[k], wanted, normal),                                         \
-              second = (T)scaled(draws.second[k], wanted, normal);                                       \
-      const bool lacks_first = at_an_end && at < 0, lacks_second = at_an_end && at + 1 == length;        \
-      line[at + lacks_first] = first;                                                                    \
-      line[at + !lacks_second] = lacks_second ? first : second;                                          \
-    }                                                                                                    \
+#define DEFINE_PAIRS(name, T, normal, ragged)                                                                \
+  TEFF_KERNEL(name, (group), inout_array(T, line), value(teff_index, length), value(teff_random, generator), \
+              in_array(uint64_t, shift), value(distribution, wanted)) {                                      \
+    const teff_random start = for_this_run(generator, shift);                                                \
+    group_draws draws;                                                                                       \
+    draw_group(start, start.position / 2 + (uint64_t)group * GROUP, normal, &draws);                         \
+    const teff_index begin = 2 * group * GROUP - (ragged ? (teff_index)(start.position % 2) : 0);            \
+    const teff_index count = GROUP == 1 ? 1 : teff_min((length - begin + 1) / 2, (teff_index)GROUP);         \
+    const bool at_an_end = ragged && (GROUP == 1 || begin < 0 || begin + 2 * count > length);                \
+    for (teff_index k = 0, at = begin; k < count; k++, at += 2) {                                            \
+      const T first = (T)scaled(draws.first[k], wanted, normal),                                             \
+              second = (T)scaled(draws.second[k], wanted, normal);                                           \
+      const bool lacks_first = at_an_end && at < 0, lacks_second = at_an_end && at + 1 == length;            \
+      line[at + lacks_first] = first;                                                                        \
+      line[at + !lacks_second] = lacks_second ? first : second;                                              \
+    }                                                                                                        \
   }
 
 #define DEFINE_REALS(T)                                                                                 \
@@ -87,23 +104,26 @@ TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
   DEFINE_PAIRS(teff_normal_##T, T, true, false)                                                         \
   DEFINE_PAIRS(teff_ragged_uniform_##T, T, false, true)                                                 \
   DEFINE_PAIRS(teff_ragged_normal_##T, T, true, true)                                                   \
-  static teff_status fill_##T(teff_any_view line, teff_random generator, distribution wanted) {         \
+  static teff_status fill_##T(teff_any_view line, teff_random generator, counter shift,                 \
+                              distribution wanted) {                                                    \
     const teff_index length = line.extent[0],                                                           \
                      blocks = divide_up(length + (teff_index)(generator.position % 2), 2);              \
     return (2 * blocks == length ? (wanted.normal ? teff_normal_##T : teff_uniform_##T)                 \
                                  : (wanted.normal ? teff_ragged_normal_##T : teff_ragged_uniform_##T))( \
         teff_range(0, launches_on_gpu() ? blocks : divide_up(blocks, CPU_GROUP)), teff_as(T, 1, line),  \
-        length, generator, wanted);                                                                     \
+        length, generator, shift, wanted);                                                              \
   }
 
-#define DEFINE_INTEGERS(T)                                                                           \
-  TEFF_KERNEL(teff_integers_##T, (i), each_out(T, number), value(teff_random, generator),            \
-              value(distribution, wanted)) {                                                         \
-    generator.position += (uint64_t)i;                                                               \
-    *number = (T)(wanted.low + teff_random_below(&generator, wanted.limit));                         \
-  }                                                                                                  \
-  static teff_status fill_##T(teff_any_view line, teff_random generator, distribution wanted) {      \
-    return teff_integers_##T(teff_range(0, line.extent[0]), teff_as(T, 1, line), generator, wanted); \
+#define DEFINE_INTEGERS(T)                                                                                  \
+  TEFF_KERNEL(teff_integers_##T, (i), each_out(T, number), value(teff_random, generator),                   \
+              in_array(uint64_t, shift), value(distribution, wanted)) {                                     \
+    teff_random own = for_this_run(generator, shift);                                                       \
+    own.position += (uint64_t)i;                                                                            \
+    *number = (T)(wanted.low + teff_random_below(&own, wanted.limit));                                      \
+  }                                                                                                         \
+  static teff_status fill_##T(teff_any_view line, teff_random generator, counter shift,                     \
+                              distribution wanted) {                                                        \
+    return teff_integers_##T(teff_range(0, line.extent[0]), teff_as(T, 1, line), generator, shift, wanted); \
   }
 
 DEFINE_REALS(float)
@@ -112,6 +132,16 @@ DEFINE_INTEGERS(uint8_t)
 DEFINE_INTEGERS(uint16_t)
 DEFINE_INTEGERS(uint32_t)
 DEFINE_INTEGERS(uint64_t)
+
+static teff_status fill_line(teff_any_view line, teff_random generator, distribution wanted,
+                             line_filler *fill) {
+  if (!is_recording()) return fill(line, generator, (counter){0}, wanted);
+  TEFF_SCOPED counter shift = teff_as(
+      uint64_t, 1, new_temporary(0, teff_element_of(uint64_t), "a random fill's stream", teff_extents(1)));
+  if (!shift.extent[0]) return TEFF_ERROR_MEMORY;
+  TRY(fill(line, generator, shift, wanted));
+  return teff_next_stream(teff_over(shift), shift);
+}
 
 static teff_status fill_view(teff_any_view view, teff_random *generator, distribution wanted,
                              line_filler *fill) {
@@ -123,11 +153,11 @@ static teff_status fill_view(teff_any_view view, teff_random *generator, distrib
     line.extent[0] = count;
     line.stride[0] = 1;
     line.origin[0] = 0;
-    TRY(fill(line, *generator, wanted));
+    TRY(fill_line(line, *generator, wanted, fill));
   } else {
-    line = teff_any_new(TEFF_UNINITIALIZED, teff_any_element(view), "a random fill's temporary",
-                        teff_extents(count));
-    teff_status status = line.extent[0] ? fill(line, *generator, wanted) : TEFF_ERROR_MEMORY;
+    line = new_temporary(TEFF_UNINITIALIZED, teff_any_element(view), "a random fill's temporary",
+                         teff_extents(count));
+    teff_status status = line.extent[0] ? fill_line(line, *generator, wanted, fill) : TEFF_ERROR_MEMORY;
     if (status == TEFF_OK) status = teff_any_copy(view, teff_any_reshape(line, extents_of(shape_of(&view))));
     teff_any_release(&line);
     TRY(status);
@@ -179,7 +209,24 @@ teff_status teff_any_fill_normal(teff_any_view view, teff_random *generator, dou
   return fill_reals("teff_fill_normal", view, generator, mean, deviation, true);
 }
 
-teff_status teff_any_fill_integers(teff_any_view view, teff_random *generator, int64_t low, int64_t high) {
+__extension__ typedef __int128 wide_integer;
+
+typedef struct {
+  char text[32];
+} integer_text;
+
+static integer_text describe_integer(wide_integer number) {
+  integer_text shown;
+  if (number < INT64_MIN || number > UINT64_MAX)
+    snprintf(shown.text, sizeof shown.text, "%.20g", (double)number);
+  else
+    snprintf(shown.text, sizeof shown.text, "%s%" PRIu64, number < 0 ? "-" : "",
+             (uint64_t)(number < 0 ? -number : number));
+  return shown;
+}
+
+teff_status teff_any_fill_integers(teff_any_view view, teff_random *generator, wide_integer low,
+                                   wide_integer high) {
   static line_filler *const fillers[] = {fill_uint8_t, fill_uint16_t, fill_uint32_t, fill_uint64_t};
   teff_element element;
   TRY(take_element("teff_fill_integers", view, generator, &element));
@@ -188,13 +235,15 @@ teff_status teff_any_fill_integers(teff_any_view view, teff_random *generator, i
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "teff_fill_integers: \"%s\" must hold integers; for reals, use teff_fill_uniform",
                       teff_any_label(view));
-  const int64_t largest = highest_integer(element), smallest = lowest_integer(element);
+  const wide_integer smallest = lowest_integer(element);
+  const wide_integer largest =
+      element.kind == TEFF_UNSIGNED ? (wide_integer)ordering_of(element).all : highest_integer(element);
   if (high <= low || low < smallest || high - 1 > largest)
     return teff_raise(TEFF_ERROR_ARGUMENT,
-                      "teff_fill_integers: [%" PRId64 ", %" PRId64
-                      ") is %s \"%s\", whose elements go from %" PRId64 " to %" PRId64,
-                      low, high, high <= low ? "an empty range for" : "too wide for", teff_any_label(view),
-                      smallest, largest);
+                      "teff_fill_integers: [%s, %s) is %s \"%s\", whose elements go from %s to %s",
+                      describe_integer(low).text, describe_integer(high).text,
+                      high <= low ? "an empty range for" : "too wide for", teff_any_label(view),
+                      describe_integer(smallest).text, describe_integer(largest).text);
   const distribution wanted = {.low = (uint64_t)low, .limit = (uint64_t)high - (uint64_t)low};
   return fill_view(view, generator, wanted, fillers[__builtin_ctzll(element.size)]);
 }

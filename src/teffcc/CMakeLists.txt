@@ -4,7 +4,7 @@ include(${CMAKE_CURRENT_SOURCE_DIR}/FindGpuTools.cmake)
 
 function(teff_add_tool target folder)
   add_executable(${target} ${ARGN} common/sections.c common/support.c)
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   # The generator expression keeps multi-configuration generators from adding a subfolder.
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${folder}>)
@@ -31,7 +31,7 @@ file(MAKE_DIRECTORY ${tool_folder})
 function(teff_add_device_part name)
   add_custom_command(OUTPUT ${tool_folder}/${name}.bc
     COMMAND ${TEFF_CLANG} ${ARGN} -O2 -Xclang -disable-llvm-passes -fno-builtin -fno-math-errno -Wall -Wextra
-            -U_FORTIFY_SOURCE -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/include -emit-llvm
+            -U_FORTIFY_SOURCE -D_GNU_SOURCE -I${PROJECT_BINARY_DIR}/include -emit-llvm
             -MD -MF ${CMAKE_CURRENT_BINARY_DIR}/${name}.d
             -c ${CMAKE_CURRENT_SOURCE_DIR}/device/${name}.c -o ${tool_folder}/${name}.bc
     DEPENDS device/${name}.c DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d VERBATIM)

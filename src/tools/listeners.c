@@ -48,6 +48,7 @@ static void turn_off(void) {
 }
 
 static void close_at_exit(void) {
+  if (core_is_locked_here()) return;
   lock_core();
   end_open_regions();
   stop_tools();

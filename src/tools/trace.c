@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Not a FILE, whose buffer a child of fork would write a second time. The buffer is written between events,
@@ -137,7 +138,7 @@ static void write_event(const event *one) {
   const char *category = one->kind == EVENT_REGION     ? "region"
                          : one->kind == EVENT_TRANSFER ? "transfer"
                                                        : "kernel";
-  put(",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"cat\":\"%s\",", process, (int)gettid(), category);
+  put(",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"cat\":\"%s\",", process, (int)syscall(SYS_gettid), category);
   put_name(one->name);
   put_time("ts", one->began);
   put_time("dur", one->ended - one->began);

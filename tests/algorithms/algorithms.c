@@ -58,16 +58,20 @@ static void check_sums(uint64_t *seed, sample *terms) {
 DEFINE_TEST(sums_agree_with_a_loop) { for_samples(FEW_SMALL, check_sums); }
 
 static void check_extrema(uint64_t *seed __attribute__((unused)), sample *items) {
-  for (int greatest = 0; greatest < 2; greatest++) {
+  for (int flags = 0; flags <= (TEFF_GREATEST | TEFF_SKIP_NAN); flags++) {
     teff_index best = -1;
     for (teff_index i = 0; i < items->count; i++) {
-      const long double sign = greatest ? -1 : 1, number = sign * number_at(items, i);
+      const long double sign = flags & TEFF_GREATEST ? -1 : 1, number = sign * number_at(items, i);
+      if (isnan(number) && !(flags & TEFF_SKIP_NAN)) {
+        best = i;
+        break;
+      }
       if (best < 0 ? !isnan(number) : number < sign * number_at(items, best)) best = i;
     }
     uint64_t value = 0;
-    teff_any_extremum(items->view, greatest, &value);
+    teff_any_extremum(items->view, flags, &value);
     assert_int_equal(value, best < 0 ? 0 : items->bits[best]);
-    assert_int_equal(teff_any_extremum_index(items->view, greatest),
+    assert_int_equal(teff_any_extremum_index(items->view, flags),
                      best < 0 ? INT64_MAX : items->origin + best);
   }
 }
@@ -191,9 +195,9 @@ DEFINE_TEST(special_values_follow_the_rules) {
   const teff_view(double, 1) nans = teff_slice(x, 0, 3, 5), nothing = {0};
   assert_true(teff_equal(teff_slice(x, 0, 1, 2), teff_slice(x, 0, 2, 3)));
   assert_false(teff_equal(nans, nans));
-  assert_int_equal(teff_maximum_index(x), 1);
-  assert_int_equal(teff_minimum_index(nans), INT64_MAX);
-  assert_true(teff_minimum(nans) == INFINITY && teff_maximum(nothing) == -INFINITY);
+  assert_int_equal(teff_maximum_number_index(x), 1);
+  assert_int_equal(teff_minimum_number_index(nans), INT64_MAX);
+  assert_true(teff_minimum_number(nans) == INFINITY && teff_maximum(nothing) == -INFINITY);
   assert_exactly(teff_sum(nothing), 0);
   assert_true(teff_equal(nothing, nothing));
   assert_int_equal(teff_unique(x, x), 3);
@@ -282,7 +286,7 @@ DEFINE_TEST(padding_does_not_make_structs_differ) {
     items[k].mass = 2;
   }
   TEFF_SCOPED teff_view(padded, 1) all = teff_wrap(padded, "all", items, 4);
-#if __has_builtin(__builtin_clear_padding)
+#ifdef TEFF_MASK_SHOWS_PADDING_
   assert_true(teff_equal(teff_slice(all, 0, 0, 2), teff_slice(all, 0, 1, 3)));
   assert_false(teff_equal(teff_slice(all, 0, 0, 2), teff_slice(all, 0, 2, 4)));
   assert_int_equal(teff_unique(all, all), 2);

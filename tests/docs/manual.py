@@ -14,7 +14,7 @@ from support import *
 
 PAGES = [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/*.md"))]
 WARNINGS = "-Wall -Wextra -Werror"
-PRELUDE = "".join(f"#include <{name}.h>\n" for name in ["math", "stdio", "stdlib", "teff"])
+PRELUDE = "".join(f"#include <{name}.h>\n" for name in ["math", "stdio", "stdlib"])
 BLOCK = re.compile(r"(?m)^(?:<!-- (?P<note>.*?) *-->\n)?```(?P<language>\w*)\n(?P<text>(?s:.*?))^```$")
 
 
@@ -60,7 +60,8 @@ class Manual(TeffccTest):
     def test_fragments(self):
         for page in PAGES:
             parts = [(note, text) for note, text, _ in c_blocks(page) if not is_program(text)]
-            source = PRELUDE
+            # A page that shows its includes must show all that it needs of Teff.
+            source = PRELUDE if parts and "#include <teff" in parts[0][1] else PRELUDE + "#include <teff.h>\n"
             for number, (note, text) in enumerate(parts):
                 parameters = note.partition(":")[2] or "void"
                 source += f"void part{number}({parameters}) {{\n{text}}}\n" if note.startswith("statements") else text

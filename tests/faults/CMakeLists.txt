@@ -11,7 +11,7 @@ endfunction()
 teff_add_fault_test(kernels failing_kernels.c)
 teff_add_fault_test(others others.c)
 teff_add_fault_test(soak soak.c)
-add_test(NAME faults-abi-stamp COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/abi_stamp.cmake)
+
 
 teff_add_fault_test(full-gpu full_gpu.c)
 set_tests_properties(faults-full-gpu.cuda PROPERTIES RUN_SERIAL ON)

@@ -147,7 +147,16 @@ DEFINE_TEST(the_locale_does_not_matter) {
   assert_exactly(value, 3);
 }
 
+DEFINE_TEST(one_name_in_two_cases_is_refused) {
+  assert_refused("exp(-x/X)", "character 8", "\"x\" and \"X\"");
+  assert_refused("Y_ADD_x*y", "\"Y\" and \"y\"");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_formula_new_with("Re + RE", NULL, &(teff_constant){"re", 1}, 1),
+               "\"Re\" and \"RE\"");
+  assert_value("X*X + Sin(pi) - SIN(PI)", 4);
+}
+
 RUN_TESTS(TEST(precedence_is_the_usual), TEST(numbers_names_and_blanks_are_free_in_form),
           TEST(trusts_spellings_work), TEST(what_has_two_readings_is_refused),
           TEST(variables_and_constants_have_any_names), TEST(an_error_points_at_the_place),
-          TEST(input_works_up_to_each_limit_and_is_refused_past_it), TEST(the_locale_does_not_matter))
+          TEST(input_works_up_to_each_limit_and_is_refused_past_it), TEST(the_locale_does_not_matter),
+          TEST(one_name_in_two_cases_is_refused))

@@ -78,7 +78,7 @@ static void play(uint64_t seed, const memory *s) {
     case 8:
     case 9: fold(range, a, number); break;
     case 10:
-    case 11: swap(range, a_or_b, b); break;
+    case 11: swap(range, a, b); break;
     case 12:
     case 13:
     case 14:

@@ -2,6 +2,10 @@ teff_add_test(ranges ranges.c)
 teff_add_test(roles roles.c)
 teff_add_test(reductions reductions.c)
 teff_add_test(loops loops.c)
+teff_add_test(array-types array_types.c)
+teff_add_test(nan nan.c)
+teff_add_test(thread-state thread_state.c)
+teff_add_test(misuse misuse.c)
 teff_add_test(vector-math vector_math.c)
 
 # With no optimization a kernel has only its general loop, which must then serve every tile.

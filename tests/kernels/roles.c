@@ -191,6 +191,19 @@ DEFINE_TEST(failures_end_the_program_and_name_the_kernel) {
   assert_non_null(strstr(output, backend_is("cuda") ? "kernel doomed failed" : "doomed"));
 }
 
+TEFF_KERNEL(trade, (i), each_inout(int, a), each_inout(int, b)) { ++*a, --*b; }
+TEFF_KERNEL(log_step, (i), each_inout(int, now), each_out(int, history)) { *history = ++*now; }
+
+DEFINE_TEST(one_view_in_two_written_each_roles_is_refused) {
+  TEFF_SCOPED teff_view(int, 1) x = teff_new(int, "numbers", 10);
+  assert_error(TEFF_ERROR_ARGUMENT, trade(teff_over(x), x, x), "a and b", "\"numbers\"", "would be lost");
+  assert_error(TEFF_ERROR_ARGUMENT, log_step(teff_range(0, 5), x, teff_slice(x, 0, 0, 5)), "would be lost");
+  assert_int_equal(teff_get(x, 0), 0);
+  trade(teff_range(0, 5), x, teff_slice(x, 0, 5, 10));
+  assert_true(teff_get(x, 4) == 1 && teff_get(x, 5) == -1);
+}
+
 RUN_TESTS(TEST(whole_views), TEST(each_roles_with_structs_and_early_return),
           TEST(arrays_scalars_and_any_names), TEST(from_no_roles_to_32), TEST(allowed_overlaps),
-          TEST(refused_overlaps), TEST(overlap_is_exact), TEST(failures_end_the_program_and_name_the_kernel))
+          TEST(refused_overlaps), TEST(overlap_is_exact), TEST(failures_end_the_program_and_name_the_kernel),
+          TEST(one_view_in_two_written_each_roles_is_refused))

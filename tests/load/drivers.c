@@ -40,14 +40,14 @@ DEFINE_TEST(with_no_driver_or_no_gpu_the_cpu_runs_quietly) {
 
 DEFINE_TEST(with_an_unfit_driver_or_gpu_the_cpu_runs_after_a_warning) {
   assert_cpu_takes_over(MOCKS "/ancient", NULL, "driver is too old, as it lacks", true);
-  assert_cpu_takes_over(EMULATOR, "TEFF_EMULATE_VERSION=11060", "for CUDA 11.6; Teff needs one for CUDA 11.7",
+  assert_cpu_takes_over(EMULATOR, "TEFF_EMULATE_VERSION=11080", "for CUDA 11.8; Teff needs one for CUDA 12.0",
                         true);
   assert_cpu_takes_over(EMULATOR, "TEFF_EMULATE_INIT_ERROR=803", "offers no GPU", true);
   assert_cpu_takes_over(EMULATOR, "TEFF_EMULATE_CAPABILITY=6", "GPU 0 is too old", true);
 }
 
 DEFINE_TEST(the_oldest_driver_that_fits_is_used) {
-  assert_int_equal(run_with(EMULATOR, "TEFF_EMULATE_VERSION=11070", "TEFF_BACKEND="), 0);
+  assert_int_equal(run_with(EMULATOR, "TEFF_EMULATE_VERSION=12000", "TEFF_BACKEND="), 0);
   assert_string_equal(output, "45 on cuda\n");
 }
 

@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -154,13 +156,63 @@ static void outlive_main(void) {
   pthread_exit(NULL);
 }
 
+static longs kept;
+static teff_graph *kept_graph;
+
+static void clean_up(void) {
+  teff_graph_free(kept_graph);
+  teff_release(&kept);
+  teff_shutdown();
+}
+
+/* NOLINTNEXTLINE(bugprone-signal-handler): countless solvers do this */
+static void exit_now(int number __attribute__((unused))) { exit(CHOSEN_STATUS); }
+
+TEFF_KERNEL(step, (i), each_inout(long, x)) { ++*x; }
+
+/* After a second thread has called Teff, its lock is an ordinary one. */
+static void exit_from_a_signal_handler(void) {
+  const long delay = strtol(getenv("DELAY"), NULL, 10); /* NOLINT(clang-analyzer-core.NonNullParamChecker) */
+  pthread_t thread;
+  kept = teff_new(long, "kept", delay % 3 ? 16 : LENGTH);
+  if (delay % 2 && pthread_create(&thread, NULL, launch_once, NULL) == 0) pthread_join(thread, NULL);
+  teff_graph_begin();
+  step(teff_over(kept), kept);
+  kept_graph = teff_graph_end();
+  atexit(clean_up);
+  signal(SIGVTALRM, exit_now);
+  for (int round = 0;; round++) {
+    raised(kept);
+    teff_graph_run(kept_graph);
+    teff_get(kept, 1);
+    teff_wait();
+    if (round == 10) setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = delay}, NULL);
+  }
+}
+
+/* It is registered before Teff starts, and so runs after the exit handlers of Teff and of the driver. */
+static void launch_late(void) {
+  teff_on_error(note, NULL);
+  const long total = raised(kept);
+  require(backend_is("cuda") ? strstr(message, "driver has shut down") != NULL : total == 2L * LENGTH,
+          message);
+  require(teff_release(&kept) == TEFF_OK, "the release");
+}
+
+static void launch_after_main(void) {
+  atexit(launch_late);
+  kept = teff_new(long, "kept", LENGTH);
+  raised(kept);
+}
+
 void run_child(const char *scenario) {
   static const struct {
     const char *name;
     void (*run)(void);
   } scenarios[] = {{"fork before", fork_before_the_start}, {"fork between", fork_between_launches},
                    {"fork during", fork_during_a_launch},  {"thread exits", exit_from_another_thread},
-                   {"kernel exits", exit_from_a_kernel},   {"outlive main", outlive_main}};
+                   {"kernel exits", exit_from_a_kernel},   {"outlive main", outlive_main},
+                   {"signal", exit_from_a_signal_handler}, {"after main", launch_after_main}};
   alarm(HUNG_SECONDS);
   sem_init(&arrived, 0, 0);
   sem_init(&may_go_on, 0, 0);
@@ -211,7 +263,20 @@ DEFINE_TEST(teffs_threads_end_with_the_programs) {
   assert_ends_with(0, "outlive main", NULL);
 }
 
+/* A sanitizer reports exit in a handler, or may hold a lock of its own there. */
+DEFINE_TEST(a_signal_handler_may_exit_in_the_middle_of_a_call) {
+  if (dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__asan_init")) skip();
+  for (int run = 0; run < 18; run++) {
+    char delay[32];
+    snprintf(delay, sizeof delay, "DELAY=%d", 1000 + 1001 * run);
+    assert_ends_with(CHOSEN_STATUS, "signal", delay);
+  }
+}
+
+DEFINE_TEST(a_launch_after_main_works_or_names_the_cause) { assert_ends_with(0, "after main", NULL); }
+
 RUN_TESTS(TEST(a_fork_before_the_first_use_gives_two_whole_programs),
           TEST(a_child_of_fork_goes_on_or_is_refused_the_gpu),
           TEST(a_child_of_fork_is_told_of_a_half_written_view), TEST(any_thread_may_exit_while_others_launch),
-          TEST(teffs_threads_end_with_the_programs))
+          TEST(teffs_threads_end_with_the_programs), TEST(a_signal_handler_may_exit_in_the_middle_of_a_call),
+          TEST(a_launch_after_main_works_or_names_the_cause))

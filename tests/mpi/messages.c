@@ -3,6 +3,7 @@
 
 #include <complex.h>
 #include <limits.h>
+#include <math.h>
 
 #define WORLD MPI_COMM_WORLD
 
@@ -161,6 +162,19 @@ DEFINE_TEST(allreduce_combines_by_index) {
   teff_fill(bits, (uint8_t)(1 << own_rank));
   teff_mpi_allreduce(bits, MPI_BOR, WORLD);
   assert_int_equal(teff_get(bits, 2), (1 << rank_count) - 1);
+}
+
+DEFINE_TEST(a_nan_on_any_rank_reaches_every_minimum_and_maximum) {
+  TEFF_SCOPED teff_view(double, 0) change = teff_new(double, "change");
+  TEFF_SCOPED teff_view(float, 1) lowest = teff_new(float, "lowest", 40);
+  for (int spoilt = 0; spoilt < rank_count; spoilt++) {
+    teff_fill(change, own_rank == spoilt ? NAN : own_rank);
+    teff_fill(lowest, own_rank + 5);
+    if (own_rank == spoilt) teff_set(lowest, 3, NAN);
+    teff_mpi_allreduce(change, MPI_MAX, WORLD);
+    teff_mpi_allreduce(lowest, MPI_MIN, WORLD);
+    assert_true(isnan(teff_get(change)) && isnan(teff_get(lowest, 3)) && teff_get(lowest, 4) == 5);
+  }
 }
 
 DEFINE_TEST(allreduce_refuses_views_that_differ) {
@@ -373,6 +387,7 @@ DEFINE_TEST(bad_arguments_are_refused) {
 RUN_TESTS_ON_RANKS(TEST(any_layout_reaches_any_other), TEST(the_other_end_may_be_plain_mpi),
                    TEST(only_the_window_leaves_the_device), TEST(a_users_type_goes_as_bytes),
                    TEST(empty_views_and_null_ranks_move_nothing), TEST(allreduce_combines_by_index),
+                   TEST(a_nan_on_any_rank_reaches_every_minimum_and_maximum),
                    TEST(allreduce_refuses_views_that_differ), TEST(a_message_of_another_size_is_refused),
                    TEST(a_message_for_an_open_view_is_kept), TEST(bad_arguments_are_refused),
                    TEST(allreduce_that_one_rank_refuses_leaves_none_waiting),

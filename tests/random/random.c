@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 TEFF_KERNEL(philox, (i), in(uint64_t, 2, given), inout(uint64_t, 2, blocks)) {
   const teff_words_ block =
@@ -191,8 +192,61 @@ DEFINE_TEST(a_refused_fill_changes_neither_view_nor_generator) {
   assert_exactly(teff_get(singles, 0) + (float)teff_get(bytes, 0), 0);
 }
 
+DEFINE_TEST(integers_reach_the_ends_of_64_bits) {
+  teff_random generator = teff_random_stream(5, 0), same = generator;
+  TEFF_SCOPED teff_view(uint64_t, 1) bits = teff_new(uint64_t, "bits", 100);
+  teff_fill_integers(bits, &generator, 0, UINT64_MAX);
+  for (int i = 0; i < 100; i++) assert_int_equal(teff_get(bits, i), teff_random_below(&same, UINT64_MAX));
+  teff_fill_integers(bits, &generator, UINT64_MAX - 1, UINT64_MAX);
+  assert_int_equal(teff_get(bits, 99), UINT64_MAX - 1);
+  TEFF_SCOPED teff_view(int64_t, 1) numbers = teff_new(int64_t, "numbers", 1);
+  assert_error(TEFF_ERROR_ARGUMENT, teff_fill_integers(numbers, &generator, -5, UINT64_MAX),
+               "[-5, 18446744073709551615) is too wide");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_fill_integers(bits, &generator, -1, 1),
+               "from 0 to 18446744073709551615");
+}
+
+static void fill_in_every_way(teff_view(double, 2) reals, teff_view(uint64_t, 1) bits,
+                              teff_random *generator) {
+  teff_fill_normal(teff_pick(reals, 0, 0), generator, 0, 1);
+  teff_fill_uniform(teff_step(teff_pick(reals, 0, 1), 0, -1), generator, 0, 1);
+  teff_fill_integers(bits, generator, 0, UINT64_MAX);
+}
+
+static int compare_words(const void *a, const void *b) {
+  return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+DEFINE_TEST(a_recorded_fill_draws_new_numbers_in_each_run) {
+  enum { LENGTH = 33, RUNS = 3 };
+  TEFF_SCOPED teff_view(double, 2) reals = teff_new(double, "reals", 2, LENGTH);
+  TEFF_SCOPED teff_view(uint64_t, 1) bits = teff_new(uint64_t, "bits", LENGTH);
+  teff_random generator = teff_random_stream(8, 0), unrecorded = generator;
+  teff_graph_begin();
+  fill_in_every_way(reals, bits, &generator);
+  teff_graph *graph = teff_graph_end();
+  /* The runs, then what the generator gives next, then what it would have given first. */
+  uint64_t drawn[RUNS + 2][3 * LENGTH];
+  for (int round = 0; round < RUNS + 2; round++) {
+    if (round < RUNS)
+      teff_graph_run(graph);
+    else
+      fill_in_every_way(reals, bits, round == RUNS ? &generator : &unrecorded);
+    memcpy(drawn[round], teff_open_read(reals, TEFF_HOST).data, sizeof(double[2][LENGTH]));
+    memcpy(drawn[round] + 2L * LENGTH, teff_open_read(bits, TEFF_HOST).data, sizeof(uint64_t[LENGTH]));
+    teff_close(reals);
+    teff_close(bits);
+  }
+  teff_graph_free(graph);
+  assert_memory_equal(drawn[0], drawn[RUNS + 1], sizeof *drawn);
+  uint64_t all[(RUNS + 1) * 3 * LENGTH];
+  qsort(memcpy(all, drawn, sizeof all), sizeof all / sizeof *all, sizeof *all, compare_words);
+  for (size_t k = 1; k < sizeof all / sizeof *all; k++) assert_true(all[k - 1] != all[k]);
+}
+
 RUN_TESTS(TEST(philox_gives_the_published_vectors), TEST(a_kernel_draws_the_hosts_bits),
           TEST(a_draw_depends_only_on_its_position), TEST(normal_deviates_are_box_and_mullers_to_rounding),
           TEST(fills_have_their_distributions), TEST(below_is_even_for_any_limit),
           TEST(a_fill_is_the_next_draws_in_row_major_order), TEST(ranges_are_half_open_and_may_span_the_type),
-          TEST(a_refused_fill_changes_neither_view_nor_generator))
+          TEST(a_refused_fill_changes_neither_view_nor_generator), TEST(integers_reach_the_ends_of_64_bits),
+          TEST(a_recorded_fill_draws_new_numbers_in_each_run))

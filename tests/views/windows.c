@@ -179,9 +179,26 @@ DEFINE_TEST(bad_windows_and_indices_are_refused) {
   assert_int_equal(sum_in_kernel(teff_reshape(table, 12)), 12);
 }
 
+DEFINE_TEST(a_native_layout_reshapes_only_where_the_order_cannot_matter) {
+  TEFF_SCOPED teff_view(int, 2) table = teff_new_with(TEFF_NATIVE_LAYOUT, int, "table", 2, 3);
+  TEFF_SCOPED teff_view(int, 1) line = teff_new_with(TEFF_NATIVE_LAYOUT, int, "line", 6);
+  TEFF_SCOPED teff_view(int, 2) columns =
+      teff_new_with(TEFF_NATIVE_LAYOUT | TEFF_COLUMN_MAJOR, int, "columns", 2, 3);
+  teff_set(table, 0, 1, 5);
+  teff_set(columns, 0, 1, 5);
+  assert_int_equal(teff_get(teff_reshape(table, 2, 1, 3), 0, 0, 1), 5);
+  assert_int_equal(teff_get(teff_reshape(teff_slice(table, 0, 0, 1), 3), 1), 5);
+  assert_int_equal(teff_get(teff_reshape(columns, 6), 2), 5);
+  assert_error(TEFF_ERROR_ARGUMENT, teff_reshape(table, 6), "\"table\"", "follows the back end");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_reshape(line, 2, 3), "follows the back end");
+  teff_resize(&table, 3, 4);
+  assert_error(TEFF_ERROR_ARGUMENT, teff_reshape(table, 4, 3), "follows the back end");
+}
+
 RUN_TESTS(TEST(rank_0), TEST(rank_1), TEST(rank_2), TEST(rank_3), TEST(rank_4), TEST(rank_5), TEST(rank_6),
           TEST(rank_7), TEST(rank_8), TEST(windows_of_every_rank_name_the_right_elements),
           TEST(typed_windows_compose), TEST(layouts_have_their_strides),
           TEST(origins_reach_kernels_spans_and_slices), TEST(reshape_splits_and_merges_what_is_evenly_spaced),
           TEST(empty_views_and_windows_are_legal), TEST(bad_extents_are_refused),
-          TEST(bad_windows_and_indices_are_refused))
+          TEST(bad_windows_and_indices_are_refused),
+          TEST(a_native_layout_reshapes_only_where_the_order_cannot_matter))

@@ -108,7 +108,21 @@ DEFINE_TEST(bad_wraps_are_refused) {
   assert_int_equal(sum_in_kernel(empty), 0);
 }
 
+DEFINE_TEST(a_const_array_can_be_wrapped_and_only_read) {
+  static const int table[2][3] = {{1, 2, 3}, {4, 5, 6}};
+  TEFF_SCOPED ints wrapped = teff_wrap(int, "table", table, 6), copy = teff_new(int, "copy", 6);
+  assert_int_equal(sum_in_kernel(wrapped), 21);
+  teff_copy(copy, wrapped);
+  assert_error(TEFF_ERROR_ARGUMENT, add_to(wrapped, 1), "\"table\"", "const array");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_set(wrapped, 0, 1), "teff_set", "const array");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_fill(wrapped, 1), "teff_fill", "const array");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_copy(wrapped, copy), "teff_copy", "const array");
+  assert_error(TEFF_ERROR_ARGUMENT, teff_open_write(wrapped, TEFF_DEVICE), "const array");
+  assert_int_equal(teff_evict(wrapped, TEFF_DEVICE), TEFF_OK);
+  assert_int_equal(sum_on_host(wrapped) + sum_on_host(copy), 42);
+}
+
 RUN_TESTS(TEST(release_brings_the_array_up_to_date), TEST(the_gaps_of_a_strided_array_stay_the_users),
           TEST(neighbouring_and_interleaved_wraps_make_many_round_trips),
           TEST(an_array_is_only_as_aligned_as_its_type), TEST(a_device_array_is_used_in_place_and_given_back),
-          TEST(bad_wraps_are_refused))
+          TEST(bad_wraps_are_refused), TEST(a_const_array_can_be_wrapped_and_only_read))

@@ -5,11 +5,15 @@
 #include "../range.h"
 #include "gpu_code.h"
 
-TEFF_BEGIN_C_
+/* The build makes this header. An editor can read the source tree without it, but no library takes such a
+ * kernel. */
+#if __has_include("abi_stamp.h")
+#include "abi_stamp.h"
+#else
+#define TEFF_ABI_ (-1)
+#endif
 
-/* A checksum of this file and gpu_abi.h, which the test faults-abi-stamp keeps true. Each kernel carries it,
- * so that a library which was built from other headers refuses the kernel. */
-enum { TEFF_ABI_ = 0xc209b23 };
+TEFF_BEGIN_C_
 
 enum {
   TEFF_VALUE_,
@@ -23,6 +27,12 @@ enum {
   TEFF_BUNDLE_
 };
 
+/* The numbers that a built-in operation folds, which lie at the start of its partial result. */
+typedef struct {
+  uint8_t kind, size; /* a teff_kind, in which TEFF_SIGNED stands for any integer */
+  uint16_t count;
+} teff_numbers_;
+
 /* A role of a kernel, or a field of a bundle. */
 typedef struct teff_role_ {
   const char *name;
@@ -32,6 +42,7 @@ typedef struct teff_role_ {
   uint32_t source; /* a result's offset in the partial, or a field's offset in the caller's bundle */
   uint32_t count;  /* of the views in an array */
   const struct teff_role_ *fields;
+  teff_numbers_ numbers; /* of a result. With a TEFF_REDUCER, their kind is TEFF_OPAQUE */
 } teff_role_;
 
 enum {
@@ -84,7 +95,7 @@ enum { TEFF_BASELINE_, TEFF_AVX2_, TEFF_AVX512_ };
 enum { TEFF_MAX_PARTIAL_ = 2048, TEFF_MAX_COLLECTIVE_ = 128 };
 
 typedef struct {
-  teff_index at[TEFF_MAX_INDICES];
+  teff_index at_[TEFF_MAX_INDICES];
 } teff_point_;
 
 /* A helper function can use the team calls if it has a parameter `teff_team teff_this_team`. */
@@ -103,15 +114,15 @@ typedef struct {
 
 enum { TEFF_MERGED_BITS_ = 21, TEFF_RECIPROCAL_BITS_ = 2 * TEFF_MERGED_BITS_ };
 
-/* `count` iterations of the box from `begin` to `end`, from `start` on. order[0] is the fastest axis. */
+/* `count_` iterations of the box from `begin_` to `end_`, from `start_` on. order_[0] is the fastest axis. */
 typedef struct {
-  teff_point_ start, begin, end;
-  teff_index count;
-  uint8_t order[TEFF_MAX_INDICES];
-  uint8_t layout, instructions, final;
-  uint8_t strategy; /* of every scatter target, in a ROW or COLUMN loop: TEFF_SCATTER_PLAIN or _PRIVATE */
-  uint8_t fresh;    /* the partial holds nothing yet; not for CHECKED */
-  teff_team team;
+  teff_point_ start_, begin_, end_;
+  teff_index count_;
+  uint8_t order_[TEFF_MAX_INDICES];
+  uint8_t layout_, instructions_, final_;
+  uint8_t strategy_; /* of every scatter target, in a ROW or COLUMN loop: TEFF_SCATTER_PLAIN or _PRIVATE */
+  uint8_t fresh_;    /* the partial holds nothing yet; not for CHECKED */
+  teff_team team_;
   teff_index number; /* of the first iteration, in a MERGED loop */
   teff_merged_axis_ merged[TEFF_MAX_INDICES];
 } teff_tile_;
@@ -122,13 +133,14 @@ typedef struct {
   int32_t distrust; /* how many more launches must not lower `cost` */
   uint32_t flags;
   int32_t unevenness; /* rises with each launch whose CPU shares were uneven, and falls with each other */
+  uint64_t debug_launches;
   uint64_t session;
   void *loaded;
 } teff_memo_;
 
 typedef struct {
   const char *name;
-  int abi; /* these two never move */
+  int abi; /* TEFF_ABI_, so that a library from other headers refuses the kernel. These two never move */
   int traits, rank;
   const teff_role_ *roles;             /* up to one with no name */
   size_t block_size, arguments_offset; /* the block is a teff_gpu_head_ and then the arguments */
@@ -143,18 +155,24 @@ typedef struct {
   teff_memo_ *memo;
 } teff_kernel_;
 
-/* `arguments` holds the address of what the caller passed for each role. */
+/* `arguments` holds the address of what the caller passed for each role, or NULL for a result pointer that is
+ * known to point to too little memory. */
 TEFF_API_ teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range,
                                    const void *const *arguments);
 
-/* What one iteration knows besides its indices. Those before `team` are compile-time constants. */
+/* A CHECKED iteration shows its body each single value in the place that teff_lend_ gives, where the debug
+ * back end sees a stray index or write. teff_reclaim_ then copies the writable ones back. */
+TEFF_API_ void *teff_lend_(const void *cell, size_t size, const char *role, int writable);
+TEFF_API_ void teff_reclaim_(void);
+
+/* What one iteration knows besides its indices. Those before `team_` are compile-time constants. */
 typedef struct {
-  int layout, final, chained;
-  int merged;   /* on a GPU: the element of every each_ role is at `distance` */
-  int strategy; /* of every scatter target, or 0 if each has its own */
-  teff_team team;
-  char *scratch;
-  teff_index distance; /* on the CPU, in elements from the start of the row */
+  int layout_, final_, chained_;
+  int merged_;   /* on a GPU: the element of every each_ role is at `distance_` */
+  int strategy_; /* of every scatter target, or 0 if each has its own */
+  teff_team team_;
+  char *scratch_;
+  teff_index distance_; /* on the CPU, in elements from the start of the row */
 } teff_context_;
 
 TEFF_INLINE_ teff_context_ teff_context_of_(int layout, int final) {
@@ -171,9 +189,9 @@ TEFF_INLINE_ int teff_axis_(int layout, int rank, const uint8_t *order, int posi
 
 /* Constant subscripts keep a point in registers even when `axis` is known only at run time. */
 TEFF_INLINE_ teff_point_ teff_moved_(const teff_point_ *from, int axis, teff_index distance) {
-  teff_point_ to = {{from->at[0] + (axis == 0) * distance, from->at[1] + (axis == 1) * distance,
-                     from->at[2] + (axis == 2) * distance, from->at[3] + (axis == 3) * distance,
-                     from->at[4] + (axis == 4) * distance, from->at[5] + (axis == 5) * distance}};
+  teff_point_ to = {{from->at_[0] + (axis == 0) * distance, from->at_[1] + (axis == 1) * distance,
+                     from->at_[2] + (axis == 2) * distance, from->at_[3] + (axis == 3) * distance,
+                     from->at_[4] + (axis == 4) * distance, from->at_[5] + (axis == 5) * distance}};
   return to;
 }
 

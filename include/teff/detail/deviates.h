@@ -61,6 +61,10 @@ TEFF_INLINE_ uint64_t teff_bits_of_(double real) {
   return bits;
 }
 
+/* -fsingle-precision-constant would round a constant with no suffix to a float. */
+#define TEFF_DOUBLE_(constant) ((double)constant##L)
+#define TEFF_ONE_OVER_(integer) (1 / (double)(integer))
+
 /* The top 52 bits as a number in [1, 2). */
 TEFF_INLINE_ double teff_one_to_two_(uint64_t bits) { return teff_real_of_(bits >> 12 | teff_bits_of_(1)); }
 
@@ -73,7 +77,8 @@ TEFF_INLINE_ double teff_polynomial_(double point, const double *coefficients, i
 
 /* For a divisor from 1.7 to 2.42, by Newton's method from a straight line. A GPU's division would branch. */
 TEFF_INLINE_ double teff_quotient_(double dividend, double divisor) {
-  double reciprocal = __builtin_fma(-0.239, divisor, 0.985);
+  double reciprocal =
+      __builtin_fma(-TEFF_DOUBLE_(0x1.e978d4fdf3b64p-3), divisor, TEFF_DOUBLE_(0x1.f851eb851eb85p-1));
   _Pragma("GCC unroll 3") for (int turn = 0; turn < 3; turn++) reciprocal =
       __builtin_fma(__builtin_fma(-divisor, reciprocal, 1), reciprocal, reciprocal);
   const double quotient = dividend * reciprocal;
@@ -83,15 +88,23 @@ TEFF_INLINE_ double teff_quotient_(double dividend, double divisor) {
 /* -2 log(number), for a number in (0, 1). With number = 2^exponent m, and m within a factor of sqrt(2) of 1,
  * log(m) = 2 atanh((m - 1) / (m + 1)). */
 TEFF_INLINE_ double teff_minus_two_log_(double number) {
-  const double atanh_series[] = {1,       1. / 3,  1. / 5,  1. / 7,  1. / 9,
-                                 1. / 11, 1. / 13, 1. / 15, 1. / 17, 1. / 19};
-  const double two_to_52 = 4503599627370496.0;
+  const double atanh_series[] = {1,
+                                 TEFF_ONE_OVER_(3),
+                                 TEFF_ONE_OVER_(5),
+                                 TEFF_ONE_OVER_(7),
+                                 TEFF_ONE_OVER_(9),
+                                 TEFF_ONE_OVER_(11),
+                                 TEFF_ONE_OVER_(13),
+                                 TEFF_ONE_OVER_(15),
+                                 TEFF_ONE_OVER_(17),
+                                 TEFF_ONE_OVER_(19)};
+  const double two_to_52 = (double)(UINT64_C(1) << 52);
   const uint64_t biased =
-      (teff_bits_of_(number) + (teff_bits_of_(1) - teff_bits_of_(0.7071067811865476))) >> 52;
+      (teff_bits_of_(number) + (teff_bits_of_(1) - teff_bits_of_(TEFF_DOUBLE_(0x1.6a09e667f3bcdp-1)))) >> 52;
   const double exponent = teff_real_of_(biased | teff_bits_of_(two_to_52)) - (two_to_52 + 1023);
   const double mantissa = teff_real_of_(teff_bits_of_(number) - ((biased - 1023) << 52));
   const double ratio = teff_quotient_(mantissa - 1, mantissa + 1);
-  return __builtin_fma(exponent, -2 * 0.6931471805599453,
+  return __builtin_fma(exponent, -2 * TEFF_DOUBLE_(0x1.62e42fefa39efp-1),
                        -4 * ratio * teff_polynomial_(ratio * ratio, atanh_series, 10));
 }
 
@@ -111,18 +124,24 @@ TEFF_INLINE_ double teff_squared_radius_(uint64_t bits) {
 /* The bits of a random point on a circle. The angle lies within an eighth of a turn, where short series
  * suffice, and two spare bits mirror it into the rest of the circle. */
 TEFF_INLINE_ teff_words_ teff_on_circle_(double radius, uint64_t bits) {
-  const double sine_series[] = {1,           -1. / 6,        1. / 120,        -1. / 5040,
-                                1. / 362880, -1. / 39916800, 1. / 6227020800, -1. / 1307674368000};
+  const double sine_series[] = {1,
+                                TEFF_ONE_OVER_(-6),
+                                TEFF_ONE_OVER_(120),
+                                TEFF_ONE_OVER_(-5040),
+                                TEFF_ONE_OVER_(362880),
+                                TEFF_ONE_OVER_(-39916800),
+                                TEFF_ONE_OVER_(6227020800),
+                                TEFF_ONE_OVER_(-1307674368000)};
   const double cosine_series[] = {1,
-                                  -1. / 2,
-                                  1. / 24,
-                                  -1. / 720,
-                                  1. / 40320,
-                                  -1. / 3628800,
-                                  1. / 479001600,
-                                  -1. / 87178291200,
-                                  1. / 20922789888000};
-  const double angle = (teff_one_to_two_(bits) - 1.5) * 1.5707963267948966;
+                                  TEFF_ONE_OVER_(-2),
+                                  TEFF_ONE_OVER_(24),
+                                  TEFF_ONE_OVER_(-720),
+                                  TEFF_ONE_OVER_(40320),
+                                  TEFF_ONE_OVER_(-3628800),
+                                  TEFF_ONE_OVER_(479001600),
+                                  TEFF_ONE_OVER_(-87178291200),
+                                  TEFF_ONE_OVER_(20922789888000)};
+  const double angle = (teff_one_to_two_(bits) - 1.5) * TEFF_DOUBLE_(0x1.921fb54442d18p+0);
   const uint64_t sine = teff_bits_of_(radius * angle * teff_polynomial_(angle * angle, sine_series, 8));
   const uint64_t cosine = teff_bits_of_(radius * teff_polynomial_(angle * angle, cosine_series, 9));
   const uint64_t mirror = (bits & 2 ? sine ^ cosine : 0) ^ bits << 63;

@@ -33,7 +33,8 @@ TEFF_ELEMENT(teff_step_);
   X(choose, 3, IF(a != 0, b, c))
 
 #define TEFF_SIMPLE_FUNCTIONS_(X, IF, ABS) \
-  X(min, 2, IF(a < b, a, b)) X(max, 2, IF(a > b, a, b)) X(not, 1, IF(a == 0, 1, 0)) \
+  X(min, 2, IF((a < b) | (a != a), a, b)) X(max, 2, IF((a > b) | (a != a), a, b)) \
+  X(not, 1, IF(a == 0, 1, 0)) \
   X(sgn, 1, IF(a > 0, 1, IF(a < 0, -1, 0))) X(fabs, 1, ABS(a))
 
 #define TEFF_IF_(test, yes, no) ((test) ? (yes) : (no))

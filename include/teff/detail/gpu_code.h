@@ -6,7 +6,7 @@
 #ifndef TEFF_DETAIL_GPU_CODE_H
 #define TEFF_DETAIL_GPU_CODE_H
 
-#include "macros.h"
+#include "arrays.h"
 #include <stdint.h>
 
 TEFF_BEGIN_C_
@@ -70,8 +70,8 @@ TEFF_API_ void teff_note_gpu_code_(void);
 
 #elif defined TEFF_DEVICE_PASS
 extern const char teff_has_members_[];
-/* The classes from 12 on are structs, unions and vectors. */
-#define TEFF_HAS_MEMBERS_(T) (__builtin_classify_type(*(__typeof__(T) *)0) >= 12)
+/* The classes from 12 on are structs, unions and vectors. An array may hold those. */
+#define TEFF_HAS_MEMBERS_(T) (__builtin_classify_type(*(__typeof__(T) *)0) >= 12 || TEFF_IS_ARRAY_(T))
 #define TEFF_VALUE_LAYOUT_(role, T, offset) \
   {#role, #T, sizeof(T), __alignof__(T), (int64_t)(offset), 0, TEFF_HAS_MEMBERS_(T) ? teff_has_members_ : 0},
 #define TEFF_NESTED_LAYOUTS_(role, list, offset) {#role, "", 0, 0, (int64_t)(offset), list, 0},

@@ -194,10 +194,10 @@ TEFF_INLINE_ void teff_scan_warp_(teff_job_ job, void *own, void *running) {
  * partial in temporary 2, and uses those below. */
 TEFF_INLINE_ void teff_scan_item_(teff_job_ job, teff_context_ context, uint64_t position, int exists,
                                   void *running) {
-  const int final = context.final;
+  const int final = context.final_;
   const teff_point_ point = {{job.head->position[0].begin + (teff_index)position}};
   void *own = teff_temporary_(job, 2);
-  context.final = 0;
+  context.final_ = 0;
   job.shape->join(own, 0);
   if (exists) job.shape->step(job.arguments, &point, own, context);
   if (!final && !(job.shape->traits & TEFF_ORDERED_)) {
@@ -205,7 +205,7 @@ TEFF_INLINE_ void teff_scan_item_(teff_job_ job, teff_context_ context, uint64_t
     return;
   }
   teff_scan_warp_(job, own, running);
-  context.final = 1;
+  context.final_ = 1;
   if (final && exists) job.shape->step(job.arguments, &point, own, context);
 }
 
@@ -218,16 +218,16 @@ TEFF_INLINE_ void teff_scan_block_(teff_job_ job, teff_context_ context, int is_
       ((uint64_t)teff_gpu_block_(0) * TEFF_GPU_THREADS_ + teff_gpu_thread_(0) - lane) * items + lane;
   void *running = teff_temporary_(job, 3);
   job.shape->join(running, 0);
-  TEFF_UNROLL_ for (context.final = 0; context.final < 2; context.final++) {
+  TEFF_UNROLL_ for (context.final_ = 0; context.final_ < 2; context.final_++) {
     /* Eight at a time keep enough loads in flight, and leave registers for four blocks on a processor. */
     _Pragma("unroll 8") for (size_t item = 0; item < items; item++) {
       const uint64_t position = first + item * width;
       teff_scan_item_(job, context, position, !is_last || position < job.head->position[0].extent.value,
                       running);
-      if (is_last && context.final && position == job.head->position[0].extent.value - 1)
+      if (is_last && context.final_ && position == job.head->position[0].extent.value - 1)
         teff_deliver_(job, teff_temporary_(job, 2), ticket);
     }
-    if (context.final) break;
+    if (context.final_) break;
     if (!(job.shape->traits & TEFF_ORDERED_)) teff_fold_warp_(job, teff_all_lanes_(), running, width);
     teff_look_back_(job, running, ticket);
   }

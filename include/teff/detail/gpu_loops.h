@@ -25,13 +25,13 @@ TEFF_INLINE_ uint64_t teff_divide_(uint64_t *number, teff_divisor_ divisor) {
 }
 
 TEFF_INLINE_ int teff_gpu_axis_(teff_job_ job, teff_context_ context, int position) {
-  return teff_axis_(context.layout, job.shape->rank, job.head->order, position);
+  return teff_axis_(context.layout_, job.shape->rank, job.head->order, position);
 }
 
 /* How far each position is from its begin, at `column` of `row`. */
 TEFF_INLINE_ teff_point_ teff_distances_(teff_job_ job, uint64_t column, uint64_t row) {
   teff_point_ distances = {{(teff_index)column}};
-  TEFF_UNROLL_ for (int position = 1; position < job.shape->rank; position++) distances.at[position] =
+  TEFF_UNROLL_ for (int position = 1; position < job.shape->rank; position++) distances.at_[position] =
       (teff_index)(position == job.shape->rank - 1 ? row
                                                    : teff_divide_(&row, job.head->position[position].extent));
   return distances;
@@ -41,14 +41,14 @@ TEFF_INLINE_ teff_point_ teff_locate_(teff_job_ job, teff_context_ context, teff
   teff_point_ point = {{0}};
   TEFF_UNROLL_ for (int position = 0; position < job.shape->rank; position++) point =
       teff_moved_(&point, teff_gpu_axis_(job, context, position),
-                  job.head->position[position].begin + distances.at[position]);
+                  job.head->position[position].begin + distances.at_[position]);
   return point;
 }
 
 TEFF_INLINE_ void teff_iterate_(teff_job_ job, teff_context_ context, teff_point_ point, void *partial) {
-  if (context.chained) {
+  if (context.chained_) {
     TEFF_UNROLL_ for (int axis = 0; axis < job.shape->rank; axis++)
-        teff_gpu_chain_set_index_(axis, (uint64_t)point.at[axis]);
+        teff_gpu_chain_set_index_(axis, (uint64_t)point.at_[axis]);
     teff_gpu_chain_run_();
   }
   job.shape->step(job.arguments, &point, partial, context);
@@ -57,7 +57,7 @@ TEFF_INLINE_ void teff_iterate_(teff_job_ job, teff_context_ context, teff_point
 /* Turns a place among groups and single iterations into that of its first iteration. Says whether it is a
  * group. */
 TEFF_INLINE_ int teff_ungroup_(teff_job_ job, teff_context_ context, uint32_t repeat, uint64_t *place) {
-  if (context.chained || !(teff_gpu_mode_() & TEFF_GPU_GROUPS_)) return 0;
+  if (context.chained_ || !(teff_gpu_mode_() & TEFF_GPU_GROUPS_)) return 0;
   const uint64_t groups = teff_narrowed_(job.head->groups);
   const int grouped = *place < groups;
   *place += (grouped ? *place : groups) * (repeat - 1);
@@ -71,7 +71,7 @@ TEFF_INLINE_ void teff_end_group_(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST
 TEFF_INLINE_ void teff_iterate_number_(teff_job_ job, teff_context_ context, uint64_t number, void *partial) {
   uint64_t row = number;
   const uint64_t column = job.shape->rank == 1 ? number : teff_divide_(&row, job.head->position[0].extent);
-  context.distance = job.head->first + (teff_index)number;
+  context.distance_ = job.head->first + (teff_index)number;
   teff_iterate_(job, context, teff_locate_(job, context, teff_distances_(job, column, row)), partial);
 }
 
@@ -83,15 +83,15 @@ TEFF_INLINE_ void teff_run_stretch_(teff_job_ job, teff_context_ context, uint64
   const uint32_t repeat = TEFF_GPU_REPEAT_(job.shape->traits, 1), thread = teff_gpu_thread_(0);
   const uint32_t stride = repeat > 4 ? teff_gpu_warp_width_() : TEFF_GPU_THREADS_;
   uint64_t place = teff_narrowed_(tile);
-  const uint64_t count = teff_narrowed_(context.merged ? head->rows : head->position[0].extent.value);
+  const uint64_t count = teff_narrowed_(context.merged_ ? head->rows : head->position[0].extent.value);
   const int grouped = teff_ungroup_(job, context, repeat, &place);
   const uint32_t offset = grouped ? thread / stride * stride * repeat + thread % stride : thread;
   const uint64_t first = teff_narrowed_(place * TEFF_GPU_THREADS_ + offset);
   if (first >= count) return;
 
   const uint64_t room = teff_narrowed_(grouped ? count - first : 1), turns = teff_gpu_late_(repeat);
-  const int may_be_short = (job.shape->traits & TEFF_REDUCES_) && !context.chained;
-  if (context.layout == TEFF_STRIDED_ && !context.chained) {
+  const int may_be_short = (job.shape->traits & TEFF_REDUCES_) && !context.chained_;
+  if (context.layout_ == TEFF_STRIDED_ && !context.chained_) {
     TEFF_ROLLED_ for (uint32_t k = 0; k < repeat * stride && k < room; k += stride)
         teff_iterate_number_(job, context, first + k, partial);
   } else if (grouped && (!may_be_short || room >= repeat * TEFF_GPU_THREADS_ - offset)) {
@@ -117,12 +117,12 @@ TEFF_INLINE_ void teff_run_rows_(teff_job_ job, teff_context_ context, uint64_t 
   const int repeated = TEFF_GPU_REPEATED_(job.shape->rank), axis = teff_gpu_axis_(job, context, repeated);
   const uint32_t repeat = TEFF_GPU_REPEAT_(job.shape->traits, job.shape->rank);
   teff_point_ distances = teff_distances_(job, column, row);
-  uint64_t place = teff_narrowed_((uint64_t)distances.at[repeated]);
+  uint64_t place = teff_narrowed_((uint64_t)distances.at_[repeated]);
   const int grouped = teff_ungroup_(job, context, repeat, &place);
-  distances.at[repeated] = (teff_index)teff_narrowed_(place);
+  distances.at_[repeated] = (teff_index)teff_narrowed_(place);
 
   const teff_point_ first = teff_locate_(job, context, distances);
-  if (context.layout == TEFF_STRIDED_ && !context.chained) {
+  if (context.layout_ == TEFF_STRIDED_ && !context.chained_) {
     TEFF_ROLLED_ for (uint32_t k = 0; k < (grouped ? repeat : 1); k++)
         teff_iterate_(job, context, teff_moved_(&first, axis, k), partial);
   } else if (grouped) {
@@ -137,9 +137,9 @@ TEFF_INLINE_ void teff_run_rows_(teff_job_ job, teff_context_ context, uint64_t 
 TEFF_INLINE_ void teff_run_tile_(teff_job_ job, teff_context_ context, uint64_t tile, void *partial) {
   if (job.shape->rank == 1) {
     teff_run_stretch_(job, context, tile, partial);
-  } else if (TEFF_GPU_CAN_MERGE_(job.shape->traits, job.shape->rank, context.layout) &&
+  } else if (TEFF_GPU_CAN_MERGE_(job.shape->traits, job.shape->rank, context.layout_) &&
              (teff_gpu_mode_() & TEFF_GPU_MERGED_)) {
-    context.merged = 1;
+    context.merged_ = 1;
     teff_run_stretch_(job, context, tile, partial);
   } else {
     teff_run_rows_(job, context, tile, partial);
@@ -152,10 +152,10 @@ TEFF_INLINE_ void teff_run_team_(teff_job_ job, teff_context_ context, uint64_t 
   const uint32_t bits = teff_gpu_mode_() & TEFF_GPU_LANE_BITS_, lanes = 1u << bits;
   const teff_team team = {(int)(teff_gpu_thread_(0) >> bits), (int)(teff_gpu_threads_(0) >> bits),
                           (int)(teff_gpu_thread_(0) & (lanes - 1)), (int)lanes, teff_gpu_shared_()};
-  context.team = team;
-  context.scratch = (char *)teff_gpu_shared_() + head->scratch_offset;
-  if (context.layout == TEFF_STRIDED_ && head->spill)
-    context.scratch = head->spill + teff_gpu_block_(0) * head->scratch_bytes;
+  context.team_ = team;
+  context.scratch_ = (char *)teff_gpu_shared_() + head->scratch_offset;
+  if (context.layout_ == TEFF_STRIDED_ && head->spill)
+    context.scratch_ = head->spill + teff_gpu_block_(0) * head->scratch_bytes;
   teff_iterate_number_(job, context, tile, partial);
   /* The next team of this block, or its reduction, reuses the shared memory. */
   const int reuses = (job.shape->traits & TEFF_HAS_SCRATCH_) && tile + teff_gpu_blocks_(0) < head->tiles;
@@ -180,13 +180,13 @@ TEFF_INLINE_ void teff_signal_end_(const teff_gpu_head_ *head) {
 TEFF_INLINE_ void teff_gpu_run_(teff_job_ job, int traits, int layout, int chained) {
   const teff_gpu_head_ *head = job.head;
   teff_context_ context = teff_context_of_(layout, 1);
-  context.chained = chained;
+  context.chained_ = chained;
   void *partial = teff_temporary_(job, 1);
 
   /* A link of a fused chain gets its indices from the kernel that it is spliced into. */
   if (chained && !(traits & (TEFF_REDUCES_ | TEFF_ENDS_CHAIN_))) {
     teff_point_ point = {{0}};
-    TEFF_UNROLL_ for (int axis = 0; axis < job.shape->rank; axis++) point.at[axis] =
+    TEFF_UNROLL_ for (int axis = 0; axis < job.shape->rank; axis++) point.at_[axis] =
         (teff_index)teff_gpu_chain_index_(axis);
     job.shape->step(job.arguments, &point, partial, context);
     return;

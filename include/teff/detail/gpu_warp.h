@@ -6,7 +6,7 @@
 #include "gpu_primitives.h"
 
 #define TEFF_UNROLL_ _Pragma("clang loop unroll(full)")
-#define TEFF_ROLLED_ _Pragma("clang loop unroll(disable)")
+#define TEFF_ROLLED_ _Pragma("nounroll")
 #define TEFF_FOR_WORDS_(word, size) TEFF_UNROLL_ for (size_t word = 0; 4 * word < (size); word++)
 
 TEFF_INLINE_ uint32_t teff_word_of_(const void *value, size_t size, size_t word) {

@@ -16,9 +16,9 @@ typedef struct {
 
 typedef struct {
   char *slots;
-  teff_index slot_count;
+  teff_index slot_count_;
   teff_table_layout_ layout;
-  int changing; /* whether other iterations may write */
+  int changing_; /* whether other iterations may write */
 } teff_table_;
 
 /* Tags. A wide key is pending while its bytes are written. */
@@ -47,7 +47,7 @@ TEFF_INLINE_ uint64_t teff_narrow_tag_(teff_table_ table, uint64_t bits) {
 
 TEFF_INLINE_ uint64_t teff_tag_of_(teff_table_ table, const void *key) {
   const size_t size = table.layout.key_size;
-  uint64_t hash = (uint64_t)table.slot_count, word = 0;
+  uint64_t hash = (uint64_t)table.slot_count_, word = 0;
   if (!teff_has_wide_keys_(table)) {
     __builtin_memcpy(&word, key, size);
     return teff_narrow_tag_(table, word);
@@ -63,10 +63,10 @@ TEFF_INLINE_ uint64_t teff_tag_of_(teff_table_ table, const void *key) {
 TEFF_INLINE_ uint64_t teff_read_tag_(teff_table_ table, teff_index slot) {
   const void *tag = teff_slot_(table, slot);
   if (table.layout.key_size <= 4)
-    return table.changing ? __atomic_load_n((const teff_word4_ *)tag, __ATOMIC_RELAXED)
-                          : *(const teff_word4_ *)tag;
-  return table.changing ? __atomic_load_n((const teff_word8_ *)tag, __ATOMIC_RELAXED)
-                        : *(const teff_word8_ *)tag;
+    return table.changing_ ? __atomic_load_n((const teff_word4_ *)tag, __ATOMIC_RELAXED)
+                           : *(const teff_word4_ *)tag;
+  return table.changing_ ? __atomic_load_n((const teff_word8_ *)tag, __ATOMIC_RELAXED)
+                         : *(const teff_word8_ *)tag;
 }
 
 /* Gives the tag that was there. */
@@ -92,13 +92,13 @@ TEFF_INLINE_ int teff_slot_matches_(teff_table_ table, teff_index slot, uint64_t
                                     const void *key) {
   if (!teff_has_wide_keys_(table)) return seen == tag;
   if (teff_await_tag_(table, slot, seen, TEFF_PENDING_) != tag) return 0;
-  if (table.changing) teff_atomic_fence();
+  if (table.changing_) teff_atomic_fence();
   return __builtin_memcmp(teff_slot_(table, slot) + table.layout.key_offset, key, table.layout.key_size) == 0;
 }
 
 /* Each size of table has another hash, so keys that crowd together in one do not in the next. */
 TEFF_INLINE_ teff_index teff_home_slot_(teff_table_ table, uint64_t tag) {
-  const uint64_t shared = (uint64_t)table.slot_count - TEFF_OWN_SLOTS_;
+  const uint64_t shared = (uint64_t)table.slot_count_ - TEFF_OWN_SLOTS_;
   return TEFF_OWN_SLOTS_ +
          (teff_index)(__extension__(unsigned __int128) teff_mix_(tag + shared) * shared >> 64);
 }
@@ -106,11 +106,11 @@ TEFF_INLINE_ teff_index teff_home_slot_(teff_table_ table, uint64_t tag) {
 #define TEFF_FOR_PROBES_(slot, table, tag)                                                                \
   TEFF_ON_DEVICE_(TEFF_ROLLED_)                                                                           \
   for (teff_index slot = teff_home_slot_(table, tag), slot##_left = TEFF_MOST_PROBES_; slot##_left-- > 0; \
-       slot = slot + 1 < (table).slot_count ? slot + 1 : (teff_index)TEFF_OWN_SLOTS_)
+       slot = slot + 1 < (table).slot_count_ ? slot + 1 : (teff_index)TEFF_OWN_SLOTS_)
 
 /* These two give the key's slot, or -1. */
 TEFF_INLINE_ teff_index teff_table_find_(teff_table_ table, uint64_t tag, const void *key) {
-  if (TEFF_RARELY_(table.slot_count == 0)) return -1;
+  if (TEFF_RARELY_(table.slot_count_ == 0)) return -1;
   if (TEFF_RARELY_(tag < TEFF_OWN_SLOTS_))
     return teff_read_tag_(table, (teff_index)tag) == TEFF_TAKEN_ ? (teff_index)tag : -1;
   TEFF_FOR_PROBES_(slot, table, tag) {
@@ -129,7 +129,7 @@ TEFF_INLINE_ int teff_is_pair_(teff_table_ table TEFF_UNUSED_, uint64_t tag TEFF
 #ifdef TEFF_DEVICE_PASS
   return !teff_has_wide_keys_(table) && table.layout.value_offset <= 8 &&
          table.layout.slot_size == 2 * table.layout.value_offset && tag >= TEFF_OWN_SLOTS_ &&
-         table.slot_count > 0;
+         table.slot_count_ > 0;
 #else
   return 0;
 #endif
@@ -178,7 +178,7 @@ TEFF_INLINE_ teff_index teff_claim_own_slot_(teff_table_ table, teff_index slot,
 TEFF_INLINE_ teff_index teff_table_claim_(teff_table_ table, uint64_t tag, const void *key,
                                           teff_insertion *outcome) {
   *outcome = TEFF_MAP_FULL;
-  if (TEFF_RARELY_(table.slot_count == 0)) return -1;
+  if (TEFF_RARELY_(table.slot_count_ == 0)) return -1;
   if (TEFF_RARELY_(tag < TEFF_OWN_SLOTS_)) return teff_claim_own_slot_(table, (teff_index)tag, outcome);
   TEFF_FOR_PROBES_(slot, table, tag) {
     uint64_t seen = teff_read_tag_(table, slot);
@@ -213,7 +213,7 @@ TEFF_INLINE_ int teff_table_erase_(teff_table_ table, uint64_t tag, const void *
 TEFF_INLINE_ int teff_slot_is_used_(teff_table_ table, teff_index slot) {
   const uint64_t tag = teff_read_tag_(table, slot);
   if (!teff_has_wide_keys_(table)) return tag > TEFF_ERASED_;
-  if (tag >= TEFF_TAKEN_ && table.changing) teff_atomic_fence();
+  if (tag >= TEFF_TAKEN_ && table.changing_) teff_atomic_fence();
   return tag >= TEFF_TAKEN_;
 }
 

@@ -7,20 +7,37 @@
 #define TEFF_END_C_ }
 #define TEFF_AUTO_ auto
 #define TEFF_ASSERT_ static_assert
-extern "C++" template <typename T> T teff_unqualified_(const volatile T &);
+extern "C++" template <typename T_> T_ teff_unqualified_(const volatile T_ &);
 #define TEFF_UNQUALIFIED_(...) __typeof__(teff_unqualified_(__VA_ARGS__))
 #else
 #define TEFF_BEGIN_C_
 #define TEFF_END_C_
 #define TEFF_AUTO_ __auto_type
 #define TEFF_ASSERT_ _Static_assert
+#if __GNUC__ >= 11 || defined __clang__
 #define TEFF_UNQUALIFIED_(...) __typeof__((void)0, __VA_ARGS__)
+#else
+/* Before gcc 11, only a cast drops qualifiers. Neither a comma nor __auto_type does. */
+#define TEFF_UNQUALIFIED_(...) __typeof__(__extension__(__typeof__((void)0, __VA_ARGS__))(__VA_ARGS__))
+#endif
 #endif
 
 #define TEFF_API_ __attribute__((__visibility__("default")))
 #define TEFF_UNUSED_ __attribute__((__unused__))
 #define TEFF_INLINE_ static inline __attribute__((__always_inline__, __unused__))
 #define TEFF_RARELY_(condition) __builtin_expect(!!(condition), 0)
+
+/* Both compilers number their type classes alike. */
+#define TEFF_IS_KIND_(T, kind) (__builtin_classify_type(*(T *)0) == TEFF_CLASS_##kind##_)
+enum { TEFF_CLASS_INTEGER_ = 1, TEFF_CLASS_POINTER_ = 5, TEFF_CLASS_REAL_ = 8, TEFF_CLASS_COMPLEX_ = 9 };
+
+/* For a macro that may stand in another's argument, where gcc before 11 would move the pragma out of its
+ * place. */
+#if __GNUC__ >= 11 || defined __clang__
+#define TEFF_INNER_PRAGMA_(text) _Pragma(text)
+#else
+#define TEFF_INNER_PRAGMA_(text)
+#endif
 
 #define TEFF_CAT_(a, b) TEFF_PASTE_(a, b)
 #define TEFF_PASTE_(a, b) a##b

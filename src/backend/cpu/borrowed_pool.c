@@ -1,6 +1,8 @@
 #include "backend/cpu/borrowed_pool.h"
 
 #include "backend/backend.h"
+#include "backend/cpu/float_mode.h"
+
 #include <stdatomic.h>
 #include <string.h>
 #include <teff/span.h>
@@ -22,6 +24,7 @@ enum { UNDER_THREAD_SANITIZER = false };
 typedef struct {
   _Alignas(LINE_PAIR) pool_task task;
   char *notes;
+  femode_t float_mode;
   atomic_int count;
   _Alignas(LINE_PAIR) atomic_int finished;
   atomic_bool taken;
@@ -39,7 +42,12 @@ static void run_share(void *state, int worker) {
   if (worker < atomic_load_explicit(&call->count, memory_order_acquire) && worker >= 0) {
     const bool was_inside = set_inside_kernel(true);
     for (int k = 0; k < 2; k++) prefetch_lines(call->task.hot[k], call->task.hot_bytes[k]);
+    /* The thread is the program's, so it gets its own mode back. */
+    fenv_t own;
+    const bool changes_mode = !is_in_float_mode(&call->float_mode) && fegetenv(&own) == 0;
+    if (changes_mode) enter_float_mode(&call->float_mode);
     call->task.share(call->task.job, worker, call->notes + (size_t)worker * LINE_PAIR);
+    if (changes_mode) fesetenv(&own);
     set_inside_kernel(was_inside);
   } else {
     set_failure("the thread pool's `run` gave a share the number %d; number them from 0 to count - 1",
@@ -57,6 +65,7 @@ int borrowed_size(void) {
 static void run_loan(loan *call, const pool_task *task, int count) {
   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding that differs only costs a copy */
   if (memcmp(&call->task, task, sizeof *task) != 0) call->task = *task;
+  if (!is_in_float_mode(&call->float_mode)) call->float_mode = current_float_mode();
   if (counts_shares() || count != atomic_load_explicit(&call->count, memory_order_relaxed))
     atomic_store_explicit(&call->count, count, memory_order_release);
   borrowed.threads.run(run_share, call, count, borrowed.threads.context);

@@ -1,19 +1,27 @@
 #include "backend/cpu/fibers.h"
 
+#include "backend/cpu/pool.h"
+#include "base/poison.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <teff/team.h>
 #include <ucontext.h>
 
-enum { STACK_SIZE = 256 << 10, GUARD_SIZE = 64 << 10 };
+/* A fiber has as much stack as a thread, unless a team's would then take more addresses than TEAM_STACKS.
+ * Even the least holds the 512 KB that a GPU allows, in each of a kernel's loops. Only the pages in use take
+ * memory. */
+enum { TEAM_STACKS = 1 << 30, LEAST_STACK = 2 << 20, GUARD_SIZE = 1 << 20 };
+
+/* A fiber that has finished its iteration waits within this much of the top of its stack. */
+enum { PARKED_BYTES = 16 << 10 };
 
 /* The program may be sanitized when this library is not, so these are looked up when it is loaded. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 __attribute__((weak)) void __sanitizer_start_switch_fiber(void **saved, const void *bottom, size_t size);
 __attribute__((weak)) void __sanitizer_finish_switch_fiber(void *saved, const void **old_bottom,
                                                            size_t *old_size);
-__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *memory, size_t size);
+
 __attribute__((weak)) void *__tsan_get_current_fiber(void);
 __attribute__((weak)) void *__tsan_create_fiber(unsigned flags);
 __attribute__((weak)) void __tsan_destroy_fiber(void *fiber);
@@ -49,6 +57,7 @@ struct fiber_team {
   barrier everyone;
   const void *arguments;
   const teff_tile_ *tile;
+  size_t stack_size;
   char *stacks, *slots, *partials;
   unsigned turns;
   fiber fibers[];
@@ -83,8 +92,8 @@ static void fiber_main(void) {
   arrive(NULL, &team->scheduler);
   for (;;) {
     teff_tile_ tile = *team->tile;
-    tile.layout = TEFF_CHECKED_;
-    tile.team = (teff_team){number / team->lanes, team->size, number % team->lanes, team->lanes, self};
+    tile.layout_ = TEFF_CHECKED_;
+    tile.team_ = (teff_team){number / team->lanes, team->size, number % team->lanes, team->lanes, self};
     team->kernel->run(team->arguments, &tile, team->partials + (size_t)number * team->kernel->partial_size);
     self->done = true;
     switch_to(&self->saved, &team->scheduler);
@@ -94,15 +103,15 @@ static void fiber_main(void) {
 static void start_fiber(fiber *self, char *stack) {
   mprotect(stack, GUARD_SIZE, PROT_NONE);
   self->saved.stack = stack + GUARD_SIZE;
-  self->saved.stack_size = STACK_SIZE;
+  self->saved.stack_size = self->team->stack_size;
   self->saved.tsan = __tsan_create_fiber ? __tsan_create_fiber(0) : NULL;
   getcontext(&self->saved.registers);
-  self->saved.registers.uc_stack = (stack_t){.ss_sp = stack + GUARD_SIZE, .ss_size = STACK_SIZE};
+  self->saved.registers.uc_stack = (stack_t){.ss_sp = stack + GUARD_SIZE, .ss_size = self->saved.stack_size};
   makecontext(&self->saved.registers, fiber_main, 0);
 }
 
 static size_t mapped_bytes(const fiber_team *team) {
-  return (size_t)team->count * (STACK_SIZE + GUARD_SIZE + TEFF_MAX_COLLECTIVE_ + TEFF_MAX_PARTIAL_);
+  return (size_t)team->count * (team->stack_size + GUARD_SIZE + TEFF_MAX_COLLECTIVE_ + TEFF_MAX_PARTIAL_);
 }
 
 fiber_team *fiber_team_new(const teff_kernel_ *kernel, int size, int lanes) {
@@ -110,17 +119,21 @@ fiber_team *fiber_team_new(const teff_kernel_ *kernel, int size, int lanes) {
   fiber_team *team = calloc(1, sizeof *team + (size_t)count * sizeof(fiber));
   if (!team) return NULL;
   *team = (fiber_team){.kernel = kernel, .size = size, .lanes = lanes, .count = count};
+  team->stack_size =
+      round_up(teff_max(teff_min(worker_stack_bytes(), (size_t)(TEAM_STACKS / count)), (size_t)LEAST_STACK),
+               GUARD_SIZE);
   team->stacks = mmap(NULL, mapped_bytes(team), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (team->stacks == MAP_FAILED) {
     free(team);
     return NULL;
   }
-  team->partials = team->stacks + (size_t)count * (STACK_SIZE + GUARD_SIZE);
+  madvise(team->stacks, mapped_bytes(team), MADV_NOHUGEPAGE);
+  team->partials = team->stacks + (size_t)count * (team->stack_size + GUARD_SIZE);
   team->slots = team->partials + (size_t)count * TEFF_MAX_PARTIAL_;
   for (int k = 0; k < count; k++) {
     team->fibers[k].team = team;
-    start_fiber(&team->fibers[k], team->stacks + (size_t)k * (STACK_SIZE + GUARD_SIZE));
+    start_fiber(&team->fibers[k], team->stacks + (size_t)k * (team->stack_size + GUARD_SIZE));
   }
   return team;
 }
@@ -129,7 +142,9 @@ void fiber_team_free(fiber_team *team) {
   if (!team) return;
   for (int k = 0; k < team->count && __tsan_destroy_fiber; k++)
     __tsan_destroy_fiber(team->fibers[k].saved.tsan);
-  if (__asan_unpoison_memory_region) __asan_unpoison_memory_region(team->stacks, mapped_bytes(team));
+  for (size_t k = 1; k <= (size_t)team->count && __asan_unpoison_memory_region; k++)
+    __asan_unpoison_memory_region(team->stacks + k * (team->stack_size + GUARD_SIZE) - PARKED_BYTES,
+                                  PARKED_BYTES);
   munmap(team->stacks, mapped_bytes(team));
   free(team);
 }
@@ -141,8 +156,10 @@ void fiber_team_run(fiber_team *team, const void *arguments, const teff_tile_ *t
   team->scheduler.tsan = __tsan_get_current_fiber ? __tsan_get_current_fiber() : NULL;
   for (int k = 0; k < team->count; k++) {
     team->fibers[k].done = false;
-    if (kernel->join) kernel->join(team->partials + (size_t)k * kernel->partial_size, NULL);
+    if (kernel->join && k > 0) kernel->join(team->partials + (size_t)k * kernel->partial_size, NULL);
   }
+  /* The first fiber carries on from `partial`, as a team of one does. */
+  if (kernel->join) memcpy(team->partials, partial, kernel->partial_size);
   for (int left = team->count; left > 0;) {
     bool moved = false;
     /* Turns go up and down by turns, so that code with a barrier missing gets a wrong answer here too. */
@@ -162,9 +179,12 @@ void fiber_team_run(fiber_team *team, const void *arguments, const teff_tile_ *t
     }
   }
   running = NULL;
-  for (int k = 0; k < team->count && kernel->join; k++)
+  if (kernel->join) memcpy(partial, team->partials, kernel->partial_size);
+  for (int k = 1; k < team->count && kernel->join; k++)
     kernel->join(partial, team->partials + (size_t)k * kernel->partial_size);
 }
+
+int fiber_number(void) { return running ? (int)(running - running->team->fibers) : 0; }
 
 bool fiber_yield(void) {
   fiber *self = running;

@@ -14,6 +14,9 @@ void fiber_team_free(fiber_team *team);
 /* Runs the iteration at the tile's start, and folds every fiber's results into `partial`. */
 void fiber_team_run(fiber_team *team, const void *arguments, const teff_tile_ *tile, void *partial);
 
+/* The running fiber's place in its team, or 0 if there is none. */
+int fiber_number(void);
+
 /* Lets the other fibers of this thread's team run. False if it is in none. */
 bool fiber_yield(void);
 

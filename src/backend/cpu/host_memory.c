@@ -1,6 +1,7 @@
 #include "backend/cpu/host_memory.h"
 
 #include "backend/cpu/pool.h"
+#include "base/poison.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -25,13 +26,19 @@ void *host_allocate(memory_kind kind, size_t bytes) {
   /* A core prefetches to the end of a page, and so takes lines from the thread whose share begins inside it.
    */
   const size_t alignment = bytes < SHARED_OUT ? TEFF_MAX_ALIGNMENT : PAGE;
-  if (bytes < HUGE_PAGE) return aligned_alloc(alignment, round_up(bytes, alignment));
+  if (bytes < HUGE_PAGE) {
+    char *memory = aligned_alloc(alignment, round_up(bytes, alignment));
+    if (memory && __asan_poison_memory_region)
+      __asan_poison_memory_region(memory + bytes, round_up(bytes, alignment) - bytes);
+    return memory;
+  }
   /* Arrays that all began on a huge page would compete for the same cache sets, element by element. */
   static unsigned next_colour;
   const size_t colour = (size_t)(next_colour++ % COLOURS) * COLOUR_STEP;
   void *pages;
   if (posix_memalign(&pages, HUGE_PAGE, colour + bytes) != 0) return NULL;
   madvise(pages, (colour + bytes) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  if (__asan_poison_memory_region) __asan_poison_memory_region(pages, colour);
   return (char *)pages + colour;
 }
 

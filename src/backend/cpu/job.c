@@ -59,11 +59,11 @@ void open_worker(cpu_worker *worker, const cpu_job *job, int number, char *own_a
   }
   worker->fibers = NULL;
 
-  worker->tile.layout = job->layouts[last];
-  worker->tile.instructions = job->instructions;
-  worker->tile.strategy = job->strategy;
-  worker->tile.final = job->final;
-  worker->tile.fresh = false;
+  worker->tile.layout_ = job->layouts[last];
+  worker->tile.instructions_ = job->instructions;
+  worker->tile.strategy_ = job->strategy;
+  worker->tile.final_ = job->final;
+  worker->tile.fresh_ = false;
   if (job->path.rank == 1) locate(&job->path, 0, 0, &worker->tile);
   if (job->path.merged) prepare_merged(&job->path, &worker->tile);
   if (!job->streams && !job->rooms && !scatters) return;
@@ -96,12 +96,12 @@ static void run_tile(cpu_worker *worker, void *partial) {
   const int last = job->link_count - 1;
   teff_tile_ *tile = &worker->tile;
   for (int k = 0; k < last; k++) {
-    tile->layout = job->layouts[k];
+    tile->layout_ = job->layouts[k];
     run_link(worker, k, job->links[k]->kernel, NULL);
-    tile->layout = job->layouts[last];
+    tile->layout_ = job->layouts[last];
   }
   if (worker->fibers) {
-    if (tile->fresh) job->kernel->join(partial, NULL);
+    if (tile->fresh_) job->kernel->join(partial, NULL);
     fiber_team_run(worker->fibers, worker->arguments[last], tile, partial);
   } else {
     run_link(worker, last, job->kernel, partial);
@@ -123,20 +123,20 @@ void run_tiles(cpu_worker *worker, teff_index first, teff_index last, void *part
     first -= first % job->path.granule;
     last -= last % job->path.granule;
     longest = longest / 4 * job->path.granule;
-    if (first == last && worker->tile.fresh) job->kernel->join(partial, NULL);
+    if (first == last && worker->tile.fresh_) job->kernel->join(partial, NULL);
   }
   teff_tile_ *tile = &worker->tile;
-  for (; first < last; first += tile->count) {
-    tile->count = teff_min(longest, last - first);
+  for (; first < last; first += tile->count_) {
+    tile->count_ = teff_min(longest, last - first);
     if (job->path.rank == 1)
-      tile->start.at[0] = tile->begin.at[0] + first;
+      tile->start_.at_[0] = tile->begin_.at_[0] + first;
     else
-      locate(&job->path, first, first + tile->count, tile);
+      locate(&job->path, first, first + tile->count_, tile);
     if (job->streams && job->final && !job->packing.turns)
       run_streamed(worker, partial);
     else
       run_tile(worker, partial);
-    tile->fresh = false;
+    tile->fresh_ = false;
   }
 }
 

@@ -55,10 +55,10 @@ static inline void run_interval(cpu_worker *worker, teff_index first, teff_index
     run_tiles(worker, first, last, partial);
     return;
   }
-  worker->tile.start.at[0] = worker->tile.begin.at[0] + first;
-  worker->tile.count = last - first;
+  worker->tile.start_.at_[0] = worker->tile.begin_.at_[0] + first;
+  worker->tile.count_ = last - first;
   worker->job->kernel->run(worker->arguments[0], &worker->tile, partial);
-  worker->tile.fresh = false;
+  worker->tile.fresh_ = false;
 }
 
 /* These leave the results in `total`. On one worker they cannot fail. */

@@ -174,11 +174,11 @@ static size_t buffer_bytes(const pack_plan *plan) { return plan->turns ? 2 * PAC
 static void stream_block(const teff_kernel_ *kernel, const stream_plan *streams, char *own, teff_tile_ part,
                          void *partial) {
   stage_buffers buffers;
-  for (teff_index left = part.count; (part.count = left) > 0; left -= part.count, part.fresh = false) {
+  for (teff_index left = part.count_; (part.count_ = left) > 0; left -= part.count_, part.fresh_ = false) {
     stage_tile(streams, &own, &part, &buffers);
     kernel->run(own, &part, partial);
     stream_tile(streams, &part, &buffers);
-    pass_rectangle(&part, kernel->rank, &part.start, (rectangle){buffers.rows, buffers.length});
+    pass_rectangle(&part, kernel->rank, &part.start_, (rectangle){buffers.rows, buffers.length});
   }
 }
 
@@ -193,11 +193,11 @@ static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const s
     const packed_span *span = span_at((char *)arguments, plan->places[k]);
     const teff_index *stride = span->axes + rank;
     teff_index offset = span->shift;
-    for (int axis = 0; axis < rank; axis++) offset += block->start.at[axis] * stride[axis];
-    const patch part = {size.rows, size.length, stride[block->order[0]],
-                        rank > 1 ? stride[block->order[1]] : 0};
+    for (int axis = 0; axis < rank; axis++) offset += block->start_.at_[axis] * stride[axis];
+    const patch part = {size.rows, size.length, stride[block->order_[0]],
+                        rank > 1 ? stride[block->order_[1]] : 0};
     pack(buffer, (const char *)span->data + offset * plan->sizes[k], part, plan->sizes[k],
-         block->instructions);
+         block->instructions_);
     point_at_buffer(span_at(own, plan->places[k]), block, rank, buffer);
   }
   if (streams)
@@ -210,26 +210,26 @@ void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_
                 const char *arguments, const teff_tile_ *tile, void *partial) {
   char *own = STACK_BYTES(arguments_size(kernel));
   memcpy(own, arguments, arguments_size(kernel));
-  const int rank = kernel->rank, inner = tile->order[0], outer = tile->order[rank > 1];
+  const int rank = kernel->rank, inner = tile->order_[0], outer = tile->order_[rank > 1];
   const teff_index room = (teff_index)buffer_bytes(plan) / plan->widest;
   teff_tile_ rest = *tile, block = *tile;
-  while (rest.count > 0) {
-    const rectangle whole = rectangle_at(&rest, rank, &rest.start, rest.count);
+  while (rest.count_ > 0) {
+    const rectangle whole = rectangle_at(&rest, rank, &rest.start_, rest.count_);
     const teff_index step = !plan->turns ? 1 : whole.length > LONG_ROW ? TURNED_ROWS : 2 * TURNED_ROWS;
     const teff_index rows = teff_min(teff_max(room / whole.length & -step, step), whole.rows);
     const teff_index length = room / rows;
-    block.start = rest.start;
+    block.start_ = rest.start_;
     for (teff_index row = 0; row < whole.rows; row += rows)
       for (teff_index done = 0; done < whole.length; done += length) {
         const rectangle size = {teff_min(rows, whole.rows - row), teff_min(length, whole.length - done)};
-        block.start.at[outer] = rest.start.at[outer] + row;
-        block.start.at[inner] = block.begin.at[inner] = rest.start.at[inner] + done;
-        block.end.at[inner] = block.begin.at[inner] + size.length;
-        block.count = size.rows * size.length;
+        block.start_.at_[outer] = rest.start_.at_[outer] + row;
+        block.start_.at_[inner] = block.begin_.at_[inner] = rest.start_.at_[inner] + done;
+        block.end_.at_[inner] = block.begin_.at_[inner] + size.length;
+        block.count_ = size.rows * size.length;
         run_block(kernel, plan, streams, arguments, own, &block, size, partial);
-        block.fresh = false;
+        block.fresh_ = false;
       }
-    pass_rectangle(&rest, rank, &rest.start, whole);
-    rest.count -= whole.rows * whole.length;
+    pass_rectangle(&rest, rank, &rest.start_, whole);
+    rest.count_ -= whole.rows * whole.length;
   }
 }

@@ -93,7 +93,7 @@ static void fold_chunks(cpu_worker *worker, const partition *chunks, teff_index 
   teff_index start = part_start(chunks, first);
   for (teff_index done = 0; done < count; done++) {
     const teff_index end = part_start(chunks, first + done + 1);
-    worker->tile.fresh = true;
+    worker->tile.fresh_ = true;
     run_interval(worker, start, end, top);
     top = push_leaf(job->kernel, top, done);
     start = end;

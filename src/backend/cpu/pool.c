@@ -6,6 +6,7 @@
 #include "backend/backend.h"
 #include "backend/cpu/borrowed_pool.h"
 #include "backend/cpu/contention.h"
+#include "backend/cpu/float_mode.h"
 #include "backend/cpu/topology.h"
 #include "base/lock.h"
 #include "base/spin.h"
@@ -15,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <teff/span.h>
 
 /* In microseconds. A worker spins long enough to bridge the serial gaps of a solver, then sleeps. The caller
@@ -52,6 +54,7 @@ static struct {
   void *job;
   _Atomic(const char *) hot[2];
   atomic_uint hot_bytes[2];
+  femode_t float_mode;
 } call;
 
 static struct {
@@ -121,7 +124,9 @@ static void prefetch_hot(int which) {
 
 static void take_part(worker_state *self, unsigned round) {
   const int number = atomic_load_explicit(&self->share, memory_order_relaxed);
-  if (claim(number, round)) run_share(number, round);
+  if (!claim(number, round)) return;
+  if (!is_in_float_mode(&call.float_mode)) enter_float_mode(&call.float_mode);
+  run_share(number, round);
 }
 
 static void set_aside(worker_state *worker, bool aside) {
@@ -219,6 +224,14 @@ __attribute__((constructor)) static void watch_callers(void) {
   pthread_key_create(&pool.caller_key, lose_caller);
 }
 
+/* Jobs on clusters often lift the limit, and glibc would then give a thread only 2 MB. */
+size_t worker_stack_bytes(void) {
+  enum { USUAL_STACK = 8 << 20, UNLIMITED_STACK = 64 << 20 };
+  struct rlimit limit = {USUAL_STACK, 0};
+  getrlimit(RLIMIT_STACK, &limit);
+  return limit.rlim_cur == RLIM_INFINITY ? UNLIMITED_STACK : teff_max(limit.rlim_cur, (rlim_t)USUAL_STACK);
+}
+
 static teff_status start_workers(void) {
   const int size = pool_size();
   pool.workers = aligned_alloc(LINE_PAIR, (size_t)size * sizeof *pool.workers);
@@ -238,12 +251,16 @@ static teff_status start_workers(void) {
   const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
   for (size_t k = 0; k < sizeof faults / sizeof *faults; k++) sigdelset(&blocked, faults[k]);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, worker_stack_bytes());
   int error = 0;
   for (pool.started = 1; pool.started < size; pool.started++) {
     worker_state *worker = &pool.workers[pool.started];
-    if ((error = pthread_create(&worker->thread, NULL, work, worker))) break;
+    if ((error = pthread_create(&worker->thread, &attributes, work, worker))) break;
     bind_worker(worker->thread, worker->place = pool.started, size);
   }
+  pthread_attr_destroy(&attributes);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!error) return TEFF_OK;
   const int started = pool.started;
@@ -330,6 +347,7 @@ teff_status pool_run(const pool_task *task, bool wait) {
       line_up(task);
     call.share = task->share;
     call.job = task->job;
+    call.float_mode = current_float_mode();
     for (int k = 0; k < 2; k++) {
       atomic_store_explicit(&call.hot[k], task->hot[k], memory_order_relaxed);
       atomic_store_explicit(&call.hot_bytes[k], (unsigned)task->hot_bytes[k], memory_order_relaxed);

@@ -31,6 +31,9 @@ void pool_configure(int threads);
 void pool_stop(void);
 int pool_size(void);
 
+/* The size of a worker's stack, which follows the limit on the main thread's. */
+size_t worker_stack_bytes(void);
+
 /* The shares to cut a job of that many ticks into: pool_size, less the workers whose processors other
  * programs are using. */
 int pool_shares(float expected);

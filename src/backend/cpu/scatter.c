@@ -125,16 +125,16 @@ int scatter_strategy(const launch *work, const scatter_plan *plan) {
 void route_scatter(const launch *work, scatter_plan *plan, int worker, char *arguments) {
   const int alone = work->range.scatter == TEFF_SCATTER_ATOMIC ? TEFF_SCATTER_ATOMIC : TEFF_SCATTER_PLAIN;
   for (const teff_role_ *role = work->kernel->roles; role->name; role++)
-    if (role->kind == TEFF_TARGET_) *route_at(arguments, role) = (teff_route_){.strategy = alone};
+    if (role->kind == TEFF_TARGET_) *route_at(arguments, role) = (teff_route_){.strategy_ = alone};
   for (int k = 0; plan && k < plan->target_count; k++) {
     const target *to = &plan->targets[k];
     teff_route_ *route = route_at(arguments, to->view->role);
     if (to->how == ATOMICS) {
-      route->strategy = TEFF_SCATTER_ATOMIC;
+      route->strategy_ = TEFF_SCATTER_ATOMIC;
     } else if (to->how == BLOCKS) {
-      route->strategy = TEFF_SCATTER_PRIVATE;
-      route->state = &to->portions[worker];
-      route->blocks = to->portions[worker].blocks - to->first_block;
+      route->strategy_ = TEFF_SCATTER_PRIVATE;
+      route->state_ = &to->portions[worker];
+      route->blocks_ = to->portions[worker].blocks - to->first_block;
     } else if (worker > 0) {
       span_at(arguments, to->view->place)->data =
           to->portions[worker].whole - to->covered.low * (teff_index)element_size(to);

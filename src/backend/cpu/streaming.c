@@ -83,7 +83,7 @@ bool plan_streams(launch *const *links, int link_count, const traversal *path, s
 static char *first_element(const launch_view *view, const teff_tile_ *tile) {
   teff_index offset = 0;
   for (int axis = 0; axis < view->box.rank; axis++)
-    offset += (tile->start.at[axis] - view->box.origin[axis]) * view->box.stride[axis];
+    offset += (tile->start_.at_[axis] - view->box.origin[axis]) * view->box.stride[axis];
   return view->data + offset * (teff_index)view->role->size;
 }
 
@@ -92,8 +92,8 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
   const uint32_t size = plan->widest->role->size, room = STAGE_BYTES / size;
 
   /* Several whole rows if they are short, or else a part of one that ends with a cache line. */
-  rectangle cut = plan->merged ? (rectangle){1, tile->count}
-                               : rectangle_at(tile, rank, &tile->start, teff_min(room + 1L, tile->count));
+  rectangle cut = plan->merged ? (rectangle){1, tile->count_}
+                               : rectangle_at(tile, rank, &tile->start_, teff_min(room + 1L, tile->count_));
   if (cut.rows > 1 && cut.rows * cut.length > room) cut.rows--;
   if (cut.length > room) {
     cut.length =
@@ -102,7 +102,7 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
       cut.length -= CACHE_LINE % size ? 1 : CACHE_LINE / size;
     if (plan->granule > 1) cut.length -= cut.length % plan->granule;
   }
-  tile->count = cut.rows * cut.length;
+  tile->count_ = cut.rows * cut.length;
   buffers->rows = cut.rows;
   buffers->length = cut.length;
   for (int k = 0; k < plan->staged_count; k++)
@@ -129,10 +129,10 @@ void stream_tile(const stream_plan *plan, const teff_tile_ *tile, const stage_bu
   for (int k = 0; k < plan->stream_count; k++) {
     const launch_view *view = plan->streams[k];
     const teff_index size = view->role->size, row_bytes = buffers->length * size;
-    const teff_index pitch = view->box.stride[tile->order[view->box.rank > 1]] * size;
+    const teff_index pitch = view->box.stride[tile->order_[view->box.rank > 1]] * size;
     char *to = first_element(view, tile);
     for (teff_index row = 0; row < buffers->rows; row++)
       stream_row(to + row * pitch, buffers->bytes[k] + row * row_bytes, (size_t)row_bytes,
-                 tile->instructions);
+                 tile->instructions_);
   }
 }

@@ -137,20 +137,20 @@ static void locate_merged(const traversal *path, teff_tile_ *tile) {
   for (int position = 0; position < path->rank; position++) {
     const int axis = path->order[position];
     if (position < path->merged - 1) {
-      tile->number += (tile->start.at[axis] - tile->begin.at[axis]) * period;
+      tile->number += (tile->start_.at_[axis] - tile->begin_.at_[axis]) * period;
       period *= path->position[position].extent;
     } else {
-      tile->merged[axis].base = tile->start.at[axis];
+      tile->merged[axis].base = tile->start_.at_[axis];
     }
   }
-  const teff_index end = (tile->end.at[slowest] - tile->start.at[slowest]) * period;
-  tile->count = teff_min(tile->count, teff_min(end - tile->number, MERGED_RUN / 4L * 3));
+  const teff_index end = (tile->end_.at_[slowest] - tile->start_.at_[slowest]) * period;
+  tile->count_ = teff_min(tile->count_, teff_min(end - tile->number, MERGED_RUN / 4L * 3));
 }
 
 void locate(const traversal *path, teff_index first, teff_index last, teff_tile_ *tile) {
   teff_index inside = first, size = path->count;
   for (int position = path->rank - 1; position >= 0; position--) {
-    const int axis = tile->order[position] = path->order[position];
+    const int axis = tile->order_[position] = path->order[position];
     const teff_index extent = path->position[position].extent, width = path->position[position].tile;
     teff_index skipped = 0, taken = extent;
     if (path->tiled && width < extent) {
@@ -160,15 +160,15 @@ void locate(const traversal *path, teff_index first, teff_index last, teff_tile_
       inside -= skipped * layer;
       size = layer * taken;
     }
-    tile->begin.at[axis] = path->position[position].begin + skipped;
-    tile->end.at[axis] = tile->begin.at[axis] + taken;
+    tile->begin_.at_[axis] = path->position[position].begin + skipped;
+    tile->end_.at_[axis] = tile->begin_.at_[axis] + taken;
   }
-  tile->count = teff_min(last - first, size - inside);
+  tile->count_ = teff_min(last - first, size - inside);
   for (int position = 0; position < path->rank; position++) {
     const int axis = path->order[position];
-    const teff_index extent = tile->end.at[axis] - tile->begin.at[axis];
+    const teff_index extent = tile->end_.at_[axis] - tile->begin_.at_[axis];
     const teff_index outer = inside < extent ? 0 : inside / extent;
-    tile->start.at[axis] = tile->begin.at[axis] + inside - outer * extent;
+    tile->start_.at_[axis] = tile->begin_.at_[axis] + inside - outer * extent;
     inside = outer;
   }
   if (path->merged) locate_merged(path, tile);
@@ -179,9 +179,9 @@ void point_at_buffer(packed_span *span, const teff_tile_ *tile, int rank, void *
   span->shift = 0;
   teff_index stride = 1;
   for (int position = 0; position < rank; position++) {
-    const int axis = tile->order[position];
+    const int axis = tile->order_[position];
     span->axes[rank + axis] = stride;
-    span->shift -= tile->start.at[axis] * stride;
-    stride *= tile->end.at[axis] - tile->begin.at[axis];
+    span->shift -= tile->start_.at_[axis] * stride;
+    stride *= tile->end_.at_[axis] - tile->begin_.at_[axis];
   }
 }

@@ -11,16 +11,21 @@ static _Thread_local debug_run *running;
 static numbers_text describe_iteration(const debug_run *run, teff_index iteration) {
   teff_tile_ tile;
   locate(&run->path, iteration, iteration + 1, &tile);
-  return describe_numbers(tile.start.at, run->path.rank, ", ");
+  return describe_numbers(tile.start_.at_, run->path.rank, ", ");
+}
+
+debug_run *running_launch(void) { return running; }
+
+void name_iteration(const debug_run *run) {
+  set_failure("kernel %s, iteration (%s): %s", run->work->kernel->name,
+              describe_iteration(run, run->iteration).text, failure_message());
 }
 
 void report_violation(teff_status code) {
   debug_run *run = running;
-  if (run)
-    set_failure("kernel %s, iteration (%s): %s", run->work->kernel->name,
-                describe_iteration(run, run->iteration).text, failure_message());
+  if (run) name_iteration(run);
   /* With no handler, abort here, where a debugger shows the line. */
-  if (!run || !has_error_handler()) {
+  if (!run || (!run->is_repeat && !has_error_handler())) {
     report(code);
   } else if (run->violation == TEFF_OK) {
     run->violation = code;
@@ -40,7 +45,7 @@ static touch *find_touch(const debug_run *run, const element_history *history) {
 void note_touch(const watched *span, const char *element, const teff_index *indices) {
   debug_run *run = running;
   element_history *history = history_of(span->races, element);
-  if (!run || find_touch(run, history)) return;
+  if (!run || run->is_repeat || find_touch(run, history)) return;
   if (!list_reserve(&run->touches, 1) || !list_reserve(&run->saved, span->element_size)) {
     report_violation(out_of_memory());
     return;
@@ -85,7 +90,7 @@ static void judge(debug_run *run, const touch *entry) {
 }
 
 teff_status run_iteration(debug_run *run, teff_index iteration, bool final, void *partial) {
-  teff_tile_ tile = {.layout = TEFF_CHECKED_, .final = final, .team = {0, 1, 0, 1, NULL}};
+  teff_tile_ tile = {.layout_ = TEFF_CHECKED_, .final_ = final, .team_ = {0, 1, 0, 1, NULL}};
   locate(&run->path, iteration, iteration + 1, &tile);
   run->iteration = iteration;
   run->fenced = false;

@@ -7,6 +7,8 @@
 
 #include "backend/cpu/fibers.h"
 #include "backend/cpu/traversal.h"
+#include "backend/debug/backups.h"
+#include "backend/debug/guards.h"
 #include "backend/debug/watch.h"
 #include "base/list.h"
 
@@ -40,14 +42,22 @@ typedef struct {
   LIST_OF(race_region) regions;
   LIST_OF(touch) touches;
   LIST_OF(char) saved;
+  guard_set guards;
   teff_index iteration;
   bool fenced;
+  bool is_repeat;        /* of a launch that has passed. It tracks no races, and a violation never aborts */
   teff_status violation; /* the first, and its message */
   char message[1024];
 } debug_run;
 
 /* Gives the run's first violation, if there has been one. */
 teff_status run_iteration(debug_run *run, teff_index iteration, bool final, void *partial);
+
+/* The launch whose iteration this thread is running, or NULL. */
+debug_run *running_launch(void);
+
+/* Puts the kernel and its last iteration before the stored failure. */
+void name_iteration(const debug_run *run);
 
 /* `indices` are the element's in `span`. */
 void note_touch(const watched *span, const char *element, const teff_index *indices);

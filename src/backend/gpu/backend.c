@@ -2,6 +2,9 @@
 #include "backend/gpu/device.h"
 #include <stdlib.h>
 
+/* On a large GPU, this much for each thread makes a gigabyte. */
+enum { LARGE_LOCAL_BYTES = 4096 };
+
 gpu_state gpu;
 static bool found;
 
@@ -100,6 +103,12 @@ static teff_status launch_kernel(backend_stream *stream, launch *work) {
   if (work->total) work->receipt = take_mailbox((teff_gpu_head_ *)work->block, number);
   const teff_status status = launch_on(stream, &call, work->kernel->name);
   if (status != TEFF_OK && work->total) return_mailbox(work->receipt);
+  if (status == TEFF_ERROR_MEMORY && call.function->local_bytes > LARGE_LOCAL_BYTES)
+    return fail(
+        status,
+        "kernel %s: the GPU has no room for its %d bytes of local variables, which it sets aside for every "
+        "thread that it can hold; make them smaller, or use a scratch role or a view",
+        work->kernel->name, call.function->local_bytes);
   return status;
 }
 

@@ -11,6 +11,9 @@ enum { MOST_SIGNALLING_ITERATIONS = 1 << 20, COUNTED_BLOCKS = 4 };
 
 enum { FEW_ROUNDS = 4 };
 
+/* The most that any processor runs at once. */
+enum { PROCESSOR_THREADS = 2048, PROCESSOR_BLOCKS = 32 };
+
 /* Spilled scratch is cut to this, by running fewer teams at once. */
 #define SPILL_BYTES ((size_t)1 << 30)
 
@@ -84,7 +87,7 @@ static bool route_targets(launch *work, gpu_call *call) {
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
     if (view->role->kind != TEFF_TARGET_) continue;
     teff_route_ *route = route_at(work->arguments, view->role);
-    *route = (teff_route_){.strategy = TEFF_SCATTER_ATOMIC};
+    *route = (teff_route_){.strategy_ = TEFF_SCATTER_ATOMIC};
     if (!view->data || asked == TEFF_SCATTER_ATOMIC || view->role->size > 8 ||
         (work->kernel->traits & TEFF_SCANS_))
       continue;
@@ -104,6 +107,14 @@ static bool route_targets(launch *work, gpu_call *call) {
   return any;
 }
 
+/* A reduction's order follows its blocks, so their number must not follow the driver's use of registers. They
+ * are fastest in a single round. Half of a processor's threads fit in one with up to 64 registers each. */
+static uint64_t reduction_blocks(const launch *work, const gpu_call *call) {
+  const bool fills = is_light(work, call->function) || (work->kernel->traits & TEFF_TEAMS_);
+  const unsigned threads = fills ? PROCESSOR_THREADS : PROCESSOR_THREADS / 2;
+  return teff_min(threads / call->threads, (unsigned)PROCESSOR_BLOCKS) * (uint64_t)gpu.properties.processors;
+}
+
 static teff_status size_grid(launch *work, loaded_function *loaded, workspace *room, backend_stream *stream,
                              gpu_call *call) {
   const teff_kernel_ *kernel = work->kernel;
@@ -114,11 +125,14 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
                                  (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_SCAN_ITEMS_(kernel->partial_size));
   } else if (kernel->traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
     /* These kernels loop over tiles, so that what a block does once is done few times. */
-    if (blocks > (uint64_t)gpu.properties.processors &&
-        (kernel->join || (call->mode & TEFF_GPU_SHARES_) || spills(work)))
+    if (kernel->join) {
+      most = reduction_blocks(work, call);
+    } else if (blocks > (uint64_t)gpu.properties.processors &&
+               ((call->mode & TEFF_GPU_SHARES_) || spills(work))) {
       TRY(resident_blocks(loaded, call, &most));
-    /* The GPU evens out a few rounds of slow tiles better by itself. */
-    if (!spills(work) && !is_light(&loaded->function) && blocks <= FEW_ROUNDS * most) most = blocks;
+      /* The GPU evens out a few rounds of slow tiles better by itself. */
+      if (!spills(work) && !is_light(work, call->function) && blocks <= FEW_ROUNDS * most) most = blocks;
+    }
     if (spills(work)) most = teff_min(most, teff_max(SPILL_BYTES / work->scratch_bytes, 1u));
     blocks = teff_max(teff_min(blocks, most), 1u);
   } else if (blocks > most) {

@@ -129,7 +129,9 @@ teff_status count_use(workspace *room, backend_stream *stream);
 void free_workspace(workspace *room);
 
 bool is_huge(const launch *work);
-bool is_light(const gpu_function *function);
+
+/* Whether a launch's threads are taken to need few registers. */
+bool is_light(const launch *work, const gpu_function *function);
 
 /* Whether a launch that is not a chain should have the merged mode. */
 bool should_merge(const launch *work);

@@ -3,12 +3,19 @@
 
 #include <teff/span.h>
 
-enum { MEMORY_LINE = 128, LIGHT_REGISTERS = 32 };
+enum { MEMORY_LINE = 128, LIGHT_REGISTERS = 32, LIGHT_PARTIAL = 16 };
 
 /* The blocks for each processor that keep it busy though they are slow, and though they are uneven. */
 enum { FULL_BLOCKS = 8, PLENTY_OF_BLOCKS = 64 };
 
-bool is_light(const gpu_function *function) { return function->registers <= LIGHT_REGISTERS; }
+/* The number of registers differs between drivers, and must not decide a reduction's order. There the roles
+ * stand in for it. */
+bool is_light(const launch *work, const gpu_function *function) {
+  const teff_kernel_ *kernel = work->kernel;
+  if (!kernel->join) return function->registers <= LIGHT_REGISTERS;
+  return kernel->partial_size <= LIGHT_PARTIAL &&
+         !(kernel->traits & (TEFF_HAS_SPANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_));
+}
 
 /* The margin is for the idle threads of the last tile. */
 bool is_huge(const launch *work) { return work->count > INT32_MAX - UINT16_MAX; }
@@ -114,10 +121,13 @@ bool should_repeat(const launch *work, unsigned mode, const gpu_function *functi
       divide_up(work->count, (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_REPEAT_(traits, rank));
   /* A light reduction pays mostly for its blocks, so it takes fewer if one will do, or if they still fill
    * most processors. */
-  if (rank == 1 && (traits & TEFF_REDUCES_) && is_light(function) && (blocks == 1 || 2 * blocks > processors))
+  if (rank == 1 && (traits & TEFF_REDUCES_) && is_light(work, function) &&
+      (blocks == 1 || 2 * blocks > processors))
     return true;
   /* Otherwise the threads that run several slow iterations would finish long after the rest. */
-  const int fewest = traits & (TEFF_REDUCES_ | TEFF_SCATTERS_) ? (is_light(function) ? 1 : FULL_BLOCKS)
+  const int fewest = traits & (TEFF_REDUCES_ | TEFF_SCATTERS_) ? (is_light(work, function) ? 1
+                                                                  : traits & TEFF_REDUCES_ ? FULL_BLOCKS / 2
+                                                                                           : FULL_BLOCKS)
                      : function->is_straight                   ? 1
                                                                : PLENTY_OF_BLOCKS;
   if (blocks < (teff_index)processors * fewest) return false;

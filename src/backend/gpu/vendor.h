@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
   void *module, *function;
-  int most_threads, registers;
+  int most_threads, registers, local_bytes;
   bool prints, is_straight;
 } gpu_function;
 

@@ -32,7 +32,7 @@ class Header(TeffccTest):
             TEFF_ELEMENT(pair);
             TEFF_ALIAS(real, double);
             #define NUMBER double
-            TEFF_KERNEL(named, (i), in(pair, 1, p), inout(real, 1, a), inout(NUMBER, 1, b)) { a = b; }
+            TEFF_KERNEL(named, (i), in(pair, 1, p), inout(real, 1, a), inout(NUMBER, 1, b)) { __typeof__(a) same = b; (void)same; }
             _Static_assert(sizeof(teff_view(real, 2)) == sizeof(teff_view(pair, 2)), "");\n"""
         for compiler in COMPILERS:
             for unit in ([], ["-DTEFF_UNIT_=u"]):

@@ -21,7 +21,7 @@
   X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamWaitEvent) \
   X(cuEventCreate) X(cuEventRecord) X(cuEventDestroy) \
   X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
-  X(cuFuncGetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) \
+  X(cuFuncGetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) X(cuLaunchKernelEx) \
   X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
   X(cuGraphDestroy) X(cuGraphExecDestroy)
 /* clang-format on */
@@ -29,7 +29,7 @@
 #define DECLARE(name) __typeof__(name) *name;
 static struct {
   DRIVER_FUNCTIONS(DECLARE)
-  DECLARE(cuLaunchKernelEx) /* every driver for a GPU that overlaps launches has it */
+
 } driver;
 
 static CUdevice device;
@@ -65,6 +65,11 @@ static const char *describe(int error) {
   const char *text = NULL;
   error &= ~WHILE_WAITING;
   if (error == CUDA_ERROR_INVALID_PTX && compiler_log[0]) return compiler_log;
+  /* By then the driver no longer describes its errors. */
+  if (error == CUDA_ERROR_DEINITIALIZED)
+    return "the program is ending, and the GPU's driver has shut down before this destructor or exit "
+           "handler; use "
+           "the GPU before main returns, or from a handler that is given to atexit after Teff's first call";
   driver.cuGetErrorString((CUresult)error, &text);
   return text ? text : "an unknown CUDA error";
 }
@@ -96,9 +101,9 @@ static teff_status classify(int error) {
   }
 }
 
-/* The first driver that compiles teffcc's PTX 7.7. */
-enum { OLDEST_DRIVER = 11070 };
-#define NEWER_DRIVER "Teff needs one for CUDA 11.7 or later"
+/* The first driver that has all the functions above, in the versions that cuda.h names. */
+enum { OLDEST_DRIVER = 12000 };
+#define NEWER_DRIVER "Teff needs one for CUDA 12.0 or later"
 
 /* The library stays loaded: the driver does not survive dlclose. */
 static teff_status load_driver(bool *found) {
@@ -110,7 +115,7 @@ static teff_status load_driver(bool *found) {
     return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver is too old, as it lacks %s; " NEWER_DRIVER, \
                 TEFF_STRING_(name));
   DRIVER_FUNCTIONS(LOOK_UP)
-  *(void **)&driver.cuLaunchKernelEx = dlsym(library, "cuLaunchKernelEx");
+
   int version;
   if (driver.cuDriverGetVersion(&version) != CUDA_SUCCESS || version >= OLDEST_DRIVER) return TEFF_OK;
   return fail(TEFF_ERROR_BACKEND, "the NVIDIA driver is too old, as it is for CUDA %d.%d; " NEWER_DRIVER,
@@ -279,6 +284,8 @@ static int load_text(const char *image, const char *entry, int registers, gpu_fu
     error =
         CALL(cuFuncGetAttribute, &function->most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
   if (!error) error = CALL(cuFuncGetAttribute, &function->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel);
+  if (!error)
+    error = CALL(cuFuncGetAttribute, &function->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel);
   if (!error && strstr(image, " teff_locks"))
     error = CALL(cuModuleGetGlobal, &pointer, NULL, module, "teff_locks");
   if (!error && strstr(image, TEFF_GPU_RECURSIVE_)) error = allow_recursion();

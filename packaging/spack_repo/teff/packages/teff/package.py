@@ -19,7 +19,7 @@ class Teff(CMakePackage):
     depends_on("c", type="build")
     depends_on("cmake@3.21:", type="build")
     depends_on("pkgconfig", type="build")
-    depends_on("hwloc@2.5:")
+    depends_on("hwloc@2.2:")
     depends_on("mpi@3:", when="+mpi")
     depends_on("llvm@19 +clang +llvm_dylib targets=nvptx", type=("build", "link", "run"), when="+cuda")
     # Teff copies libdevice, and loads only the driver.
