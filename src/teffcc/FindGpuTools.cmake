@@ -25,7 +25,11 @@ if(TEFF_GPU)
     HINTS ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_BIN_DIR}/.. ENV CUDA_HOME ENV CUDA_PATH
     PATHS /usr/local/cuda /usr/lib/nvidia-cuda-toolkit
     PATH_SUFFIXES nvvm/libdevice libdevice)
-  if(NOT TEFF_LIBDEVICE)
+  if(NOT CUDAToolkit_FOUND)
+    list(APPEND missing "the CUDA toolkit 12.1 or later (or set CUDAToolkit_ROOT)")
+  elseif(CUDAToolkit_VERSION VERSION_LESS 12.1)
+    list(APPEND missing "the CUDA toolkit 12.1 or later (${CUDAToolkit_VERSION} was found; set CUDAToolkit_ROOT)")
+  elseif(NOT TEFF_LIBDEVICE)
     list(APPEND missing "the CUDA toolkit's libdevice.10.bc (or set TEFF_LIBDEVICE)")
   endif()
 endif()
