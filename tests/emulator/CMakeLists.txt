@@ -2,7 +2,7 @@ if(NOT TEFF_GPU_ENABLED)
   return()
 endif()
 find_package(CUDAToolkit REQUIRED)
-add_library(emulated-gpu MODULE arithmetic.c driver.c grid.c memory.c parse.c streams.c)
+add_library(emulated-gpu MODULE arithmetic.c driver.c grid.c memory.c parse.c print.c streams.c)
 target_include_directories(emulated-gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(emulated-gpu PRIVATE _GNU_SOURCE)
 target_link_libraries(emulated-gpu PRIVATE m Threads::Threads)
@@ -20,7 +20,7 @@ function(teff_emulate name suffix)
   set_tests_properties(${name}.${suffix} PROPERTIES ENVIRONMENT "${settings}" LABELS "emulated;tools" TIMEOUT 900)
 endfunction()
 
-# The other programs are too slow here, or need printf or the GPU's other libraries.
+# The other programs are too slow here, or need the GPU's other libraries.
 foreach(name atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
     faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps profiling random ranges
     reductions roles scans views-bundles views-copies views-memory views-queues views-sides views-wraps)

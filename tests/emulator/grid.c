@@ -128,7 +128,11 @@ static void call(block *all, thread *self, const instruction *step) {
   const function *code = address_of(caller, step->operands[step->results]);
   const operand *arguments = step->operands + step->results + 1;
   char *place = (char *)caller + whole_bytes(caller->code);
-  if (!code->steps) {
+  if (!code->steps && strcmp(code->name, "vprintf") == 0) {
+    const char *const *given[] = {address_of(caller, arguments[0]), address_of(caller, arguments[1])};
+    const int taken = print_for_kernel(*given[0], *given[1]);
+    if (step->results) memcpy(address_of(caller, *step->operands), &taken, sizeof taken);
+  } else if (!code->steps) {
     if (strcmp(code->name, "__assertfail") != 0) give_up("%s is not emulated", code->name);
     fail_assertion(all, caller, arguments);
   } else if (!within((uintptr_t)place, whole_bytes(code), self->stack, all->stack_bytes)) {

@@ -102,7 +102,12 @@ static operand take_operand(parser *in) {
 static void initialize(parser *in, char *data, size_t size) {
   const bool several = take(in, '{');
   do {
-    const uint64_t value = take_operand(in).number;
+    uint64_t value = take_operand(in).number;
+    /* A mask such as 0xFF00(name) picks one byte of an address. */
+    if (value && take(in, '(')) {
+      value = (take_operand(in).number & value) >> __builtin_ctzll(value);
+      expect(in, ')');
+    }
     data = (char *)memcpy(data, &value, size) + size;
   } while (several && take(in, ','));
   if (several) expect(in, '}');
@@ -126,9 +131,10 @@ static operand take_declaration(parser *in, word space, bool of_entry) {
     }
   }
   operand value = {.bytes = type.bits / 8};
-  if (take(in, '[') && !take(in, ']')) {
-    value.bytes *= (uint32_t)take_number(in);
-    expect(in, ']');
+  if (take(in, '[')) {
+    const bool is_sized = !take(in, ']');
+    if (!is_sized && is(space, ".global")) return (operand){0}; /* its definition follows */
+    if (is_sized) value.bytes *= (uint32_t)take_number(in), expect(in, ']');
   }
   if (is(space, ".shared") || of_entry) {
     value.base = of_entry ? PARAMETERS : SHARED;
@@ -138,13 +144,14 @@ static operand take_declaration(parser *in, word space, bool of_entry) {
                         in->made->variables};
     in->made->variables = added;
     value.number = (uintptr_t)memset(added->data, 0, value.bytes);
-    if (take(in, '=')) initialize(in, added->data, type.bits / 8);
   } else {
     value.base = FRAME;
     value.number = (owner->frame_bytes + alignment - 1) / alignment * alignment;
     owner->frame_bytes = value.number + value.bytes;
   }
   declare(in, name, 0, value);
+  /* After a forward declaration, an initializer may name its own variable. */
+  if (take(in, '=')) initialize(in, (char *)value.number, type.bits / 8);
   return value;
 }
 

@@ -1,4 +1,4 @@
-/* PTX, in the form that the emulator runs. It covers what teffcc emits, but for printf. */
+/* PTX, in the form that the emulator runs. It covers what teffcc emits. */
 #ifndef EMULATOR_PTX_H
 #define EMULATOR_PTX_H
 
@@ -110,6 +110,9 @@ typedef struct {
 
 /* Runs the blocks in order, and the threads of each in turns. Gives the fault that ended it, if any. */
 CUresult run_grid(const launch *work);
+
+/* The driver's vprintf. Gives the number of arguments that it took. */
+int print_for_kernel(const char *format, const char *arguments);
 
 /* Memory that kernels can reach. */
 void *allocate_reachable(size_t bytes);
