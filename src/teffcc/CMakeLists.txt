@@ -37,7 +37,7 @@ function(teff_add_device_part name)
     DEPENDS device/${name}.c DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d VERBATIM)
   set(library ${library} ${name}.bc PARENT_SCOPE)
 endfunction()
-foreach(part complex math string memory int128 output)
+foreach(part complex math format string memory int128 openmp output)
   teff_add_device_part(${part} -ffp-contract=off)
 endforeach()
 teff_add_device_part(nvptx_primitives
@@ -50,12 +50,13 @@ list(TRANSFORM library PREPEND ${tool_folder}/)
 add_custom_target(teff_device_library DEPENDS ${library})
 
 teff_add_tool(teff-lower lib/teff
-  lower/atomics.c lower/cache.c lower/checks.c lower/gather.c lower/image.c lower/ir.c lower/layouts.c
-  lower/library_calls.c lower/lines.c lower/loops.c lower/local_arrays.c lower/main.c lower/origins.c lower/printf.c lower/program.c
+  lower/atomics.c lower/cache.c lower/checks.c lower/cycles.c lower/gather.c lower/host_calls.c lower/image.c
+  lower/ir.c lower/layouts.c lower/library_calls.c lower/lines.c lower/loops.c lower/local_arrays.c
+  lower/local_atomics.c lower/main.c lower/member_notes.c lower/origins.c lower/printf.c lower/program.c
   lower/read_only.c lower/report.c lower/retarget.c lower/stack.c)
 target_compile_definitions(teff-lower PRIVATE TEFF_DEVICE_LIBRARY="${library_names}")
 target_include_directories(teff-lower SYSTEM PRIVATE ${TEFF_LLVM_INCLUDE_DIR})
-target_link_libraries(teff-lower PRIVATE ${TEFF_LLVM_LIBRARY})
+target_link_libraries(teff-lower PRIVATE ${TEFF_LLVM_LIBRARY} ${CMAKE_DL_LIBS})
 set_target_properties(teff-lower PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(teffcc teff-lower teff_device_library)
 set_property(GLOBAL PROPERTY TEFF_LINK_TOOLS ${tool_folder}/teff-lower ${library})

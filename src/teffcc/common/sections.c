@@ -13,13 +13,20 @@ static Elf64_Shdr section_header(byte_range file, const Elf64_Ehdr *header, uint
   return section;
 }
 
+/* All zero if the file is not 64-bit ELF. */
+static Elf64_Ehdr file_header(byte_range file) {
+  Elf64_Ehdr header = {0};
+  if (file.size >= sizeof header && memcmp(file.data, ELFMAG, SELFMAG) == 0 &&
+      file.data[EI_CLASS] == ELFCLASS64)
+    memcpy(&header, file.data, sizeof header);
+  return header;
+}
+
+bool is_relocatable(byte_range file) { return file_header(file).e_type == ET_REL; }
+
 byte_range elf_section(byte_range file, const char *name) {
-  Elf64_Ehdr header;
-  if (file.size < sizeof header) return (byte_range){0};
-  memcpy(&header, file.data, sizeof header);
-  if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-      !header.e_shoff)
-    return (byte_range){0};
+  const Elf64_Ehdr header = file_header(file);
+  if (!header.e_shoff) return (byte_range){0};
 
   /* Numbers too large for the file header are kept in section zero. */
   Elf64_Shdr first = section_header(file, &header, 0);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 void fail(const char *pattern, ...) {
   va_list arguments;
@@ -80,6 +81,33 @@ void add_words(word_list *list, const char *const *words, size_t count) {
 
 void add_list(word_list *list, word_list more) { add_words(list, more.item, more.count); }
 
+word_list joined(word_list first, word_list second) {
+  word_list both = {0};
+  add_list(&both, first);
+  add_list(&both, second);
+  return both;
+}
+
+uint64_t hash_bytes(uint64_t hash, byte_range bytes) {
+  for (size_t i = 0; i < bytes.size; i++) hash = (hash ^ (unsigned char)bytes.data[i]) * 0x100000001b3;
+  return hash;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text) {
+  return hash_bytes(hash, (byte_range){text, strlen(text) + 1});
+}
+
+uint64_t hash_words(uint64_t hash, word_list words) {
+  for (size_t i = 0; i < words.count; i++) hash = hash_text(hash, words.item[i]);
+  return hash;
+}
+
+bool has_word(word_list words, const char *word) {
+  for (size_t i = 0; i < words.count; i++)
+    if (equal(words.item[i], word)) return true;
+  return false;
+}
+
 byte_range read_stream(FILE *stream, const char *name) {
   size_t size = 0;
   for (char *data = NULL;;) {
@@ -123,6 +151,26 @@ void write_file(const char *path, byte_range contents) {
   FILE *file = create_file(path);
   fwrite(contents.data, 1, contents.size, file);
   finish_file(file, path);
+}
+
+void append_to_file(const char *path, const char *text) {
+  FILE *file = fopen(path, "ab");
+  if (!file) fail("cannot write %s: %s", path, strerror(errno));
+  fputs(text, file);
+  finish_file(file, path);
+}
+
+bool is_regular_file(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+void quote_line(const char *path, unsigned line) {
+  const char *contents = try_read_file(path).data, *text = contents;
+  for (unsigned passed = 1; text && passed < line; passed++)
+    text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
+  if (text) fprintf(stderr, "%5u | %.*s\n", line, (int)strcspn(text, "\n"), text);
+  free((void *)contents);
 }
 
 char *program_folder(void) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -44,6 +45,14 @@ void add_words(word_list *list, const char *const *words, size_t count);
 #define ADD(list, ...) \
   add_words(list, (const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))
 void add_list(word_list *list, word_list more);
+word_list joined(word_list first, word_list second);
+bool has_word(word_list words, const char *word);
+
+/* FNV-1a. The final zero byte of a text or a word counts, as a separator. */
+#define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
+uint64_t hash_bytes(uint64_t hash, byte_range bytes);
+uint64_t hash_text(uint64_t hash, const char *text);
+uint64_t hash_words(uint64_t hash, word_list words);
 
 /* The contents are followed by a zero byte. try_read_file gives NULL data for a file it cannot open. */
 byte_range read_stream(FILE *stream, const char *name);
@@ -52,6 +61,11 @@ byte_range read_file(const char *path);
 FILE *create_file(const char *path);
 void finish_file(FILE *file, const char *path);
 void write_file(const char *path, byte_range contents);
+void append_to_file(const char *path, const char *text);
+bool is_regular_file(const char *path);
+
+/* Prints a line of a source file to the standard error, with its number, as compilers do. */
+void quote_line(const char *path, unsigned line);
 
 /* The folder that holds the running program. */
 char *program_folder(void);

@@ -6,7 +6,6 @@ int vprintf(const char *format, const void *arguments);
 void __assertfail(const char *message, const char *file, unsigned line, const char *function,
                   size_t char_size);
 
-int teff_device_printf(const char *format, const void *arguments) { return vprintf(format, arguments); }
 int puts(const char *text) { return vprintf("%s\n", &text); }
 
 int putchar(int c) {

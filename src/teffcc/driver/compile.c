@@ -39,14 +39,14 @@ static const char *write_unit(const command *user, const char *name, const char 
   unit_header header = {.magic = UNIT_MAGIC,
                         .wants_lines = option_is_on(user, "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gline-*", "-g0"),
                         .source_size = strlen(source) + 1,
-                        .complaint_size = strlen(code.complaint) + 1,
+                        .notes_size = strlen(code.complaint) + 1,
                         .bitcode_size = code.bitcode.size};
   snprintf(header.name, sizeof header.name, "%s", name);
   const char *path = scratch_path("unit");
   FILE *file = create_file(path);
   fwrite(&header, sizeof header, 1, file);
   fwrite(source, 1, header.source_size, file);
-  fwrite(code.complaint, 1, header.complaint_size, file);
+  fwrite(code.complaint, 1, header.notes_size, file);
   fwrite(code.bitcode.data, 1, header.bitcode_size, file);
   finish_file(file, path);
   return path;

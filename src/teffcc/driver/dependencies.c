@@ -50,12 +50,6 @@ static word_list words_of(const char *rules) {
   return words;
 }
 
-static bool has_word(word_list words, const char *word) {
-  for (size_t i = 0; i < words.count; i++)
-    if (equal(words.item[i], word)) return true;
-  return false;
-}
-
 void add_device_dependencies(const command *user, const char *source) {
   const char *path = file_of(user, source), *device_rule = try_read_file(scratch_path("unit.d")).data;
   struct stat status;

@@ -1,39 +1,7 @@
-/* Atomics on a GPU: those on a thread's own variables, their orderings, and those whose result is unused. */
+/* Atomics on a GPU: their orderings, and those whose result is unused. */
 #include "passes.h"
 #include <ctype.h>
 #include <string.h>
-
-#define LOCAL_MARKER "teff_gpu_is_local_"
-
-void declare_local_marker(LLVMModuleRef module) { declare_pure(module, LOCAL_MARKER); }
-
-/* A pointer to a local variable may also have come into a helper, or be held in such a variable. */
-static bool may_be_local(LLVMValueRef address, value_list *seen) {
-  if (LLVMIsAArgument(address)) return is_local(LLVMGetParamParent(address));
-  if (!LLVMIsAInstruction(address) || has_value(*seen, address)) return false;
-  if (LLVMIsAAllocaInst(address)) return true;
-  add_value(seen, address);
-  unsigned begin = 0, end = LLVMIsACallInst(address) ? LLVMGetNumArgOperands(address) : 1;
-  if (!LLVMIsACallInst(address) && !LLVMIsALoadInst(address)) address_operands(address, &begin, &end);
-  for (unsigned i = begin; i < end; i++)
-    if (may_be_local(LLVMGetOperand(address, i), seen)) return true;
-  return false;
-}
-
-/* Most addresses are plainly a view's or scratch, and cost no test. */
-void find_local_atomics(LLVMModuleRef module) {
-  value_list all = instructions_of(module);
-  for (size_t i = 0; i < all.count; i++) {
-    LLVMValueRef call = all.item[i];
-    if (!equal(callee_name(call), LOCAL_MARKER)) continue;
-    LLVMValueRef address = LLVMGetOperand(call, 0);
-    const bool surely = LLVMIsAAllocaInst(base_of(module, address, &(int64_t){0}));
-    replace_instruction(call, surely || !may_be_local(address, &(value_list){0})
-                                  ? LLVMConstInt(LLVMInt1Type(), surely, false)
-                                  : build_call(builder_before(call), "llvm.nvvm.isspacep.local",
-                                               LLVMInt1Type(), &address, 1));
-  }
-}
 
 /* LLVM 19 drops the ordering of a GPU's atomic updates, and cannot compile other ordered accesses or fences.
  * So each access becomes relaxed, between fences that span the GPU, as in the PTX memory model's mapping. */

@@ -4,31 +4,6 @@
 #include "refusal.h"
 #include <string.h>
 
-#define GUARD "or keep it from the GPU with #ifndef TEFF_DEVICE_PASS"
-
-static const struct {
-  const char *callees, *deed, *cure;
-} known_calls[] = {
-    {HOST_ASSEMBLY_MARKER, "uses inline assembly for the host's processor", "write it in C, " GUARD},
-    {"llvm.x86.* llvm.aarch64.*", "uses an intrinsic of the host's processor", "write it in plain C, " GUARD},
-    {"llvm.va_start*", "calls a function with variable arguments",
-     "pass the arguments in an array or a struct"},
-    {"__errno_location", "uses 'errno', which exists only on the host",
-     "test the result instead, with isnan or isinf for instance"},
-    {"__ctype_*", "uses the tables of <ctype.h>, which exist only on the host",
-     "compare the characters directly"},
-    {"__kmpc_* omp_*", "uses OpenMP's runtime, which exists only on the host",
-     "remove the directive or call: the kernel is already parallel"},
-    {"malloc calloc realloc free aligned_alloc posix_memalign", NULL,
-     "use a local array of constant size, a scratch(T, rank, name) role, or a view made before the launch"},
-    {"rand srand random drand48", NULL, "use a generator whose state is a local variable or lives in a view"},
-    {"exit _exit _Exit", NULL, "use assert or abort, or report the failure through a reduce role"},
-    {"teff_*", NULL, "call it before or after the launch, or make this a TEFF_HOST_KERNEL"},
-};
-
-static const refusal wide_atomic = {.deed = "makes an atomic access that is over 8 bytes wide, or misaligned",
-                                    .cure = "use teff_atomic_add and its relatives, which take any type"};
-
 /* A static variable is "function.name" to LLVM, and any name may have gained a suffix. */
 static const char *variable_name(LLVMValueRef variable) {
   const char *name = name_of(variable), *end = strstr(name, HOST_VARIABLE_SUFFIX);
@@ -39,36 +14,49 @@ static const char *variable_name(LLVMValueRef variable) {
   return dot && dot[1] ? dot + 1 : whole;
 }
 
-static const char *cure_for_missing(const program *whole) {
-  const char *cure = "compile the file that defines it with teffcc and link it as an object or from a static "
-                     "library, " GUARD;
-  for (size_t i = 0; i < whole->unit_count; i++)
-    if (*whole->units[i].complaint)
-      cure = format("%s\n  note: it may be in a part of %s that clang could not compile:\n%s", cure,
-                    whole->units[i].source, whole->units[i].complaint);
-  return cure;
+static bool is_written(LLVMValueRef variable) {
+  const value_list users = instructions_using(variable);
+  for (size_t i = 0; i < users.count; i++) {
+    LLVMValueRef user = users.item[i];
+    const bool stores = LLVMIsAStoreInst(user);
+    if (LLVMIsAGetElementPtrInst(user) && is_written(user)) return true;
+    if (!stores && !LLVMIsAAtomicRMWInst(user) && !LLVMIsAAtomicCmpXchgInst(user) &&
+        !LLVMIsAMemIntrinsic(user))
+      continue;
+    LLVMModuleRef module = LLVMGetGlobalParent(function_of(user));
+    if (base_of(module, LLVMGetOperand(user, stores), &(int64_t){0}) ==
+        base_of(module, variable, &(int64_t){0}))
+      return true;
+  }
+  return false;
+}
+
+static const char *cure_for_variable(LLVMValueRef variable, const char *name) {
+  if (is_written(variable))
+    return "make it a local variable if it is only working space; if it is a result, use a reduce role, or a "
+           "view in an inout or scatter role";
+  if (LLVMGetTypeKind(LLVMGlobalGetValueType(variable)) == LLVMPointerTypeKind)
+    return "wrap the memory that it points to with teff_wrap, and pass that view in a role; if it points to "
+           "const data or a function, declare the pointer itself const";
+  if (LLVMGetTypeKind(LLVMGlobalGetValueType(variable)) == LLVMArrayTypeKind)
+    return "declare it const, or wrap it with teff_wrap and pass that view in a role";
+  return format("declare it const, or pass it to the kernel as value(T, %s) or in a view", name);
+}
+
+static bool is_stream(LLVMValueRef variable) {
+  return LLVMIsDeclaration(variable) && matches(variable_name(variable), "stdin stdout stderr");
 }
 
 static refusal check_variable(LLVMValueRef variable, const program *whole) {
   const char *name = variable_name(variable);
+  /* The lock of a critical section comes with a call, which is refused itself. */
+  if (is_stream(variable) || starts_with(name_of(variable), ".gomp_")) return (refusal){0};
   if (!strstr(name_of(variable), HOST_VARIABLE_SUFFIX))
     return (refusal){.deed = format("uses '%s', whose value is known only on the host", name),
                      .cure = cure_for_missing(whole)};
-  return (refusal){
-      .deed = format("uses '%s', a %s variable that is not const", name,
-                     LLVMIsThreadLocal(variable) ? "thread-local" : "global or static"),
-      .cure = format("declare it const, or pass it to the kernel as value(T, %s) or in a view", name)};
-}
-
-static refusal check_function(LLVMValueRef function, const program *whole) {
-  const char *name = name_of(function);
-  const char *deed = format("calls '%s', which exists only on the host", name);
-  if (starts_with(name, "__atomic_")) return wide_atomic;
-  for (size_t i = 0; i < COUNT_OF(known_calls); i++)
-    if (matches(name, known_calls[i].callees))
-      return (refusal){.deed = known_calls[i].deed ? known_calls[i].deed : deed, .cure = known_calls[i].cure};
-  if (starts_with(name, "llvm.")) return (refusal){0};
-  return (refusal){.deed = deed, .cure = cure_for_missing(whole)};
+  return (refusal){.deed = format("uses '%s', a %s variable that is not const", name,
+                                  LLVMIsThreadLocal(variable) ? "thread-local" : "global or static"),
+                   .cure = cure_for_variable(variable, name)};
 }
 
 static bool is_too_precise(LLVMTypeRef type) {
@@ -107,15 +95,17 @@ static refusal check_instruction(LLVMValueRef instruction) {
     return (refusal){.deed = "computes with 'long double' or '__float128', which a GPU does not have",
                      .cure = "use double, and drop the L from constants and the l from function names"};
   if (grows_stack(instruction))
-    return (refusal){.deed = "has a local array whose length is not a constant (a VLA or alloca)",
-                     .cure = "give it a constant largest length, or use a scratch(T, rank, name) role"};
+    return (refusal){
+        .deed = "has a local array whose length is not a constant (a VLA or alloca)",
+        .cure =
+            "give it a constant largest length, or in a TEFF_TEAM_KERNEL use a scratch(T, rank, name) role"};
   if (is_wide_atomic(instruction)) return wide_atomic;
   if (LLVMIsAIndirectBrInst(instruction) || LLVMIsACallBrInst(instruction))
     return (refusal){.deed = "uses a computed goto", .cure = "use a switch"};
   if (equal(callee_name(instruction), UNCOMPILED_MARKER)) {
     const char *complaint = string_of(LLVMGetOperand(instruction, 0));
     return (refusal){.deed = format("reaches code that clang cannot compile: %s", complaint ? complaint : ""),
-                     .cure = "write it in C that clang 19 also takes, " GUARD};
+                     .cure = "write it in C that clang 19 also takes, or " GUARD_CURE};
   }
   if (disagrees_with_callee(instruction))
     return (refusal){
@@ -124,24 +114,43 @@ static refusal check_instruction(LLVMValueRef instruction) {
   return (refusal){0};
 }
 
-static bool is_wanted(refusal found, const char *deed) {
-  return found.deed && (!deed || equal(found.deed, deed));
+/* A stream matters by itself only if no call that takes it has been refused. */
+static refusal_list check_streams(LLVMModuleRef module) {
+  refusal_list found = {0};
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global)) {
+    const value_list users = is_stream(global) ? instructions_using(global) : (value_list){0};
+    for (size_t i = 0; i < users.count; i++)
+      add_refusal(&found, (refusal){users.item[i],
+                                    format("uses '%s', which exists only on the host", variable_name(global)),
+                                    "name a stream only as the first argument of fprintf", NULL});
+  }
+  return found;
 }
 
-refusal find_refusal(LLVMModuleRef module, const program *whole, const kernel *source, const char *deed) {
-  value_list all = instructions_of(module), globals = globals_of(module);
-  for (size_t i = 0; i < all.count; i++) {
-    refusal found = check_instruction(all.item[i]);
-    if (!found.deed) found = check_pointer_origins(all.item[i], source, all);
-    found.instruction = all.item[i];
-    if (is_wanted(found, deed)) return found;
+refusal_list find_refusals(LLVMModuleRef module, const program *whole, const kernel *source) {
+  refusal_list all = {0};
+  const value_list instructions = instructions_of(module), globals = globals_of(module);
+  for (size_t i = 0; i < instructions.count; i++) {
+    refusal found = check_instruction(instructions.item[i]);
+    found.instruction = instructions.item[i];
+    add_refusal(&all, found);
+    check_pointer_origins(&all, instructions.item[i], source, instructions);
   }
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];
-    if (!LLVMIsDeclaration(global) || matches(name_of(global), DRIVER_SYMBOLS " " STRING_MARKER)) continue;
-    refusal found = LLVMIsAFunction(global) ? check_function(global, whole) : check_variable(global, whole);
-    found.instruction = instruction_using(global, (value_list){0});
-    if (found.instruction && is_wanted(found, deed)) return found;
+    if (!LLVMIsDeclaration(global) ||
+        matches(name_of(global), DRIVER_SYMBOLS " " STRING_MARKER " " FORMAT_MARKER))
+      continue;
+    refusal found =
+        LLVMIsAFunction(global) ? check_host_call(name_of(global), whole) : check_variable(global, whole);
+    const value_list users = found.deed ? instructions_using(global) : (value_list){0};
+    for (size_t k = 0; k < users.count; k++) {
+      found.instruction = users.item[k];
+      /* A call of sinl has been refused for its type. */
+      if (!LLVMIsACallInst(found.instruction) || !uses_long_double(found.instruction))
+        add_refusal(&all, found);
+    }
   }
-  return (refusal){0};
+  if (!all.count) return check_streams(module);
+  return all;
 }

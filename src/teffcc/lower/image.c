@@ -7,6 +7,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char triple[] = "nvptx64-nvidia-cuda";
@@ -39,14 +40,17 @@ typedef struct {
 
 static const kernel *current_kernel;
 
-void refuse_for_llvm(const kernel *source, const char *reason) {
-  refuse(source,
-         (refusal){.deed = format("uses something that LLVM cannot compile for a GPU: %s", reason),
-                   .cure = "look for an unusual builtin or type in the kernel and in what it calls, and "
-                           "keep that from the GPU with #ifndef TEFF_DEVICE_PASS"});
+void report_llvm_failure(const kernel *source, const char *reason) {
+  report_refusal(
+      source, (refusal){.deed = format("uses something that LLVM cannot compile for a GPU: %s", reason),
+                        .cure = "look for an unusual builtin or type in the kernel and in what it calls, and "
+                                "keep that from the GPU with #ifndef TEFF_DEVICE_PASS"});
 }
 
-static void on_fatal_error(const char *reason) { refuse_for_llvm(current_kernel, reason); }
+static void on_fatal_error(const char *reason) {
+  report_llvm_failure(current_kernel, reason);
+  exit(EXIT_FAILURE);
+}
 
 /* LLVM's warnings are about hints for the host, such as a loop that was to be vectorized. */
 static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
@@ -121,21 +125,40 @@ static void optimize(const job *work) {
   fix_stack_frames(work->module);
 }
 
+/* Those of `all` whose kind is, or is not, among the kinds of `others`. */
+static refusal_list select_by_kind(refusal_list all, refusal_list others, bool among) {
+  word_list kinds = {0};
+  for (size_t i = 0; i < others.count; i++)
+    if (!has_word(kinds, others.item[i].kind)) ADD(&kinds, others.item[i].kind);
+  refusal_list chosen = {0};
+  for (size_t i = 0; i < all.count; i++)
+    if (has_word(kinds, all.item[i].kind) == among) add_refusal(&chosen, all.item[i]);
+  return chosen;
+}
+
+/* Reports the reasons that the module shows as it stands, and gives the rest. */
+static refusal_list report_placed(const job *work, refusal_list reasons) {
+  const refusal_list placed =
+      select_by_kind(find_refusals(work->module, work->whole, work->source), reasons, true);
+  report_refusals(work->source, placed);
+  return select_by_kind(reasons, placed, false);
+}
+
 /* Starts again with line numbers. They are sharpest before the optimizer has moved and merged things. */
-static _Noreturn void explain(job *work, refusal reason) {
+static _Noreturn void explain(job *work, refusal_list reasons) {
   gather(work, true);
   unfold(work);
-  refusal placed = find_refusal(work->module, work->whole, work->source, reason.deed);
-  if (!placed.instruction) {
+  reasons = report_placed(work, reasons);
+  if (reasons.count) {
     optimize(work);
-    placed = find_refusal(work->module, work->whole, work->source, reason.deed);
+    report_refusals(work->source, report_placed(work, reasons));
   }
-  refuse(work->source, placed.instruction ? placed : reason);
+  exit(EXIT_FAILURE);
 }
 
 static void legalize(const job *work) {
-  remove_string_markers(work->module);
-  bool added = call_library_for_math(work->module);
+  bool added = resolve_printf_markers(work->module);
+  added |= call_library_for_math(work->module);
   added |= call_library_for_memory(work->module);
   added |= call_library_for_int128(work->module);
   if (added) {
@@ -145,6 +168,7 @@ static void legalize(const job *work) {
   }
   spell_out_orderings(work->module);
   name_for_ptx(work->module, work->source);
+  merge_circular_tables(work->module);
 }
 
 /* The code generator may itself call for a library function, which would fail only when the image is loaded.
@@ -190,8 +214,8 @@ byte_range make_image(const program *whole, const kernel *source, unsigned varia
     unfold(&work);
     forget_call_chains(work.module);
     optimize(&work);
-    refusal reason = find_refusal(work.module, whole, source, NULL);
-    if (reason.instruction) explain(&work, reason);
+    const refusal_list reasons = find_refusals(work.module, whole, source);
+    if (reasons.count) explain(&work, reasons);
     const bool acquires = has_acquiring_update(work.module);
     legalize(&work);
     image = emit(&work, acquires);

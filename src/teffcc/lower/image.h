@@ -10,6 +10,6 @@ void start_llvm(void);
 byte_range make_image(const program *whole, const kernel *source, unsigned variant);
 
 /* For a failure that no check foresaw. */
-_Noreturn void refuse_for_llvm(const kernel *source, const char *reason);
+void report_llvm_failure(const kernel *source, const char *reason);
 
 #endif

@@ -72,25 +72,40 @@ LLVMOpcode opcode_of(LLVMValueRef value) {
   return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMUnreachable;
 }
 
+/* The bytes that a getelementptr adds through its constant indices, up to the first variable one if `stops`.
+ */
+static int64_t constant_step(LLVMModuleRef module, LLVMValueRef address, bool stops, bool *exact) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+  int64_t step = 0;
+  for (unsigned i = 1; (*exact || !stops) && i <= LLVMGetNumIndices(address); i++) {
+    const bool is_constant = is_constant_integer(LLVMGetOperand(address, i));
+    const int64_t index = is_constant ? LLVMConstIntGetSExtValue(LLVMGetOperand(address, i)) : 0;
+    *exact &= is_constant;
+    if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+      step += (int64_t)LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), type, (unsigned)index);
+      type = LLVMStructGetTypeAtIndex(type, (unsigned)index);
+    } else {
+      if (i > 1) type = LLVMGetElementType(type);
+      step += index * (int64_t)size_of(module, type);
+    }
+  }
+  return step;
+}
+
 LLVMValueRef base_of(LLVMModuleRef module, LLVMValueRef address, int64_t *offset) {
   for (; opcode_of(address) == LLVMGetElementPtr; address = LLVMGetOperand(address, 0)) {
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
-    int64_t step = 0;
     bool exact = true;
-    for (unsigned i = 1; exact && i <= LLVMGetNumIndices(address); i++) {
-      exact = is_constant_integer(LLVMGetOperand(address, i));
-      int64_t index = exact ? LLVMConstIntGetSExtValue(LLVMGetOperand(address, i)) : 0;
-      if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-        step += (int64_t)LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), type, (unsigned)index);
-        type = LLVMStructGetTypeAtIndex(type, (unsigned)index);
-      } else {
-        if (i > 1) type = LLVMGetElementType(type);
-        step += index * (int64_t)size_of(module, type);
-      }
-    }
+    const int64_t step = constant_step(module, address, true, &exact);
     *offset = exact ? *offset + step : step;
   }
   return address;
+}
+
+int64_t offset_in_first_element(LLVMModuleRef module, LLVMValueRef address) {
+  int64_t offset = 0;
+  for (; opcode_of(address) == LLVMGetElementPtr; address = LLVMGetOperand(address, 0))
+    offset += constant_step(module, address, false, &(bool){true});
+  return offset;
 }
 
 unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }

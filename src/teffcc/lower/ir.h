@@ -39,6 +39,9 @@ LLVMOpcode opcode_of(LLVMValueRef value);
 /* Strips address arithmetic, adding it to `offset`. A variable index stands for the start of its array. */
 LLVMValueRef base_of(LLVMModuleRef module, LLVMValueRef address, int64_t *offset);
 
+/* What the same arithmetic adds if every variable index is zero. */
+int64_t offset_in_first_element(LLVMModuleRef module, LLVMValueRef address);
+
 /* The range of operands from which an instruction makes its address. It is empty for most. */
 void address_operands(LLVMValueRef instruction, unsigned *begin, unsigned *end);
 

@@ -4,6 +4,7 @@
 #include "cache.h"
 #include "image.h"
 #include "passes.h"
+#include "refusal.h"
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ static pid_t start_worker(const program *whole, const kernel *source, unsigned v
   pid_t process = fork();
   if (process < 0) fail("cannot start a process: %s", strerror(errno));
   if (process) return process;
-  if (!freopen(work_path(source, variant, "log"), "w", stderr)) _exit(EXIT_FAILURE);
+  start_log(work_path(source, variant, "log"));
   write_file(work_path(source, variant, "ptx"), make_image(whole, source, variant));
   _exit(EXIT_SUCCESS);
 }
@@ -45,16 +46,22 @@ static void await_one(worker *workers, size_t count) {
   if (count) workers[count - 1].status = status;
 }
 
-/* A kernel's variants share their source, so one message for each kernel is enough. */
+/* A kernel's variants share their source, and so most of their messages. */
 static bool report_failures(const worker *workers, size_t count) {
-  const kernel *reported = NULL;
+  const kernel *failed = NULL, *crashed = NULL;
+  word_list seen = {0};
   for (const worker *next = workers; next < workers + count; next++) {
-    if (!next->status || next->source == reported) continue;
-    reported = next->source;
-    if (WIFSIGNALED(next->status)) refuse_for_llvm(reported, strsignal(WTERMSIG(next->status)));
-    fputs(read_file(work_path(reported, next->variant, "log")).data, stderr);
+    if (!next->status) continue;
+    if (next->source != failed) seen = (word_list){0};
+    failed = next->source;
+    if (!WIFSIGNALED(next->status)) {
+      print_new_messages(work_path(failed, next->variant, "log"), &seen);
+    } else if (failed != crashed) {
+      report_llvm_failure(failed, strsignal(WTERMSIG(next->status)));
+      crashed = failed;
+    }
   }
-  return reported;
+  return failed;
 }
 
 static bool make_images(const program *whole) {
@@ -98,10 +105,10 @@ int main(int count, char **words) {
   header_path = words[2];
   byte_range linked = read_file(words[1]);
   program whole = read_program(linked);
-  check_layouts(&whole, linked);
+  const bool layouts_agree = check_layouts(&whole, linked);
   open_cache(&whole);
   start_llvm();
-  if (!make_images(&whole)) return EXIT_FAILURE;
+  if (!make_images(&whole) || !layouts_agree) return EXIT_FAILURE;
 
   FILE *file = create_file(header_path);
   fputs("#pragma GCC visibility push(hidden)\n", file);

@@ -1,5 +1,6 @@
 /* Traces each pointer that a kernel follows back to where it was read. One that was read from a value, or
  * from a view's elements, is an address on the host. */
+#include "member_notes.h"
 #include "passes.h"
 #include "refusal.h"
 #include <string.h>
@@ -9,11 +10,12 @@
 enum { MOST_LOADS = 4 };
 
 /* Asks about the pointer that `loads` loads lead to from `value`. Each adds an offset first: the first load
- * the last one in `offset`. */
+ * the last one in `offset`. Those stop at the start of an array that has a variable index, while the ones in
+ * `member` go on into its first element. */
 typedef struct {
   LLVMValueRef value;
   int loads;
-  int64_t offset[MOST_LOADS];
+  int64_t offset[MOST_LOADS], member[MOST_LOADS];
 } question;
 
 typedef struct {
@@ -22,8 +24,8 @@ typedef struct {
   value_list instructions;
   question *asked; /* also the queue of work */
   size_t count;
-  const char *role;
-  bool from_view;
+  LLVMValueRef instruction;
+  refusal_list *found;
 } search;
 
 /* A pointer that steps through a loop would otherwise be asked about at every offset. */
@@ -106,32 +108,72 @@ static void ask_writers(search *s, question q) {
     } else if (!is_constant_integer(LLVMGetOperand(write, 2)) ||
                offset - start < LLVMConstIntGetSExtValue(LLVMGetOperand(write, 2))) {
       next.offset[q.loads - 1] -= start;
+      next.member[q.loads - 1] -= start;
       ask(s, LLVMGetOperand(write, 1), next);
     }
   }
 }
 
-static const char *value_at(const kernel *source, int64_t offset) {
+static const teff_gpu_layout_ *value_at(const kernel *source, int64_t offset) {
   for (size_t i = 0; i < source->layout_count; i++) {
     const teff_gpu_layout_ *value = &source->layouts[i];
     if (value->offset >= 0 && offset >= value->offset && offset < value->offset + (int64_t)value->size)
-      return value->role;
+      return value;
   }
   return NULL;
 }
 
+/* Layouts do not say where the block holds a view, so this names the member in every view that has one. */
+static const char *members_in_views(const kernel *source, int64_t offset) {
+  const char *paths = NULL;
+  for (size_t i = 0; i < source->layout_count; i++) {
+    const teff_gpu_layout_ *view = &source->layouts[i];
+    const int64_t size = (int64_t)view->size;
+    const char *path =
+        view->offset < 0 && size ? member_at(source, view->role, (offset % size + size) % size) : NULL;
+    if (path) paths = paths ? format("%s' or '%s", paths, path) : path;
+  }
+  return paths;
+}
+
+static bool is_indirect_call(LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) && !*callee_name(instruction);
+}
+
+/* `role` is NULL for a view, and `member` if it is not known. */
+static void refuse_pointer(search *s, const char *role, const char *member) {
+  const bool is_call = is_indirect_call(s->instruction);
+  const char *kind = format("%s a pointer held in %s", is_call ? "calls a function through" : "follows",
+                            role ? format("the value '%s'", role) : "a view");
+  const char *named = member && !(role && equal(member, role)) ? format("%s, as '%s'", kind, member) : kind;
+  const char *cure =
+      is_call ? "pass an index into a const table of functions instead"
+      : role  ? "wrap the memory with teff_wrap, and pass that view in a role of its own or in a bundle"
+              : "store an index in place of the pointer, and pass the view that it indexes in a role";
+  add_refusal(s->found, (refusal){s->instruction,
+                                  is_call ? named : format("%s, which points into the host's memory", named),
+                                  cure, kind});
+}
+
 static void answer(search *s, question q) {
-  if (q.loads) q.value = base_of(s->module, q.value, &q.offset[q.loads - 1]);
+  const int first = q.loads - 1;
+  if (q.loads) {
+    q.member[first] += offset_in_first_element(s->module, q.value);
+    q.value = base_of(s->module, q.value, &q.offset[first]);
+  }
   if (LLVMIsALoadInst(q.value)) {
     if (q.loads == MOST_LOADS) return;
-    q.offset[q.loads++] = 0;
+    q.offset[q.loads] = q.member[q.loads] = 0;
+    q.loads++;
     ask(s, LLVMGetOperand(q.value, 0), q);
   } else if (q.loads && is_block(q.value)) {
-    const int64_t offset = q.offset[q.loads - 1];
-    s->role = value_at(s->source, offset);
+    const teff_gpu_layout_ *value = value_at(s->source, q.offset[first]);
+    if (value)
+      refuse_pointer(s, value->role, member_at(s->source, value->role, q.member[first] - value->offset));
     /* The arguments' other pointers lead to views. The head's lead to scratch, which the host never writes.
      */
-    s->from_view |= q.loads > 1 && offset >= (int64_t)sizeof(teff_gpu_head_);
+    if (!value && q.loads > 1 && q.offset[first] >= (int64_t)sizeof(teff_gpu_head_))
+      refuse_pointer(s, NULL, members_in_views(s->source, q.member[first - 1]));
   } else if (q.loads && LLVMIsAAllocaInst(q.value)) {
     ask_writers(s, q);
   } else {
@@ -139,28 +181,20 @@ static void answer(search *s, question q) {
   }
 }
 
-refusal check_pointer_origins(LLVMValueRef instruction, const kernel *source, value_list instructions) {
+void check_pointer_origins(refusal_list *found, LLVMValueRef instruction, const kernel *source,
+                           value_list instructions) {
   search s = {.source = source,
               .module = LLVMGetGlobalParent(function_of(instruction)),
-              .instructions = instructions};
+              .instructions = instructions,
+              .instruction = instruction,
+              .found = found};
   const question itself = {0};
-  const bool is_call = LLVMIsACallInst(instruction) && !*callee_name(instruction);
   if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemMoveInst(instruction) || LLVMIsAStoreInst(instruction))
     ask(&s, LLVMGetOperand(instruction, 1), itself);
   if (LLVMIsAMemIntrinsic(instruction) || LLVMIsALoadInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-      LLVMIsAAtomicCmpXchgInst(instruction) || matches(callee_name(instruction), "vprintf " STRING_MARKER))
+      LLVMIsAAtomicCmpXchgInst(instruction) ||
+      matches(callee_name(instruction), "vprintf " STRING_MARKER " " FORMAT_MARKER))
     ask(&s, LLVMGetOperand(instruction, 0), itself);
-  if (is_call) ask(&s, LLVMGetCalledValue(instruction), itself);
-  for (size_t i = 0; i < s.count && !s.role; i++) answer(&s, s.asked[i]);
-  if (!s.role && !s.from_view) return (refusal){0};
-
-  const char *holder = s.role ? format("the value '%s'", s.role) : "a view";
-  if (is_call)
-    return (refusal){.deed = format("calls a function through a pointer held in %s", holder),
-                     .cure = "pass an index into a const table of functions instead"};
-  return (refusal){
-      .deed = format("follows a pointer held in %s, which points into the host's memory", holder),
-      .cure = s.role
-                  ? "wrap the memory with teff_wrap, and pass that view in a role of its own or in a bundle"
-                  : "store an index in place of the pointer, and pass the view that it indexes in a role"};
+  if (is_indirect_call(instruction)) ask(&s, LLVMGetCalledValue(instruction), itself);
+  for (size_t i = 0; i < s.count; i++) answer(&s, s.asked[i]);
 }

@@ -14,6 +14,10 @@
 /* Takes a string that the driver will print, so that the checks see it being read. */
 #define STRING_MARKER "teff.string"
 
+/* Stands for the library's printf until the checks are over, which could not tell its strings from numbers.
+ */
+#define FORMAT_MARKER "teff.format"
+
 /* What the GPU's driver defines. */
 #define DRIVER_SYMBOLS "vprintf __assertfail teff_shared"
 
@@ -37,9 +41,12 @@ bool call_library_for_int128(LLVMModuleRef module);
 /* lines.c */
 void forget_call_chains(LLVMModuleRef module);
 
-/* printf.c */
+/* printf.c: the second says whether it added a call of the library. */
 void pack_printf_arguments(LLVMModuleRef module);
-void remove_string_markers(LLVMModuleRef module);
+bool resolve_printf_markers(LLVMModuleRef module);
+
+/* cycles.c */
+void merge_circular_tables(LLVMModuleRef module);
 
 /* stack.c: the last two say whether they changed anything. */
 void align_struct_arguments(LLVMModuleRef module);
@@ -62,9 +69,11 @@ size_t count_loops_and_calls(LLVMModuleRef module);
 void declare_read_only_marker(LLVMModuleRef module);
 void mark_read_only_loads(LLVMModuleRef module);
 
-/* atomics.c */
+/* local_atomics.c */
 void declare_local_marker(LLVMModuleRef module);
 void find_local_atomics(LLVMModuleRef module);
+
+/* atomics.c */
 bool has_acquiring_update(LLVMModuleRef module);
 void spell_out_orderings(LLVMModuleRef module);
 void drop_unused_results(char *ptx);

@@ -1,16 +1,26 @@
-/* The driver's vprintf takes its arguments in a struct, each at its natural alignment. */
+/* Calls of printf. The driver's vprintf takes its arguments in a struct, each at its natural alignment, and
+ * knows only some of C's formats. A call with any other goes through device/format.c. */
 #include "passes.h"
 #include <string.h>
 
-/* The driver knows the size prefixes h, l and ll. On a 64-bit host z, t and j all mean l. */
-static LLVMValueRef simplified_format(LLVMBuilderRef builder, LLVMValueRef pattern) {
-  if (!string_of(pattern)) return pattern;
-  char *text = format("%s", string_of(pattern));
-  for (char *c = text; (c = strchr(c, '%')) && c[1]; c += *c != 0) {
-    c += 1 + strspn(c + 1, "-+ #0123456789.*");
+enum { MOST_DRIVER_ARGUMENTS = 32 };
+
+/* A constant format in the driver's terms, or NULL if it needs more than another size prefix. On a 64-bit
+ * host z, t and j all mean l. */
+static const char *format_for_driver(const char *pattern) {
+  char *text = format("%s", pattern);
+  for (char *c = text; (c = strchr(c, '%')); c++) {
+    if (*++c == '%') continue;
+    c += strspn(c, "-+ #0");
+    c += strspn(c, "0123456789");
+    const bool has_precision = *c == '.';
+    if (has_precision) c += 1 + strspn(c + 1, "0123456789");
     if (*c && strchr("ztj", *c)) *c = 'l';
+    const size_t longs = strspn(c, "l");
+    c += longs;
+    if (!*c || !strchr(longs || has_precision ? "diouxXeEfgGaA" : "diouxXeEfgGaAcsp", *c)) return NULL;
   }
-  return equal(text, string_of(pattern)) ? pattern : LLVMBuildGlobalString(builder, text, "format");
+  return text;
 }
 
 static void mark_string(LLVMValueRef call, unsigned index) {
@@ -21,40 +31,58 @@ static void mark_string(LLVMValueRef call, unsigned index) {
 
 static void mark_strings(LLVMValueRef call, unsigned index) {
   const char *c = string_of(LLVMGetOperand(call, index));
+  if (c && strchr(c, '$')) return;
   while (c && (c = strchr(c, '%'))) {
-    for (c++; *c && strchr("-+ #0123456789.*hlztj", *c); c++) index += *c == '*';
+    for (c++; *c && strchr("-+ #'0123456789.*hlqztj", *c); c++) index += *c == '*';
     index += *c != '%';
     if (*c == 's') mark_string(call, index);
     c += *c != 0;
   }
 }
 
-void remove_string_markers(LLVMModuleRef module) {
+bool resolve_printf_markers(LLVMModuleRef module) {
   LLVMValueRef marker = LLVMGetNamedFunction(module, STRING_MARKER);
-  if (!marker) return;
-  while (LLVMGetFirstUse(marker)) LLVMInstructionEraseFromParent(LLVMGetUser(LLVMGetFirstUse(marker)));
-  LLVMDeleteFunction(marker);
+  while (marker && LLVMGetFirstUse(marker))
+    LLVMInstructionEraseFromParent(LLVMGetUser(LLVMGetFirstUse(marker)));
+  if (marker) LLVMDeleteFunction(marker);
+  LLVMValueRef formatter = LLVMGetNamedFunction(module, FORMAT_MARKER);
+  if (formatter) set_name(formatter, "teff_device_printf");
+  return formatter;
 }
 
-static void replace_by_vprintf(LLVMValueRef call, unsigned format_index) {
-  mark_strings(call, format_index);
+/* Gives the address of a struct of the call's arguments from `first` on. */
+static LLVMValueRef pack_arguments(LLVMValueRef call, unsigned first, bool in_slots) {
+  value_list values = {0};
   LLVMTypeRef *types = NULL;
-  size_t count = 0;
-  for (unsigned i = format_index + 1; i < LLVMGetNumArgOperands(call); i++)
-    *APPEND(types, count) = LLVMTypeOf(LLVMGetOperand(call, i));
-  LLVMTypeRef block_type = LLVMStructType(types, (unsigned)count, false);
+  for (size_t count = 0; first + count < LLVMGetNumArgOperands(call);) {
+    LLVMValueRef value = LLVMGetOperand(call, first + (unsigned)count);
+    if (in_slots && LLVMTypeOf(value) == LLVMInt32Type())
+      value = LLVMBuildSExt(builder_before(call), value, LLVMInt64Type(), "");
+    add_value(&values, value);
+    *APPEND(types, count) = LLVMTypeOf(value);
+  }
+  if (!values.count) return LLVMConstNull(LLVMPointerType(LLVMInt8Type(), 0));
+  LLVMTypeRef block_type = LLVMStructType(types, (unsigned)values.count, false);
   LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(call)));
   LLVMValueRef block = LLVMBuildAlloca(builder_before(start), block_type, "");
   LLVMSetAlignment(block, 8);
-
   LLVMBuilderRef builder = builder_before(call);
-  for (unsigned i = 0; i < count; i++)
-    LLVMBuildStore(builder, LLVMGetOperand(call, format_index + 1 + i),
-                   LLVMBuildStructGEP2(builder, block_type, block, i, ""));
-  LLVMValueRef arguments[] = {simplified_format(builder, LLVMGetOperand(call, format_index)),
-                              count ? block : LLVMConstNull(LLVMTypeOf(block))};
-  replace_instruction(
-      call, build_call(builder, "teff_device_printf", LLVMInt32Type(), arguments, COUNT_OF(arguments)));
+  for (unsigned i = 0; i < values.count; i++)
+    LLVMBuildStore(builder, values.item[i], LLVMBuildStructGEP2(builder, block_type, block, i, ""));
+  return block;
+}
+
+static void replace_printf(LLVMValueRef call, unsigned format_index) {
+  mark_strings(call, format_index);
+  const unsigned count = LLVMGetNumArgOperands(call) - format_index - 1;
+  LLVMValueRef pattern = LLVMGetOperand(call, format_index);
+  const char *given = string_of(pattern);
+  const char *direct = given && count <= MOST_DRIVER_ARGUMENTS ? format_for_driver(given) : NULL;
+  if (direct && !equal(direct, given))
+    pattern = LLVMBuildGlobalString(builder_before(call), direct, "format");
+  LLVMValueRef arguments[] = {pattern, pack_arguments(call, format_index + 1, !direct), word_constant(count)};
+  replace_instruction(call, build_call(builder_before(call), direct ? "vprintf" : FORMAT_MARKER,
+                                       LLVMInt32Type(), arguments, direct ? 2 : 3));
 }
 
 static bool is_standard_stream(LLVMValueRef stream) {
@@ -62,6 +90,9 @@ static bool is_standard_stream(LLVMValueRef stream) {
 }
 
 void pack_printf_arguments(LLVMModuleRef module) {
+  /* The C library's vprintf has the name of the driver's, but takes a va_list. */
+  LLVMValueRef hosts = LLVMGetNamedFunction(module, "vprintf");
+  if (hosts) set_name(hosts, "vprintf" HOST_VARIABLE_SUFFIX);
   value_list all = instructions_of(module);
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef call = all.item[i];
@@ -70,8 +101,8 @@ void pack_printf_arguments(LLVMModuleRef module) {
     if (equal(callee_name(call), "puts"))
       mark_string(call, 0);
     else if (equal(callee_name(call), "printf"))
-      replace_by_vprintf(call, 0);
+      replace_printf(call, 0);
     else if (is_standard_stream(LLVMGetOperand(call, 0)))
-      replace_by_vprintf(call, 1);
+      replace_printf(call, 1);
   }
 }

@@ -52,11 +52,13 @@ static void read_units(program *whole, byte_range section) {
     size_t left = (size_t)(end - next);
     if (left >= sizeof header) memcpy(&header, next, sizeof header);
     if (memcmp(header.magic, UNIT_MAGIC, sizeof header.magic) != 0 ||
-        sizeof header + header.source_size + header.complaint_size + header.bitcode_size > left)
+        sizeof header + header.source_size + header.notes_size + header.bitcode_size > left)
       fail("an object was compiled by another version of teffcc, or is damaged; compile it again");
     unit found = {.name = format("%s", header.name), .source = next + sizeof header};
     found.complaint = found.source + header.source_size;
-    found.bitcode = (byte_range){found.complaint + header.complaint_size, header.bitcode_size};
+    const size_t complaint_size = strlen(found.complaint) + 1;
+    found.member_notes = (byte_range){found.complaint + complaint_size, header.notes_size - complaint_size};
+    found.bitcode = (byte_range){found.complaint + header.notes_size, header.bitcode_size};
     found.wants_lines = header.wants_lines;
     *APPEND(whole->units, whole->unit_count) = found;
     next = found.bitcode.data + found.bitcode.size;

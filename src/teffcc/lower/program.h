@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
   const char *name, *source, *complaint;
-  byte_range bitcode;
+  byte_range member_notes, bitcode;
   digest contents;
   bool wants_lines, is_library;
 } unit;
@@ -42,8 +42,9 @@ typedef struct {
 /* Reads a linked file, and the device library beside this program. */
 program read_program(byte_range file);
 
-/* Exits if the host compiler's record of a kernel disagrees with clang's. */
-void check_layouts(const program *whole, byte_range file);
+/* Reports each kernel on which the host compiler's record disagrees with clang's, and gives whether none
+ * does. */
+bool check_layouts(const program *whole, byte_range file);
 
 digest digest_of(byte_range bytes);
 
