@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 set(package lib/cmake/Teff)
 set(generated ${PROJECT_BINARY_DIR}/package)
 
-install(TARGETS teff EXPORT TeffTargets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS teff teff_static EXPORT TeffTargets
+  LIBRARY DESTINATION lib ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS teffcc teff-info RUNTIME DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 install(FILES ${TEFF_DERIVED_HEADERS} DESTINATION include/teff/detail)
@@ -25,5 +26,7 @@ install(EXPORT TeffTargets NAMESPACE Teff:: DESTINATION ${package})
 install(FILES ${generated}/TeffConfig.cmake ${generated}/TeffConfigVersion.cmake
   ${CMAKE_CURRENT_LIST_DIR}/TeffEnable.cmake DESTINATION ${package})
 
-configure_file(${CMAKE_CURRENT_LIST_DIR}/teff.pc.in ${generated}/teff.pc @ONLY)
-install(FILES ${generated}/teff.pc DESTINATION lib/pkgconfig)
+foreach(name teff.pc teff-shared.pc)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name} DESTINATION lib/pkgconfig)
+endforeach()
