@@ -15,10 +15,14 @@ function(teff_add_tool target folder)
 endfunction()
 
 teff_add_tool(teffcc bin
-  driver/command.c driver/compile.c driver/debug_info.c driver/dependencies.c driver/device_pass.c driver/link.c
-  driver/main.c driver/members.c driver/process.c driver/prune.c)
-target_compile_definitions(teffcc PRIVATE
-  TEFF_GPU_ENABLED=$<BOOL:${TEFF_GPU_ENABLED}> TEFF_CLANG="${TEFF_CLANG}")
+  driver/command.c driver/compile.c driver/debug_info.c driver/dependencies.c driver/device_pass.c
+  driver/directives.c driver/failure.c driver/held_messages.c driver/host_compiler.c driver/host_directives.c
+  driver/link.c driver/main.c driver/members.c driver/mistakes.c driver/preprocess.c driver/preprocessed.c
+  driver/process.c driver/prune.c)
+target_compile_definitions(teffcc PRIVATE TEFF_GPU_ENABLED=$<BOOL:${TEFF_GPU_ENABLED}> TEFF_CLANG="${TEFF_CLANG}"
+  TEFF_HOST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/host")
+file(GLOB host_sources host/*.c)
+set_property(SOURCE driver/host_directives.c PROPERTY OBJECT_DEPENDS ${host_sources})
 set_property(GLOBAL PROPERTY TEFF_PREFIX ${PROJECT_BINARY_DIR})
 if(NOT TEFF_GPU_ENABLED)
   return()

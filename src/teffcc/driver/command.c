@@ -20,8 +20,10 @@ static const char help[] =
     "teffcc wraps a C compiler, takes its options, and adds GPU code for Teff's kernels.\n"
     "  --teff-cc=COMMAND   the compiler to wrap; otherwise $TEFF_CC, or gcc\n"
     "  --teff-cpu-only     add no GPU code\n"
+    "  --teff-static       link libteff.a in place of libteff.so, as -static also does\n"
     "  --teff-verbose      print each command that is run\n"
     "  --teff-launch CC    as --teff-cc, for a build system that links libteff itself\n"
+    "  --teff-launcher ... run the compiler through the words from here up to --teff-launch\n"
     "  --teff-runtime      the output is libteff\n"
     "  --teff-help         print this\n";
 
@@ -47,7 +49,9 @@ static stage stage_of(const char *option) {
 static argument_kind kind_of(const char *word, const char *language) {
   bool by_suffix = !language || equal(language, "none");
   if (word[0] != '-' || !word[1])
-    return (by_suffix ? ends_with(word, ".c") : equal(language, "c")) ? C_SOURCE : OTHER_INPUT;
+    return (by_suffix ? ends_with(word, ".c") || ends_with(word, ".i") : matches(language, "c cpp-output"))
+               ? C_SOURCE
+               : OTHER_INPUT;
   if (matches(word, "-o* --output --output=*")) return OUTPUT_OPTION;
   if (stage_of(word) != STAGE_LINK) return STAGE_OPTION;
   if (matches(word, "-M* -Wp,-M*")) return DEPENDENCY_OPTION;
@@ -63,10 +67,14 @@ static const char *value_of(const argument *option) {
 static void take_own_option(command *user, const argument *option) {
   if (starts_with(option->word, "--teff-cc=")) {
     user->compiler = split_words(value_of(option));
+    user->names_compiler = true;
   } else if (equal(option->word, "--teff-launch")) {
     user->compiler = (word_list){0};
     ADD(&user->compiler, option->value);
+    user->names_compiler = true;
     user->adds_library = false;
+  } else if (equal(option->word, "--teff-static")) {
+    user->links_archive = true;
   } else if (equal(option->word, "--teff-runtime")) {
     user->links_runtime = true;
   } else if (equal(option->word, "--teff-cpu-only")) {
@@ -93,6 +101,11 @@ command parse_command(int count, char **words) {
 
   const char *language = NULL;
   for (size_t i = 0; i < expanded.count; i++) {
+    if (equal(expanded.item[i], "--teff-launcher")) {
+      while (i + 1 < expanded.count && !equal(expanded.item[i + 1], "--teff-launch"))
+        add_words(&user.launcher, &expanded.item[++i], 1);
+      continue;
+    }
     argument next = {.kind = kind_of(expanded.item[i], language), .word = expanded.item[i]};
     if (matches(next.word, takes_value) || equal(next.word, "--teff-launch")) {
       next.value = expanded.item[++i];
@@ -100,6 +113,10 @@ command parse_command(int count, char **words) {
     }
     if (starts_with(next.word, "--teff-")) {
       take_own_option(&user, &next);
+      /* With CC="ccache gcc", CMake takes ccache for the compiler and gcc for its first argument. */
+      if (next.value && matches(basename(format("%s", next.value)), "ccache sccache distcc icecc") &&
+          i + 1 < expanded.count && *expanded.item[i + 1] != '-')
+        add_words(&user.compiler, &expanded.item[++i], 1);
       continue;
     }
     if (matches(next.word, "-x* --language --language=*")) {
@@ -121,6 +138,16 @@ const char *last_option(const command *user, const char *patterns) {
   for (size_t i = user->count; i--;)
     if (matches(user->arguments[i].word, patterns)) return user->arguments[i].word;
   return NULL;
+}
+
+bool option_is_on(const command *user, const char *on, const char *off) {
+  const char *last = last_option(user, format("%s %s", on, off));
+  return last && !matches(last, off);
+}
+
+bool is_preprocessed(const argument *source) {
+  const bool by_suffix = !source->language || equal(source->language, "none");
+  return by_suffix ? ends_with(source->word, ".i") : equal(source->language, "cpp-output");
 }
 
 size_t count_arguments(const command *user, argument_kind kind) {
@@ -149,5 +176,18 @@ word_list bare_compiler(const command *user) {
 word_list compiler_with_header(const command *user) {
   word_list words = bare_compiler(user);
   if (user->adds_library) ADD(&words, format("-I%s/include", user->prefix), "-pthread");
+  return words;
+}
+
+word_list compiler_with_options(const command *user) {
+  word_list words = compiler_with_header(user);
+  add_arguments(&words, user, GENERAL_OPTION);
+  return words;
+}
+
+word_list whole_command(const command *user) {
+  const bool has_input = count_arguments(user, C_SOURCE) || count_arguments(user, OTHER_INPUT);
+  word_list words = joined(user->launcher, has_input ? compiler_with_header(user) : bare_compiler(user));
+  for (size_t i = 0; i < user->count; i++) add_argument(&words, &user->arguments[i]);
   return words;
 }

@@ -5,7 +5,7 @@
 #include "common/support.h"
 
 typedef enum {
-  C_SOURCE,
+  C_SOURCE, /* preprocessed or not */
   OTHER_INPUT,
   OUTPUT_OPTION,
   STAGE_OPTION,
@@ -25,6 +25,7 @@ typedef struct {
 typedef enum { STAGE_NO_CODE, STAGE_ASSEMBLY, STAGE_OBJECT, STAGE_LINK } stage;
 
 typedef struct {
+  word_list launcher; /* such as ccache, for the commands that the user would have run without teffcc */
   word_list compiler;
   argument *arguments;
   size_t count;
@@ -32,21 +33,30 @@ typedef struct {
   const char *output; /* NULL without -o */
   const char *prefix; /* of Teff's installation */
   bool gpu;
-  bool adds_library;  /* false under a build system that links libteff itself */
-  bool links_runtime; /* the output is libteff */
+  bool adds_library;   /* false under a build system that links libteff itself */
+  bool names_compiler; /* on the command line, and not by TEFF_CC or by default */
+  bool links_archive;  /* libteff.a in place of libteff.so */
+  bool links_runtime;  /* the output is libteff */
 } command;
 
 command parse_command(int count, char **words);
 
 /* The last option that matches, or NULL. */
 const char *last_option(const command *user, const char *patterns);
+/* Whether the last option that matches either matches `on`. */
+bool option_is_on(const command *user, const char *on, const char *off);
+bool is_preprocessed(const argument *source);
 size_t count_arguments(const command *user, argument_kind kind);
 
 void add_argument(word_list *words, const argument *given);
 void add_arguments(word_list *words, const command *user, argument_kind kind);
 
-/* The host compiler alone, and with what every compilation needs. */
+/* The host compiler alone, with what every compilation needs, and with the user's general options too. */
 word_list bare_compiler(const command *user);
 word_list compiler_with_header(const command *user);
+word_list compiler_with_options(const command *user);
+
+/* The same with all the arguments, in their order. */
+word_list whole_command(const command *user);
 
 #endif

@@ -1,6 +1,7 @@
 /* teffcc: a C compiler's command line in, the same build with GPU code out. */
 #include "process.h"
 #include "steps.h"
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -28,12 +29,15 @@ static bool output_is_file(const command *user) {
 }
 
 static _Noreturn void leave_to_compiler(const command *user) {
-  word_list words = count_inputs(user) ? compiler_with_header(user) : bare_compiler(user);
-  for (size_t i = 0; i < user->count; i++) add_argument(&words, &user->arguments[i]);
+  word_list words = whole_command(user);
   /* Otherwise kernels compiled with the precompiled teff.h would not look for their GPU code. */
   if (user->gpu && user->last_stage != STAGE_NO_CODE && precompiles_header(user))
     ADD(&words, "-DTEFF_PRECOMPILING_");
   if (links(user)) add_libraries(&words, user);
+  /* The messages on several inputs could not be told apart. */
+  for (const argument *next = user->arguments; next < user->arguments + user->count; next++)
+    if (next->kind == C_SOURCE && count_inputs(user) == 1)
+      exit(finish_compilation(user, next, start_held(words)));
   become(words);
 }
 
@@ -60,26 +64,45 @@ static void protect_source(const char *source, const char *output) {
     fail("the input file %s is also the output file", source);
 }
 
+/* Assembly text on the standard output gets no GPU code, but its directives must hold. */
+static void print_assembly_if_asked(command user) {
+  if (user.last_stage != STAGE_ASSEMBLY || !user.output || !equal(user.output, "-") ||
+      count_inputs(&user) != 1 || count_arguments(&user, DEPENDENCY_OPTION))
+    return;
+  user.gpu = false;
+  for (const argument *next = user.arguments; next < user.arguments + user.count; next++) {
+    if (next->kind != C_SOURCE) continue;
+    const int status = compile_source(&user, next, scratch_path("output.s"));
+    if (!status) fputs(read_file(scratch_path("output.s")).data, stdout);
+    exit(status);
+  }
+}
+
 int main(int count, char **words) {
   command user = parse_command(count, words);
-  if (!user.gpu || !makes_code(&user)) leave_to_compiler(&user);
+  preprocess_if_asked(&user);
+  print_assembly_if_asked(user);
+  if (!makes_code(&user)) leave_to_compiler(&user);
 
   command rest = user;
   rest.arguments = NULL;
   rest.count = 0;
+  int status = 0;
   for (size_t i = 0; i < user.count; i++) {
     argument next = user.arguments[i];
     if (next.kind == C_SOURCE) {
       protect_source(next.word, user.output);
       const char *output = output_for(&user, i);
-      compile_source(&user, &next, output);
+      const int own_status = compile_source(&user, &next, output);
+      if (own_status) status = own_status;
       if (user.last_stage != STAGE_LINK) continue;
       next = (argument){OTHER_INPUT, output, NULL, next.language ? "none" : NULL};
     }
     *APPEND(rest.arguments, rest.count) = next;
   }
+  if (status) return status;
   if (user.last_stage == STAGE_LINK)
-    link_with_gpu_code(&rest);
+    link_program(&rest);
   else if (count_inputs(&rest))
     leave_to_compiler(&rest);
   return 0;

@@ -26,8 +26,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static void clean_up(void) {
   while (wait(NULL) > 0) continue;
-  struct stat status;
-  if (unfinished && stat(unfinished, &status) == 0 && S_ISREG(status.st_mode)) unlink(unfinished);
+  if (unfinished && is_regular_file(unfinished)) unlink(unfinished);
   nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   if (interruption) raise(interruption);
 }
@@ -85,15 +84,17 @@ static word_list shortened(word_list command) {
   return shorter;
 }
 
-pid_t start(word_list command, const char *log) {
+pid_t start_apart(word_list command, const char *output, const char *errors) {
   if (interruption) exit(EXIT_FAILURE);
   show(command);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (log) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY;
+  if (output) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output, flags, 0600);
+  if (errors && errors == output)
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  }
+  else if (errors)
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors, flags, 0600);
   pid_t process;
   int error =
       posix_spawnp(&process, command.item[0], &actions, NULL, (char **)shortened(command).item, environ);
@@ -102,7 +103,11 @@ pid_t start(word_list command, const char *log) {
   return process;
 }
 
-static int exit_status(pid_t process) {
+pid_t start(word_list command, const char *log) { return start_apart(command, log, log); }
+
+bool was_interrupted(void) { return interruption; }
+
+int exit_status(pid_t process) {
   int status;
   if (waitpid(process, &status, 0) < 0) fail("cannot wait for a program: %s", strerror(errno));
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE && !interruption)
@@ -118,13 +123,6 @@ void run(word_list command) {
 }
 
 void become(word_list command) { exit(exit_status(start(command, NULL))); }
-
-const char *ask(word_list command) {
-  const char *path = scratch_path("answer");
-  if (!succeeded(start(command, path))) return "";
-  const char *answer = read_file(path).data;
-  return format("%.*s", (int)strcspn(answer, "\n"), answer);
-}
 
 word_list split_words(const char *text) {
   word_list words = {0};

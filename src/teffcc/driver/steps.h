@@ -1,13 +1,13 @@
-/* The steps of a build. Each exits if it fails. */
+/* The steps of a build. Each exits if it fails, unless it gives an exit status. */
 #ifndef TEFFCC_STEPS_H
 #define TEFFCC_STEPS_H
 
 #include "command.h"
-#include <sys/types.h>
+#include "process.h"
 
 /* One C file's compilation by clang, which runs beside the host compiler's. */
 typedef struct {
-  word_list clang;
+  word_list clang, listing; /* the second asks for the files that it reads */
   const char *source;
   pid_t process;
 } device_pass;
@@ -19,14 +19,18 @@ typedef struct {
 } device_code;
 
 device_pass start_device_pass(const command *user, const char *source, const char *unit_definition);
-device_code finish_device_pass(const device_pass *pass);
+device_code finish_device_pass(const command *user, const device_pass *pass, word_list host_files,
+                               bool host_may_have_directives);
+
+/* The text that the device pass would compile. */
+const char *preprocess_for_device(const command *user, const char *source);
 
 /* Makes an object whose debug information has the kernels' types, as clang sees them. */
 const char *compile_device_types(const device_pass *pass);
 
-/* Fails if a kernel takes a struct whose members differ between `host`, a compiler with its options, and
- * clang. */
-void compare_members(word_list host, const device_pass *pass, const char *name);
+/* Gives the notes of common/sections.h on the structs that kernels take. `host` is a compiler with its
+ * options. */
+word_list compare_members(word_list host, const device_pass *pass, const char *name);
 
 /* `action` is some options that end with -o. `output` and `log` are names in the temporary folder. */
 pid_t start_compiler(word_list compiler, const char *action, const char *output, const char *language,
@@ -39,18 +43,36 @@ void empty_functions(const char *path);
  * are clang's, by physical line. Gives false if that changes nothing. */
 bool prune(const char *path, const char *errors);
 
-/* For -MD and -MMD. The third completes the host compiler's file, once both passes have ended. */
+/* These make each pass list the files that it reads. */
 void ask_host_for_dependencies(word_list *host, const command *user, const char *source);
 void ask_clang_for_dependencies(word_list *clang, const command *user);
-void add_device_dependencies(const command *user, const char *source);
 
-/* Makes an object or, for -S, assembly text, that carries the file's bitcode. */
-void compile_source(const command *user, const argument *source, const char *output);
+/* Once the pass has ended. The list is empty if they are not known. `name` is the user's for the source. */
+word_list files_read_by_host(const command *user, word_list compiler, const argument *source,
+                             const char *name);
+word_list files_read_by_clang(void);
+
+/* Completes the host compiler's rules for make, or for -MD and -MMD its file, once both passes have ended. */
+const char *with_device_dependencies(const command *user, const char *rules);
+void complete_dependency_file(const command *user, const char *source);
+
+/* The programs that an object depends on, as a compiler cache must see them. */
+word_list tool_files(const command *user);
+
+/* Carries out a command with -E, -M or -MM and exits, unless there is nothing to add to it. */
+void preprocess_if_asked(const command *user);
+
+/* Waits for the host's compiler, and prints its messages or a shorter account. Gives its exit status. */
+int finish_compilation(const command *user, const argument *source, pid_t started);
+
+/* Makes an object or, for -S, assembly text, that carries the file's bitcode if there is a device pass. Gives
+ * the host compiler's exit status. */
+int compile_source(const command *user, const argument *given, const char *output);
 
 void add_libraries(word_list *words, const command *user);
 
 /* Links a command whose C sources have been replaced by their objects. */
-void link_with_gpu_code(const command *user);
+void link_program(const command *user);
 
 /* `path` with `suffix` in place of its own. */
 char *with_suffix(const char *path, const char *suffix);
