@@ -2,31 +2,70 @@ include_guard(GLOBAL)
 
 # teff_enable(target) links the target to Teff, and compiles and links it through teffcc. Call it for each
 # target that holds kernels or functions that kernels call, and for each program or shared library that takes
-# them from a static or object library.
+# them from a static or object library. One that is linked to Teff::static gets that in place of Teff::teff.
 function(teff_enable target)
   get_property(prefix GLOBAL PROPERTY TEFF_PREFIX)
   get_property(link_tools GLOBAL PROPERTY TEFF_LINK_TOOLS)
-  set(launcher ${prefix}/bin/teffcc)
-  if(target STREQUAL "teff")
-    list(APPEND launcher --teff-runtime)
-  else()
-    # Unlike target_link_libraries, this leaves the caller free to use either of its signatures.
-    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Teff::teff)
-    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Teff::teff)
+  get_target_property(enabled ${target} TEFF_ENABLED_)
+  if(enabled)
+    return()
   endif()
-  if(NOT link_tools)
-    return() # Without GPU support teffcc has nothing to add.
+  set_property(TARGET ${target} PROPERTY TEFF_ENABLED_ ON)
+  if(NOT target STREQUAL "teff")
+    # The property is that of the program, so the static libraries that it links follow its choice.
+    set(library "$<IF:$<BOOL:$<TARGET_PROPERTY:TEFF_STATIC_>>,Teff::static,Teff::teff>")
+    # Unlike target_link_libraries, this leaves the caller free to use either of its signatures.
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
+    teff_defer_(teff_choose_library_ ${target})
+  endif()
+  # Without GPU support teffcc has nothing to add to libteff, and in a cross build it cannot run.
+  if(NOT link_tools AND (target STREQUAL "teff" OR CMAKE_CROSSCOMPILING))
+    return()
   endif()
 
-  foreach(step C_COMPILER C_LINKER CXX_LINKER)
-    set_property(TARGET ${target} PROPERTY ${step}_LAUNCHER ${launcher} --teff-launch)
-  endforeach()
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${prefix}/bin/teffcc ${link_tools})
+  if(link_tools)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${prefix}/bin/teffcc ${link_tools})
+  endif()
   if(TARGET teffcc)
     add_dependencies(${target} teffcc)
   endif()
-  # Deferred, to cover the sources that are added later.
-  cmake_language(EVAL CODE "cmake_language(DEFER CALL teff_rebuild_with_teffcc_ [[${target}]])")
+  teff_defer_(teff_set_launchers_ ${target})
+  teff_defer_(teff_rebuild_with_teffcc_ ${target})
+endfunction()
+
+# Calls the function once the whole project has been read, to cover what is set after teff_enable.
+function(teff_defer_ function target)
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL ${function} [[${target}]])")
+endfunction()
+
+function(teff_choose_library_ target)
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  if("Teff::static" IN_LIST libraries)
+    set_property(TARGET ${target} PROPERTY TEFF_STATIC_ ON)
+  endif()
+endfunction()
+
+# Another launcher goes inside teffcc, where it sees the compiler that it expects. So a compiler cache holds only
+# the host's code, and the GPU's is always made anew.
+function(teff_set_launchers_ target)
+  get_property(prefix GLOBAL PROPERTY TEFF_PREFIX)
+  get_property(link_tools GLOBAL PROPERTY TEFF_LINK_TOOLS)
+  set(teffcc ${prefix}/bin/teffcc)
+  if(target STREQUAL "teff")
+    list(APPEND teffcc --teff-runtime)
+  endif()
+  set(steps C_COMPILER)
+  if(link_tools)
+    list(APPEND steps C_LINKER CXX_LINKER)
+  endif()
+  foreach(step IN LISTS steps)
+    get_property(other TARGET ${target} PROPERTY ${step}_LAUNCHER)
+    if(NOT "${other}" STREQUAL "")
+      list(PREPEND other --teff-launcher)
+    endif()
+    set_property(TARGET ${target} PROPERTY ${step}_LAUNCHER ${teffcc} ${other} --teff-launch)
+  endforeach()
 endfunction()
 
 function(teff_rebuild_with_teffcc_ target)
