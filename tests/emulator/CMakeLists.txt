@@ -23,7 +23,7 @@ endfunction()
 # The other programs are too slow here, or need the GPU's other libraries.
 foreach(name atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
     faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps profiling random ranges
-    reductions roles scans views-bundles views-copies views-memory views-queues views-sides views-wraps)
+    reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides views-wraps)
   teff_emulate(${name} emulated)
 endforeach()
 

@@ -1,10 +1,12 @@
 # What teffcc makes, run on each back end. A GPU machine needs test-teffcc and the two libraries beside it.
 set(md ${PROJECT_SOURCE_DIR}/examples/md)
 teff_add_test(teffcc
-  run/dynamics.c run/language.c run/linking.c run/main.c run/math.c run/output.c
+  run/directives.c run/dynamics.c run/formats.c run/language.c run/linking.c run/main.c run/math.c run/output.c
+  run/tables.c
   ${md}/atoms.c ${md}/forces.c ${md}/neighbours.c ${md}/physics.c ${md}/verlet.c)
 target_include_directories(test-teffcc PRIVATE ${md})
 set_source_files_properties(run/output.c PROPERTIES COMPILE_OPTIONS -g)
+set_source_files_properties(run/directives.c PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 # It tests fences, which gcc warns that ThreadSanitizer cannot see.
 set_source_files_properties(run/language.c PROPERTIES COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
 
@@ -17,6 +19,7 @@ function(teffcc_add_part name type number)
   teff_strict_warnings(teffcc_${name})
 endfunction()
 teffcc_add_part(archive STATIC 1)
+target_sources(teffcc_archive PRIVATE run/archived_state.c)
 teffcc_add_part(library SHARED 2)
 teffcc_add_part(plugin MODULE 3)
 add_library(teffcc_plain OBJECT run/plain.c)
@@ -46,7 +49,7 @@ find_program(TEFF_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR} PATHS /usr/local/cuda
 set(settings PYTHONDONTWRITEBYTECODE=1 TEFF_TEST_PREFIX=${PROJECT_BINARY_DIR}
   TEFF_TEST_PROGRAM=$<TARGET_FILE:test-teffcc>
   TEFF_TEST_CLANG=$<$<BOOL:${TEFF_CLANG}>:${TEFF_CLANG}> TEFF_TEST_PTXAS=$<$<BOOL:${TEFF_PTXAS}>:${TEFF_PTXAS}>)
-foreach(script command_line flags guide header installation ptx refusals)
+foreach(script command_line compiler_caches directives flags guide header installation mistakes ptx refusals wrappers)
   add_test(NAME teffcc.${script} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/${script}.py)
   set_tests_properties(teffcc.${script} PROPERTIES
     ENVIRONMENT "${settings}" LABELS tools SKIP_RETURN_CODE 77 TIMEOUT 900)

@@ -24,6 +24,8 @@ void run_child(const char *scenario) {
   if (strcmp(scenario, "speak") == 0) speak(teff_range(7, 8), 2.5F);
   if (strcmp(scenario, "insist") == 0) insist(teff_range(0, 4), 3);
   if (strcmp(scenario, "overrun") == 0) overrun(teff_over(x), x, (teff_index)1 << 36);
+  static const char formats[] = "formats from ";
+  if (strncmp(scenario, formats, strlen(formats)) == 0) print_formats_from(scenario + strlen(formats));
   teff_wait();
 }
 

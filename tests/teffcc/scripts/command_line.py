@@ -84,7 +84,7 @@ class CommandLine(TeffccTest):
         here.write("gpu only.h", "")
         for options, name in [("-MMD -MP", "main.d"), ("-MD -MF x.d", "x.d"), ("-Wp,-MMD,y.d,-MP", "y.d")]:
             here.teffcc(f"{options} -c main.c")
-            self.assertIn("main.o: gpu\\ only.h\n", (here.path / name).read_text())
+            self.assertRegex((here.path / name).read_text().replace("\\\n", ""), r"^main.o: main.c .*gpu\\ only.h\n")
         self.assertIn("\ngpu\\ only.h:\n", (here.path / "main.d").read_text())
         here.write("main.c", "#ifdef TEFF_DEVICE_PASS\n#include <omp.h>\n#include <wctype.h>\n#endif\n" + PLAIN)
         here.teffcc("-MD -c main.c")
@@ -99,6 +99,17 @@ class CommandLine(TeffccTest):
         self.here.teffcc("-r main.c helper.s -o both.o")
         self.here.teffcc("both.o -s -Wl,--gc-sections")
         self.assert_works()
+
+    def test_every_way_to_ask_for_a_partial_link(self):
+        self.here.write("main.c", CALLER)
+        self.here.write("helper.c", HELPER)
+        self.here.write("options", "--relocatable")
+        self.here.teffcc("-c main.c helper.c")
+        for option in "-Wl,--relocatable", "-Wl,-i", "-Wl,-Ur", "-Xlinker -r", "-Wl,-O1,-r,-O1", "-Wl,@options":
+            with self.subTest(option):
+                self.here.teffcc(f"-nostdlib -no-pie {option} main.o -o part.o")
+                self.here.teffcc("part.o helper.o")
+                self.assert_works()
 
     def test_builds_are_reproducible(self):
         self.here.write("main.c", program())

@@ -42,17 +42,29 @@ class Packaging(TeffccTest):
         self.here.run("cmake", "--build", "build")
         self.assert_works("build/user")
         (self.moved / "bin" / "teffcc").touch()
-        self.assertEqual("main.c.o" in self.here.run("cmake", "--build", "build"), HAS_GPU_SUPPORT)
+        self.assertIn("main.c.o", self.here.run("cmake", "--build", "build"))
 
     def test_fetch_content_without_the_gpu_tools(self):
         printed = self.configure(f"include(FetchContent)\nFetchContent_Declare(teff SOURCE_DIR [[{SOURCE}]])\n"
-                                 "FetchContent_MakeAvailable(teff)", "-DTEFF_LLVM_CONFIG=/bin/false")
+                                 "FetchContent_MakeAvailable(teff)\nadd_executable(static main.c helper.c)\n"
+                                 "target_link_libraries(static Teff::static)\nteff_enable(static)", "-DTEFF_LLVM_CONFIG=/bin/false")
         self.assertIn("building for the CPU only. GPU code needs LLVM 19", printed)
         self.here.run("cmake", "--build", "build", "-j2")
         self.here.run("build/user")
+        self.here.run("build/static")
+        self.assertNotIn("[libteff", self.here.run("readelf", "-d", "build/static"))
         self.here.run("build/_deps/teff-build/bin/teffcc", "main.c", "helper.c")
         self.here.run("./a.out")
         self.assertEqual(self.here.images(), {})
+
+    def test_an_old_cuda_toolkit_gives_a_build_for_the_cpu(self):
+        self.here.write("cuda/bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
+        (self.here.path / "cuda/bin/nvcc").chmod(0o755)
+        for name in "include/cuda_runtime.h", "lib64/libcudart.so", "nvvm/libdevice/libdevice.10.bc":
+            self.here.write(f"cuda/{name}", "")
+        printed = self.configure(f"add_subdirectory([[{SOURCE}]] teff)", f"-DCUDAToolkit_ROOT={self.here.path}/cuda",
+                                 "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON")
+        self.assertRegex(printed, r"building for the CPU only. GPU code needs .*12.1 or later \(11.8.89 was found")
 
     @needs("pkg-config")
     def test_pkg_config_with_plain_cc(self):

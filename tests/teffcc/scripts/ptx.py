@@ -177,7 +177,8 @@ class Ptx(TeffccTest):
 
     def test_programs_for_the_gpu_assemble(self):
         images = images_in(os.environ["TEFF_TEST_PROGRAM"])
-        for name in ("evaluate_all", "run_features", "count", "look_up", "speak", "insist"):
+        for name in ("evaluate_all", "run_features", "count", "look_up", "speak", "insist", "print_formats", "walk",
+                     "walk_packed", "count_up"):
             self.assert_assembles(images[name][0])
 
     def test_fast_math_reaches_every_function(self):

@@ -6,14 +6,15 @@ from support import *
 KERNELS = [
     ("global", "x[0] = dt;", "uses 'dt', a global or static variable that is not const.*cure: declare it const"),
     ("external", "x[0] = declared_only;", "uses 'declared_only', a global"),
-    ("counter", "static int calls; x[0] = calls++;", "uses 'calls', a global or static"),
+    ("counter", "static int calls; x[0] = calls++;", "uses 'calls', a global or static.*cure: make it a local"),
     ("per_thread", "x[0] = mine;", "uses 'mine', a thread-local"),
     ("through_table", "x[0] = *places[i];", "uses 'dt'"),
-    ("held_pointer", "x[0] = v.data[i];", "follows a pointer held in the value 'v'.*cure: wrap the memory"),
-    ("held_in_array", "x[0] = *v.rows[i];", "follows a pointer held in the value 'v'"),
+    ("held_pointer", "x[0] = v.data[i];", "follows a pointer held in the value 'v', as 'v.data'.*cure: wrap the memory"),
+    ("held_in_array", "x[0] = *v.rows[i];", r"follows a pointer held in the value 'v', as 'v.rows\[\]'"),
     ("held_by_copy", "v.rows[i] = 0; x[0] = first_of(&v);", "follows a pointer held in the value 'v'.*in first_of"),
-    ("held_as_integer", "x[0] = *(double *)v.address;", "follows a pointer held in the value 'v'"),
+    ("held_as_integer", "x[0] = *(double *)v.address;", "follows a pointer held in the value 'v', as 'v.address'"),
     ("held_string", 'printf("%%s %*d %5s", 2, 1, (char *)v.data);', "follows a pointer held in the value 'v'"),
+    ("held_format", "printf((char *)v.data, i);", "follows a pointer held in the value 'v'"),
     ("held_line", "puts((char *)v.data);", "follows a pointer held in the value 'v'"),
     ("held_function", "x[0] = v.function(x[1]);", "function through a pointer held in the value 'v'.*const table"),
     ("stored_function", "x[0] = (*(double (**)(double))x)(1);", "function through a pointer held in a view"),
@@ -23,6 +24,12 @@ KERNELS = [
     ("stored_chain", "for (void **p = (void **)x; *p; p = *p) x[i + 1]++;", "follows a pointer held in a view"),
     ("host_function", 'x[0] = !fopen("a", "r");', "calls 'fopen', which exists only on the host"),
     ("other_stream", 'fprintf((FILE *)x, "%g", x[1]);', "calls 'fprintf'"),
+    ("put_string", 'fputs("text", stderr);', "calls 'fputs'.*cure: print with printf"),
+    ("sorting", "qsort(x, 4, sizeof *x, 0);", "calls 'qsort'.*cure: .*insertion sort.*teff_sort"),
+    ("parsing", "x[0] = strtod((char *)x, 0);", "calls 'strtod'.*cure: call it outside the kernel"),
+    ("scanning", 'sscanf((char *)x, "%lf", x);', "calls 'sscanf'.*cure: call it outside the kernel"),
+    ("exclusive", '_Pragma("omp critical") x[0]++;', "'omp critical'.*cure: .*teff_atomic_add"),
+    ("thread_number", "x[omp_get_thread_num()]++;", "cure: .*reduce or scatter"),
     ("allocation", "*(void **)x = malloc(8);", "calls 'malloc'.*scratch"),
     ("error_number", "x[0] = errno;", "uses 'errno'"),
     ("runtime_call", "teff_wait();", "calls 'teff_wait'.*TEFF_HOST_KERNEL"),
@@ -48,6 +55,7 @@ if os.uname().machine == "x86_64":
 
 PRELUDE = """#include <errno.h>
 #include <math.h>
+#include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -140,11 +148,11 @@ other.c:5: error: kernel 'chained' uses 'gain', a global or static variable that
   cure: declare it const, or pass it to the kernel as value(T, gain) or in a view""")
 
     def test_a_bundles_values_are_told_from_its_views(self):
-        self.assertIn("follows a pointer held in the value 'b.inner.held'", self.message("bundled"))
+        self.assertIn("follows a pointer held in the value 'b.inner.held', as 'b.inner.held.data'", self.message("bundled"))
         self.assertNotIn("innocent", self.printed)
 
     def test_a_pointer_in_an_element_may_be_moved_but_not_followed(self):
-        self.assertIn("follows a pointer held in a view", self.message("element"))
+        self.assertIn("follows a pointer held in a view, as 'h.rows[]'", self.message("element"))
         self.assertNotIn("innocent", self.printed)
 
     def test_calls_that_the_gpu_would_make_wrongly(self):
@@ -191,7 +199,7 @@ class Declarations(TeffccTest):
              "big-endian 32-bit", "a 32-bit"),
         ]:
             with self.subTest(definition):
-                self.assert_refused(definition, roles, f"main.c: kernel 'k' takes .* members differ.*"
+                self.assert_refused(definition, roles, f"main.c:\\d+: error: kernel 'k' takes .* members differ.*"
                                                        f"host's compiler has [^\n]*{host}.*clang[^\n]*{device}")
                 self.assertEqual([path.name for path in self.here.path.glob("*.o*")], [])
 
@@ -213,6 +221,27 @@ class Declarations(TeffccTest):
             int nests(void) { int inner(void) { return 1; } return inner(); }""")
         for options in "", "-g3 -gsplit-dwarf -gdwarf-4 -flto -Wall -Werror", "-S -gz -fdebug-types-section":
             self.here.teffcc(f"-c {options} main.c")
+
+    def test_all_refusals_come_at_once(self):
+        self.here.write("main.c", """#include <stdlib.h>
+            #include <teff.h>
+            double dt, gain;
+            typedef struct { int n; struct { double *mass, *charge; } kinds[3]; double *atoms; } system_;
+            typedef struct { char a[__GNUC__ >= 5 ? 8 : 4]; } sized;
+            typedef struct { __typeof__(__builtin_choose_expr(__GNUC__ >= 5, 1, 1.f)) a; } typed;
+            TEFF_KERNEL(one, (i, j), value(system_, s), value(sized, a), value(typed, b), each_out(double, y)) {
+              *y = dt * s.atoms[i];
+              *y += gain * s.kinds[j].charge[i] * rand();
+              *y += dt * rand();
+            }
+            TEFF_KERNEL(two, (i), value(sized, a), value(sized, b), each_out(double, y)) { *y = dt; }
+            int main(void) { return 0; }""")
+        printed = self.here.teffcc("main.c", fails=True)
+        found = re.findall(r"main.c:(\d+): error: kernel '(\w+)' (?:follows .* as|\w+) '(.*?)'", printed)
+        self.assertCountEqual([" ".join(parts) for parts in found], [
+            "7 one a", "7 one b", "8 one dt", "8 one s.atoms", "9 one gain", "9 one s.kinds[].charge", "9 one rand",
+            "12 two a", "12 two b", "12 two dt"], printed)
+        self.assertIn("also at main.c:10", printed)
 
     def test_arguments_beyond_the_gpus_limit(self):
         self.assert_refused("typedef struct { char a[40000]; } large;", "value(large, v)", "at most 32764")
