@@ -30,8 +30,9 @@
 #include "detail/cpu_kernel.h"
 #endif
 
-#define TEFF_KERNEL_(name, kind, team_name, ...)                       \
-  TEFF_NORMAL_KERNEL_(name, kind, team_name, TEFF_FIRST_(__VA_ARGS__), \
+#define TEFF_KERNEL_(name, kind, team_name, ...)                                                         \
+  _Static_assert(TEFF_COUNT_(__VA_ARGS__) <= 33, "a kernel has at most 32 roles: put some in a bundle"); \
+  TEFF_NORMAL_KERNEL_(name, kind, team_name, TEFF_FIRST_(__VA_ARGS__),                                   \
                       ~TEFF_MAP_(TEFF_NORMAL_ROLE_, ~, __VA_ARGS__))
 #define TEFF_NORMAL_KERNEL_(name, kind, team_name, indices, ...) \
   TEFF_DEFINE_KERNEL_(name, kind, team_name, indices, (name, TEFF_COUNT_ indices), __VA_ARGS__)

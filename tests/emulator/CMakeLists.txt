@@ -21,8 +21,8 @@ function(teff_emulate name suffix)
 endfunction()
 
 # The other programs are too slow here, or need the GPU's other libraries.
-foreach(name atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
-    faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps profiling random ranges
+foreach(name array-types atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
+    faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps nan profiling random ranges
     reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides views-wraps)
   teff_emulate(${name} emulated)
 endforeach()

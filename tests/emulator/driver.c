@@ -139,13 +139,15 @@ CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, cons
   return CUDA_ERROR_NOT_FOUND;
 }
 
+static int registers(void) { return setting("TEFF_EMULATE_REGISTERS", 32); }
+
 CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfunc) {
   GIVE(pi, attrib == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? MOST_THREADS
-           : attrib == CU_FUNC_ATTRIBUTE_NUM_REGS            ? 32
+           : attrib == CU_FUNC_ATTRIBUTE_NUM_REGS            ? registers()
                                                              : 0);
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,
                                                      size_t dynamicSMemSize) {
-  GIVE(numBlocks, 2);
+  GIVE(numBlocks, registers() > 32 ? 1 : 2);
 }

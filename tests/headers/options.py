@@ -6,6 +6,7 @@ COMPILERS = [name for name in ("gcc", CLANG) if name]
 
 RESULTS = r"""#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <teff/algorithm.h>
 TEFF_KERNEL(survey, (i), each_in(double, x), reduce(max, double, peak), reduce(fmin, double, low)) {
   *peak = teff_max(*peak, x);
@@ -27,7 +28,7 @@ int main(void) {
   draw(teff_over(x), x);
   printf("%g %g %.0f %.12f\n", peak, low, total.sum - (double)(1 << 30), teff_get(x, 7));
 }
-""".replace("#include <stdio.h>", "#include <stdio.h>\n#include <stdlib.h>")
+"""
 
 POINTERS = """#include <teff/map.h>
 TEFF_MAP(table, int, double);

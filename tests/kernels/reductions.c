@@ -3,7 +3,9 @@
 #include <complex.h>
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const teff_index sizes[] = {1, 2, 31, 33, 255, 1000, 1025, 4099, 70001, 1300021};
 
@@ -177,6 +179,34 @@ DEFINE_TEST(bits_repeat_on_any_number_of_threads) {
   restart_with_threads(0);
 }
 
+TEFF_KERNEL(sum_rows, (i, j), in(double, 1, x), reduce(sum, double, total)) {
+  *total += teff_at(x, i * 100 + j);
+}
+
+void run_child(const char *scenario) {
+  (void)scenario;
+  for (teff_index rows = 3; rows < 1000; rows *= 4) {
+    TEFF_SCOPED teff_view(double, 1) x = teff_new(double, "x", rows * 100);
+    double flat, by_rows;
+    ragged(teff_over(x), x);
+    dot(teff_over(x), x, x, &flat);
+    sum_rows(teff_range(0, rows, 0, 100), x, &by_rows);
+    printf("%a %a\n", flat, by_rows);
+  }
+}
+
+/* Only the emulated GPU heeds the setting. */
+DEFINE_TEST(bits_do_not_follow_the_drivers_registers) {
+  if (!backend_is("cuda")) skip();
+  char few[512], many[512];
+  assert_int_equal(run_in_child("sums", (const char *[]){"TEFF_EMULATE_REGISTERS=24", NULL}, few, sizeof few),
+                   0);
+  assert_int_equal(
+      run_in_child("sums", (const char *[]){"TEFF_EMULATE_REGISTERS=96", NULL}, many, sizeof many), 0);
+  assert_non_null(strstr(few, "0x"));
+  assert_string_equal(few, many);
+}
+
 TEFF_KERNEL(write_and_sum, (i), each_out(double, y), reduce(sum, double, total)) {
   *total += *y = (double)(i % 1009 - 504) / 7;
 }
@@ -197,4 +227,4 @@ DEFINE_TEST(bits_repeat_wherever_a_wrapped_output_lies) {
 RUN_TESTS(TEST(every_operation_at_many_sizes), TEST(no_indices_give_the_identity), TEST(into_a_view),
           TEST(ties_take_the_lowest_index), TEST(reducers_of_the_user),
           TEST(compensated_sums_keep_small_terms), TEST(bits_repeat_on_any_number_of_threads),
-          TEST(bits_repeat_wherever_a_wrapped_output_lies))
+          TEST(bits_do_not_follow_the_drivers_registers), TEST(bits_repeat_wherever_a_wrapped_output_lies))

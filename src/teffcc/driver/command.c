@@ -176,6 +176,8 @@ word_list bare_compiler(const command *user) {
 word_list compiler_with_header(const command *user) {
   word_list words = bare_compiler(user);
   if (user->adds_library) ADD(&words, format("-I%s/include", user->prefix), "-pthread");
+  /* This option also silences the warnings that the headers make errors, so they need another check. */
+  if (last_option(user, "-w --no-warnings")) ADD(&words, "-DTEFF_QUIET_");
   return words;
 }
 

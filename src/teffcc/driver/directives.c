@@ -94,7 +94,7 @@ directive_counts enable_directives(const char *text, const char *path, directive
   const bool keeps_loops = !strstr(text, "omp scan") && !strstr(text, "omp ordered");
   directive_counts counts = {0};
   unsigned line = 1;
-  word_list ends = {0}; /* of the critical sections that are open, innermost last */
+  word_list ends = {0}; /* of the added blocks that are open, innermost last */
   FILE *file = create_file(path);
   for (const char *at = text, *run = text, *next; *at; at = next) {
     for (; ends.count && ends.item[ends.count - 1] <= at; ends.count--) fputc('}', file);
@@ -110,12 +110,13 @@ directive_counts enable_directives(const char *text, const char *path, directive
     const bool is_critical = found.is_openmp && token_is(found.name, "critical"),
                is_atomic = token_is(found.name, "atomic") && !is_redundant(run, at, rules);
     const bool locks = is_critical || (is_atomic && rules.refused);
-    if (locks) {
-      fputs(opening, file);
+    const bool opens_block = locks || (is_atomic && rules.tells_debug);
+    if (opens_block) {
+      fputs(locks ? opening : "{ void teff_tell_debug_(void); teff_tell_debug_();", file);
       ADD(&ends, statement_end(next));
     }
     if (is_atomic && !(rules.refused && rules.refused[counts.atomics])) {
-      if (locks) fprintf(file, "\n# %u\n", line);
+      if (opens_block) fprintf(file, "\n# %u\n", line);
       write_atomic(file, skip_token(found.name));
     } else if (found.is_openmp && rules.openmp_simd && is_kept_for_simd(found, keeps_loops)) {
       write_text(file, at, next);

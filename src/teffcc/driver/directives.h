@@ -14,6 +14,7 @@ typedef struct {
   /* NULL, or for each atomic construct whether the compiler refuses it. Those then become critical sections.
    * The others take the lock too, since they may update the same variables. */
   const bool *refused;
+  bool tells_debug; /* that an iteration uses an atomic, whose accesses would otherwise look like races */
 } directive_rules;
 
 typedef struct {

@@ -157,6 +157,9 @@ const host_compiler *describe_host_compiler(const command *user) {
     if (user->adds_library) ADD(clang, format("-I%s/include", user->prefix), "-pthread");
     add_matching(clang, user, preprocessor_options);
   }
+  /* clang ignores this option of gcc's, but has it under OpenCL's name. */
+  if (!host.is_clang && option_is_on(user, "-fsingle-precision-constant", "-fno-single-precision-constant"))
+    ADD(clang, "-Xclang", "-cl-single-precision-constant");
   add_matching(clang, user, format("%s %s -imacros*", language_options, code_options));
   for (const argument *next = user->arguments; next < user->arguments + user->count; next++)
     if (starts_with(next->word, "-include") && !equal(next->word, "-include-pch"))

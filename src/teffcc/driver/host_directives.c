@@ -60,7 +60,7 @@ word_list recompile_for_directives(const command *user, word_list compiler, word
   recompilation job = {.text = read_file(preprocessed).data,
                        .support = format("\n# 1 \"<teffcc>\" 3\n%s", critical_text),
                        .rules = {host->has_openmp, host->has_openacc,
-                                 option_is_on(user, "-fopenmp-simd", "-fno-openmp-simd"), NULL}};
+                                 option_is_on(user, "-fopenmp-simd", "-fno-openmp-simd"), NULL, true}};
   if (!host->has_openmp) job.support = format("%s%s", job.support, openmp_calls_text);
   /* A file that calls libatomic by itself must go on sharing that library's locks with other files. */
   const byte_range first_object = try_read_file(output);

@@ -155,5 +155,15 @@ class Directives(TeffccTest):
                    "for (int k = 0; k < 2; k++) acc += x;\nreturn acc; }"))
         self.assertEqual(self.here.teffcc("--teff-verbose -O2 -c main.c").count(" main.c "), 1 + HAS_GPU_SUPPORT)
 
+    def test_debug_sees_no_race_in_a_directive(self):
+        for directive in "omp atomic", "acc atomic", "omp critical":
+            self.here.write("main.c", RACE.replace("2000000", "100").replace("inout_array(double, t)", "inout(double, 1, t)")
+                            .replace("update(t)", "update(&teff_at(t, 0))") +
+                            f"void update(double *t) {{\n#pragma {directive}\n  *t += 1;\n}}\n")
+            for compiler in COMPILERS:
+                with self.subTest(directive, compiler=compiler):
+                    self.here.teffcc("--teff-cpu-only -O2 main.c", TEFF_CC=compiler)
+                    self.here.run("./a.out", TEFF_BACKEND="debug")
+
 
 main()

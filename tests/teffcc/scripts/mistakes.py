@@ -43,7 +43,7 @@ MISTAKES = [
     (kernel("value(int, a)", "k, i"), "indices"),
     (kernel("value(int, a)", "k, (int i)"), "one identifier"),
     (kernel("value(int, a)") + kernel("value(int, a)"), "'k' is already"),
-    (kernel(", ".join(f"value(int, a{n})" for n in range(33))).replace("{}", "{ (void)a0; }"), "over 32"),
+    (kernel(", ".join(f"value(int, a{n})" for n in range(33))), "over 32"),
     ("struct s { int a; }; TEFF_ELEMENT(s);", "arguments of this TEFF_ELEMENT"),
     ("TEFF_BUNDLE(b, value(void, x));", "arguments of this TEFF_BUNDLE"),
     (kernel("reduce(sum, pair, r)"), "arguments of this TEFF_KERNEL"),
