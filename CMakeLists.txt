@@ -18,6 +18,7 @@ include(cmake/Warnings.cmake)
 include(cmake/Headers.cmake)
 
 include(cmake/TeffEnable.cmake)
+add_subdirectory(src/compiler)
 add_subdirectory(src/teffcc)
 add_subdirectory(src)
 add_subdirectory(src/info)

@@ -8,7 +8,6 @@ install(TARGETS teff teff_static EXPORT TeffTargets
   LIBRARY DESTINATION lib ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS teffcc teff-info RUNTIME DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
-install(FILES ${TEFF_DERIVED_HEADERS} DESTINATION include/teff/detail)
 install(FILES ${PROJECT_SOURCE_DIR}/tools/teff-gdb.py DESTINATION share/teff)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/heat DESTINATION share/teff/examples
   FILES_MATCHING PATTERN *.c PATTERN *.h)

@@ -59,5 +59,5 @@ endif()
 target_link_libraries(teff_static INTERFACE ${needed_flags})
 
 list(JOIN needed_flags " " TEFF_STATIC_DEPENDENCIES)
-set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/teffcc/driver/link.c TARGET_DIRECTORY teffcc APPEND PROPERTY
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/teffcc/link.c TARGET_DIRECTORY teffcc APPEND PROPERTY
   COMPILE_DEFINITIONS TEFF_STATIC_DEPENDENCIES="${TEFF_STATIC_DEPENDENCIES}" TEFF_HWLOC_ARCHIVE="${TEFF_HWLOC_ARCHIVE}")

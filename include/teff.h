@@ -2,7 +2,7 @@
 #ifndef TEFF_H
 #define TEFF_H
 
-#include "teff/detail/hide_macros.h"
+#include "teff/detail/lib/hide_macros.h"
 
 #include "teff/atomic.h"
 #include "teff/bundle.h"
@@ -15,5 +15,5 @@
 #include "teff/token.h"
 #include "teff/view.h"
 
-#include "teff/detail/restore_macros.h"
+#include "teff/detail/lib/restore_macros.h"
 #endif

@@ -29,20 +29,14 @@ add_library(teff SHARED
 add_library(Teff::teff ALIAS teff)
 
 if(TEFF_GPU_ENABLED)
-  find_package(CUDAToolkit 12.1 REQUIRED)
-  target_sources(teff PRIVATE
-    backend/gpu/backend.c backend/gpu/call.c backend/gpu/chain_ends.c backend/gpu/faults.c backend/gpu/graph.c
-    backend/gpu/mailbox.c backend/gpu/modules.c backend/gpu/stream.c backend/gpu/tiles.c
-    backend/gpu/cuda/driver.c backend/gpu/cuda/fuse.c backend/gpu/cuda/paste.c backend/gpu/cuda/specialize.c
-    backend/gpu/cuda/splice.c)
-  target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    find_package(CUDAToolkit 12.1 REQUIRED)
+target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   find_path(TEFF_NVTX_DIR nvtx3/nvToolsExt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
   if(TEFF_NVTX_DIR)
     set_property(SOURCE tools/nvtx.c APPEND PROPERTY COMPILE_DEFINITIONS TEFF_HAS_NVTX)
   endif()
-else()
-  target_sources(teff PRIVATE backend/gpu/absent.c)
 endif()
+add_subdirectory(backend/gpu)
 
 target_include_directories(teff
   PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>

@@ -6,10 +6,10 @@
 #ifndef TEFF_ALGORITHM_H
 #define TEFF_ALGORITHM_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "../teff.h"
-#include "detail/padding.h"
+#include "detail/lib/padding.h"
 
 TEFF_BEGIN_C_
 
@@ -121,5 +121,5 @@ TEFF_API_ void teff_refuse_padding_(teff_any_view view);
   })
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -3,7 +3,7 @@
 #ifndef TEFF_ANY_H
 #define TEFF_ANY_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "element.h"
 #include "error.h"
@@ -131,5 +131,5 @@ TEFF_API_ void teff_pack_view_(void *view, int rank, teff_any_view any);
   })
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -3,9 +3,9 @@
 #ifndef TEFF_ATOMIC_H
 #define TEFF_ATOMIC_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/atomic_words.h"
+#include "detail/lib/atomic_words.h"
 
 /* These give the old value. A NaN makes min and max NaN, while fmin and fmax skip it. */
 #define teff_atomic_fetch_add(pointer, value) TEFF_FRESH_(TEFF_FETCH_, pointer, value, TEFF_ADD_, +)
@@ -110,5 +110,5 @@ TEFF_INLINE_ void teff_atomic_fence(void) {
     TEFF_MOVE_(TEFF_COMPARE_, p, &p##value_, p##expected_);          \
   })
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

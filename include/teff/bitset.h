@@ -2,7 +2,7 @@
 #ifndef TEFF_BITSET_H
 #define TEFF_BITSET_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "../teff.h"
 
@@ -45,5 +45,5 @@ TEFF_INLINE_ int teff_test_written_bit_(teff_spans(teff_bitset) bits, teff_index
 }
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,9 +2,9 @@
 #ifndef TEFF_BUNDLE_H
 #define TEFF_BUNDLE_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/roles.h"
+#include "detail/lib/roles.h"
 
 /* TEFF_BUNDLE(B, fields...); declares the struct B. A field is one of:
  *   view(T, rank, name)   views(T, rank, name, count)   value(T, name)   bundle(Other, name)
@@ -70,5 +70,5 @@
 #define TEFF_FIELD_ENTRY_(B, n, kind, rank, T, count, fields) \
   {#n, kind, 0, rank, sizeof(T), offsetof(teff_spans_##B, n), offsetof(B, n), count, fields, {0, 0, 0}},
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

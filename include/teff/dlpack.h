@@ -3,9 +3,9 @@
 #ifndef TEFF_DLPACK_H
 #define TEFF_DLPACK_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/import.h"
+#include "detail/abi/import.h"
 
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
@@ -41,5 +41,5 @@ TEFF_API_ teff_any_view teff_import_dlpack_versioned_(teff_import_ wanted,
                                                       struct DLManagedTensorVersioned *tensor);
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

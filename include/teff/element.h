@@ -5,9 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/pointers.h"
+#include "detail/lib/pointers.h"
 
 typedef int64_t teff_index;
 __extension__ typedef double _Complex teff_complex;
@@ -213,5 +213,5 @@ TEFF_ALIAS_(_Float16, teff_half);
 #endif
 #endif
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,9 +2,9 @@
 #ifndef TEFF_ERROR_H
 #define TEFF_ERROR_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/macros.h"
+#include "detail/lib/macros.h"
 
 TEFF_BEGIN_C_
 
@@ -35,5 +35,5 @@ TEFF_API_ teff_status teff_raise(teff_status code, const char *format, ...)
     __attribute__((__format__(__printf__, 2, 3)));
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -3,10 +3,10 @@
 #ifndef TEFF_FORMULA_H
 #define TEFF_FORMULA_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "bundle.h"
-#include "detail/formula_steps.h"
+#include "detail/abi/formula_steps.h"
 
 TEFF_BEGIN_C_
 
@@ -112,5 +112,5 @@ TEFF_INLINE_ double teff_eval_in_written_(teff_spans(teff_formula) formula, cons
 }
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -5,9 +5,9 @@
 
 #include <ISO_Fortran_binding.h>
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/import.h"
+#include "detail/abi/import.h"
 
 /* teff_from_fortran(T, rank, label, descriptor) wraps an array or a section, as teff_wrap does. The axes keep
  * their order, and each starts at index 0, whatever its lower bound. */
@@ -67,5 +67,5 @@ TEFF_INLINE_ teff_any_view teff_import_fortran_(teff_import_ wanted, const CFI_c
   return teff_wrap_foreign_(wanted, &array);
 }
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

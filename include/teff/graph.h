@@ -2,7 +2,7 @@
 #ifndef TEFF_GRAPH_H
 #define TEFF_GRAPH_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "any.h"
 
@@ -61,5 +61,5 @@ TEFF_INLINE_ teff_use_of teff_use_of_(teff_any_view view, teff_access access) {
 }
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,10 +2,10 @@
 #ifndef TEFF_KERNEL_H
 #define TEFF_KERNEL_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/gpu_abi.h"
-#include "detail/roles.h"
+#include "detail/abi/gpu_launch.h"
+#include "detail/lib/roles.h"
 #include "team.h"
 
 /* TEFF_KERNEL(name, (indices), roles...) { body }
@@ -25,9 +25,9 @@
   static void teff_never_()
 #else
 #ifdef TEFF_DEVICE_PASS
-#include "detail/gpu_kernel.h"
+#include "detail/gpu/kernel.h"
 #else
-#include "detail/cpu_kernel.h"
+#include "detail/cpu/kernel.h"
 #endif
 
 #define TEFF_KERNEL_(name, kind, team_name, ...)                                                         \
@@ -112,5 +112,5 @@
 #define TEFF_UNLESS_HOST_(kind) TEFF_SECOND_(TEFF_KIND_##kind, TEFF_SPLAT_)
 #define TEFF_KIND_TEFF_ON_HOST_ ~, TEFF_DROP_
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

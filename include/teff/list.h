@@ -2,7 +2,7 @@
 #ifndef TEFF_LIST_H
 #define TEFF_LIST_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "../teff.h"
 
@@ -100,5 +100,5 @@ TEFF_INLINE_ teff_index teff_claim_item_(teff_span(teff_index, 1) count, teff_in
   })
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -5,11 +5,11 @@
 #ifndef TEFF_MAP_H
 #define TEFF_MAP_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "../teff.h"
-#include "detail/hash_table.h"
-#include "detail/padding.h"
+#include "detail/lib/hash_table.h"
+#include "detail/lib/padding.h"
 
 __extension__ typedef struct {
   char nothing_[0];
@@ -277,5 +277,5 @@ TEFF_INLINE_ teff_insertion teff_count_refusal_(teff_span(teff_index, 1) refusal
   })
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -5,7 +5,7 @@
 
 #include <mpi.h>
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "range.h"
 
@@ -94,5 +94,5 @@ TEFF_API_ teff_status teff_any_halo_exchange(teff_halo *halo, teff_any_view view
 TEFF_API_ teff_status teff_any_halo_begin(teff_halo *halo, teff_any_view view);
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -4,7 +4,7 @@
 
 #include <openacc.h>
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "runtime.h"
 
@@ -26,5 +26,5 @@ static inline teff_status teff_share_device_with_openacc(void) {
   return TEFF_OK;
 }
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -4,7 +4,7 @@
 
 #include <omp.h>
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "runtime.h"
 
@@ -23,5 +23,5 @@ static inline teff_status teff_share_device_with_openmp(void) {
   return TEFF_OK;
 }
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,7 +2,7 @@
 #ifndef TEFF_PROFILE_H
 #define TEFF_PROFILE_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "error.h"
 
@@ -24,5 +24,5 @@ TEFF_INLINE_ void teff_end_scoped_region_(const teff_status *begun) {
 }
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -3,9 +3,9 @@
 #ifndef TEFF_RANDOM_H
 #define TEFF_RANDOM_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/deviates.h"
+#include "detail/lib/deviates.h"
 
 TEFF_BEGIN_C_
 
@@ -73,5 +73,5 @@ __extension__ TEFF_API_ teff_status teff_any_fill_integers(teff_any_view view, t
                                                            __int128 low, __int128 high);
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

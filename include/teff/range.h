@@ -2,7 +2,7 @@
 #ifndef TEFF_RANGE_H
 #define TEFF_RANGE_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "any.h"
 
@@ -105,5 +105,5 @@ TEFF_INLINE_ teff_range teff_over_(int rank, const teff_index *origin, const tef
 }
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

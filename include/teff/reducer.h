@@ -9,7 +9,7 @@
 #ifndef TEFF_REDUCER_H
 #define TEFF_REDUCER_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "span.h"
 
@@ -150,5 +150,5 @@
 #define TEFF_THIRD_(...) TEFF_THIRD_OF_(__VA_ARGS__)
 #define TEFF_THIRD_OF_(first, second, third, ...) third
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,7 +2,7 @@
 #ifndef TEFF_RUNTIME_H
 #define TEFF_RUNTIME_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "element.h"
 #include "error.h"
@@ -93,5 +93,5 @@ TEFF_API_ teff_status teff_pool_cap(teff_side side, size_t bytes);
 TEFF_API_ teff_status teff_pool_trim(void);
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

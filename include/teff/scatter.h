@@ -2,7 +2,7 @@
 #ifndef TEFF_SCATTER_H
 #define TEFF_SCATTER_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "atomic.h"
 #include "range.h"
@@ -102,5 +102,5 @@ TEFF_API_ void *teff_claim_block_(void *state, teff_index block) __attribute__((
 #endif
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,7 +2,7 @@
 #ifndef TEFF_SORT_H
 #define TEFF_SORT_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "../teff.h"
 
@@ -96,5 +96,5 @@ TEFF_API_ teff_status teff_merge_sort_(const char *name, teff_any_view items, te
 /* clang-format on */
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -2,9 +2,9 @@
 #ifndef TEFF_SPAN_H
 #define TEFF_SPAN_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/extremes.h"
+#include "detail/lib/extremes.h"
 #include "element.h"
 
 TEFF_BEGIN_C_
@@ -85,5 +85,5 @@ TEFF_DEFINE_OFFSET_(~, 0, 1, 2, 3, 4, 5, 6)
 TEFF_DEFINE_OFFSET_(~, 0, 1, 2, 3, 4, 5, 6, 7)
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

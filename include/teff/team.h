@@ -4,9 +4,9 @@
 #ifndef TEFF_TEAM_H
 #define TEFF_TEAM_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
-#include "detail/abi.h"
+#include "detail/abi/kernel.h"
 #include "reducer.h"
 
 /* Loops that declare `i` and share out its values: among the threads, among one thread's lanes, and among all
@@ -82,7 +82,7 @@ TEFF_INLINE_ int teff_lanes_in_(teff_team team) { return team.lanes; }
 
 /* A group is the threads that exchange values without memory: those of one warp. */
 #ifdef TEFF_DEVICE_PASS
-#include "detail/gpu_warp.h"
+#include "detail/gpu/warp.h"
 
 TEFF_INLINE_ uint64_t teff_own_lanes_(teff_team team) {
   if (__builtin_constant_p(team.lanes) && team.lanes == (int)teff_gpu_warp_width_()) return teff_all_lanes_();
@@ -329,5 +329,5 @@ TEFF_INLINE_ uint64_t teff_vector_ballot_(teff_team team, int holds) {
     v;                                                 \
   })
 
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -3,7 +3,7 @@
 #ifndef TEFF_TOKEN_H
 #define TEFF_TOKEN_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "atomic.h"
 #include "bundle.h"
@@ -38,5 +38,5 @@ TEFF_INLINE_ void teff_token_release(teff_spans(teff_tokens) tokens, teff_index 
 }
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -3,7 +3,7 @@
 #ifndef TEFF_VIEW_H
 #define TEFF_VIEW_H
 
-#include "detail/hide_macros.h"
+#include "detail/lib/hide_macros.h"
 
 #include "any.h"
 #include "span.h"
@@ -214,5 +214,5 @@ TEFF_INLINE_ teff_status teff_pass_(teff_status status) { return status; }
   })
 
 TEFF_END_C_
-#include "detail/restore_macros.h"
+#include "detail/lib/restore_macros.h"
 #endif

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/shape.h"
-#include <teff/detail/gpu_abi.h>
+#include <teff/detail/abi/gpu_launch.h>
 #include <teff/runtime.h>
 
 typedef enum { MEMORY_HOST, MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED, MEMORY_KINDS } memory_kind;

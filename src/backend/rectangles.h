@@ -2,7 +2,7 @@
 #ifndef BACKEND_RECTANGLES_H
 #define BACKEND_RECTANGLES_H
 
-#include <teff/detail/abi.h>
+#include <teff/detail/abi/kernel.h>
 #include <teff/span.h>
 
 typedef struct {

@@ -3,7 +3,7 @@
 #define BASE_STREAM_STORE_H
 
 #include "cache.h"
-#include <teff/detail/macros.h>
+#include <teff/detail/lib/macros.h>
 
 #ifdef __x86_64__
 #include <emmintrin.h>

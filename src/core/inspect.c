@@ -3,7 +3,7 @@
 #include "core/currency.h"
 #include <stdio.h>
 #include <string.h>
-#include <teff/detail/layers.h>
+#include <teff/detail/abi/layers.h>
 
 /* Gives NULL for a {0} view, and after an error. Holds the lock only if it gives a record. */
 static const allocation *look_at(const teff_any_view *view, const char *who) {

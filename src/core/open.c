@@ -2,7 +2,7 @@
 #include "core/currency.h"
 
 #include <string.h>
-#include <teff/detail/layers.h>
+#include <teff/detail/abi/layers.h>
 #include <teff/view.h>
 
 static teff_status open_view(const teff_handle_ *handle, shape box, teff_side side, teff_access access,

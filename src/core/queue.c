@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include <stdlib.h>
-#include <teff/detail/layers.h>
+#include <teff/detail/abi/layers.h>
 
 /* An ended queue's record rests behind this many others, so that a late use of it is recognized. */
 enum { RESTING_QUEUES = 128 };

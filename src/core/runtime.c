@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <teff/detail/layers.h>
+#include <teff/detail/abi/layers.h>
 #include <teff/span.h>
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "core/allocation.h"
 #include "core/turn.h"
 #include <string.h>
-#include <teff/detail/layers.h>
+#include <teff/detail/abi/layers.h>
 #include <teff/kernel.h>
 #include <teff/view.h>
 

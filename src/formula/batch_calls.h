@@ -4,7 +4,7 @@
 
 #include "formula/batch.h"
 
-#include <teff/detail/vector_math.h>
+#include <teff/detail/cpu/vector_math.h>
 #include <teff/span.h>
 
 enum { LARGEST_BATCH = 128, WORD_BITS = 64, CALLED_LANES = 4 };

@@ -1,4 +1,4 @@
-/* The machine of detail/formula_steps.h for a batch of elements. Its accumulator fills most of the vector
+/* The machine of detail/abi/formula_steps.h for a batch of elements. Its accumulator fills most of the vector
  * registers, so a step is decoded once for many instructions, and touches memory only for its other operands.
  *
  * batch.c includes this once for each instruction set, having defined SET, TARGET, LANES and REGISTERS. */

@@ -1,4 +1,4 @@
-/* From a formula's graph to the steps of the machine that detail/formula_steps.h defines. */
+/* From a formula's graph to the steps of the machine that detail/abi/formula_steps.h defines. */
 #ifndef FORMULA_SCHEDULE_H
 #define FORMULA_SCHEDULE_H
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <teff/detail/import.h>
+#include <teff/detail/abi/import.h>
 
 typedef struct {
   char text[64];

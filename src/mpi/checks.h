@@ -8,7 +8,7 @@
 #include "base/try.h"
 #include <stdbool.h>
 #include <teff.h>
-#include <teff/detail/layers.h>
+#include <teff/detail/abi/layers.h>
 #include <teff/mpi.h>
 
 /* MPI runs, `comm` is not null, and this thread may wait. */

@@ -7,7 +7,7 @@ VIEWS_ONLY = '#include <teff.h>\nint main(void) { return teff_new(int, "x", 3).e
 
 
 def stamp_in(prefix):
-    return re.search(r"0x(\w+)", (prefix / "include/teff/detail/abi_stamp.h").read_text())[1]
+    return re.search(r"0x(\w+)", (prefix / "include/teff/detail/abi/stamp.h").read_text())[1]
 
 
 class Stamp(TeffccTest):
@@ -26,7 +26,7 @@ class Stamp(TeffccTest):
         self.assertEqual(self.stamp_after("range.h", "/* The index", "\n/* An index"), stamps[0])
         for header, old, new in [("range.h", "int rank;", "int rank, added;"),
                                  ("element.h", "uint64_t generation;", "uint32_t generation;"),
-                                 ("detail/hash_table.h", "typedef struct {", "typedef struct { char added;")]:
+                                 ("detail/lib/hash_table.h", "typedef struct {", "typedef struct { char added;")]:
             stamps.append(self.stamp_after(header, old, new))
         self.assertEqual(len(set(stamps)), len(stamps))
 

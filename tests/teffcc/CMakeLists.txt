@@ -29,7 +29,7 @@ add_dependencies(test-teffcc teffcc_plugin)
 set_target_properties(test-teffcc teffcc_library teffcc_plugin PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
 # The portable parts of the device library, built for the host. Its memcpy would call itself there.
-set(device ${PROJECT_SOURCE_DIR}/src/teffcc/device)
+set(device ${PROJECT_SOURCE_DIR}/src/compiler/device)
 add_library(teffcc_device_on_host MODULE ${device}/complex.c ${device}/int128.c ${device}/memory.c ${device}/string.c)
 target_compile_definitions(teffcc_device_on_host PRIVATE
   _GNU_SOURCE memcpy=device_memcpy memmove=device_memmove memset=device_memset)

@@ -6,7 +6,7 @@
 #include "base/lock.h"
 #include <limits.h>
 #include <sched.h>
-#include <teff/detail/abi.h>
+#include <teff/detail/abi/kernel.h>
 #include <teff/span.h>
 
 static pthread_mutex_t topology_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,8 +1,8 @@
-/* The functions of teff/detail/vector_math.h, under the names that the x86 vector ABI gives their forms.
+/* The functions of teff/detail/cpu/vector_math.h, under the names that the x86 vector ABI gives their forms.
  * glibc's forms for different widths round differently, so all of these use its one for AVX2. */
 #define TEFF_SCALAR_MATH
 #include <math.h>
-#include <teff/detail/vector_math.h>
+#include <teff/detail/cpu/vector_math.h>
 
 int teff_vector_math_(void) { return 1; }
 

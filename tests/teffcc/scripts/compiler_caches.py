@@ -85,7 +85,7 @@ class Preprocessing(TeffccTest):
         self.assertEqual(self.here.teffcc("-MM plain.c"), "plain.o: plain.c\n")
         for options in "-M", "-MM":
             rules = self.here.teffcc(f"{options} main.c plain.c").replace("\\\n", "").splitlines()
-            self.assertRegex(rules[0], r"^main.o: main.c .*cpu_kernel.h.* gpu.h")
+            self.assertRegex(rules[0], r"^main.o: main.c .*cpu/kernel.h.* gpu.h")
             self.assertRegex(rules[1], "^plain.o: plain.c")
             self.assertEqual("stdint.h" in rules[0], options == "-M")
         (self.here.path / "gpu.h").unlink()

@@ -11,7 +11,7 @@ SOURCE_TEXT = """#include <assert.h>
 #include <string.h>
 #include <teff.h>
 #ifdef TEFF_DEVICE_PASS
-#include <teff/detail/gpu_primitives.h>
+#include <teff/detail/gpu/primitives.h>
 #else
 static void teff_gpu_barrier_(void) {}
 #endif
@@ -188,7 +188,7 @@ class Ptx(TeffccTest):
 
     def test_aarch64_hosts_abi(self):
         """No cross linker is needed: the unit is packed here, and handed to the lowering program."""
-        self.here.write("arm.c", """#include <teff/detail/gpu_code.h>
+        self.here.write("arm.c", """#include <teff/detail/abi/gpu_code.h>
             typedef struct { double *x, a[4]; unsigned bits : 3; } block;
             __attribute__((noinline)) static double pick(block b, int i) { return b.a[i] + b.bits; }
             static void run(const void *p) { const block *b = p;

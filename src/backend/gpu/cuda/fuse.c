@@ -2,7 +2,7 @@
  *
  * The last link's image has the loop, with a marker before its own iteration. Every other link's entry is one
  * iteration, and is pasted there inside braces, which keep its registers and labels apart. The links meet in
- * the registers that src/teffcc/device/nvptx_primitives.c names. Their flags become constants, so the
+ * the registers that src/compiler/target/nvptx/primitives.c names. Their flags become constants, so the
  * compiler drops the loads and stores that the chain makes needless. */
 #include "backend/gpu/cuda/fuse.h"
 

@@ -1,0 +1,156 @@
+/* What a kernel must not do. The checks see optimized code, so what a kernel cannot reach does not count. */
+#include "compiler/analysis/refusal.h"
+#include "compiler/common/sections.h"
+#include "compiler/lower/passes.h"
+#include <string.h>
+
+/* A static variable is "function.name" to LLVM, and any name may have gained a suffix. */
+static const char *variable_name(LLVMValueRef variable) {
+  const char *name = name_of(variable), *end = strstr(name, HOST_VARIABLE_SUFFIX);
+  char *whole = format("%.*s", (int)(end ? (size_t)(end - name) : strlen(name)), name);
+  char *dot = strrchr(whole, '.');
+  if (dot && dot[1] >= '0' && dot[1] <= '9') *dot = 0;
+  dot = strchr(whole, '.');
+  return dot && dot[1] ? dot + 1 : whole;
+}
+
+static bool is_written(LLVMValueRef variable) {
+  const value_list users = instructions_using(variable);
+  for (size_t i = 0; i < users.count; i++) {
+    LLVMValueRef user = users.item[i];
+    const bool stores = LLVMIsAStoreInst(user);
+    if (LLVMIsAGetElementPtrInst(user) && is_written(user)) return true;
+    if (!stores && !LLVMIsAAtomicRMWInst(user) && !LLVMIsAAtomicCmpXchgInst(user) &&
+        !LLVMIsAMemIntrinsic(user))
+      continue;
+    LLVMModuleRef module = LLVMGetGlobalParent(function_of(user));
+    if (base_of(module, LLVMGetOperand(user, stores), &(int64_t){0}) ==
+        base_of(module, variable, &(int64_t){0}))
+      return true;
+  }
+  return false;
+}
+
+static const char *cure_for_variable(LLVMValueRef variable, const char *name) {
+  if (is_written(variable))
+    return "make it a local variable if it is only working space; if it is a result, use a reduce role, or a "
+           "view in an inout or scatter role";
+  if (LLVMGetTypeKind(LLVMGlobalGetValueType(variable)) == LLVMPointerTypeKind)
+    return "wrap the memory that it points to with teff_wrap, and pass that view in a role; if it points to "
+           "const data or a function, declare the pointer itself const";
+  if (LLVMGetTypeKind(LLVMGlobalGetValueType(variable)) == LLVMArrayTypeKind)
+    return "declare it const, or wrap it with teff_wrap and pass that view in a role";
+  return format("declare it const, or pass it to the kernel as value(T, %s) or in a view", name);
+}
+
+static bool is_stream(LLVMValueRef variable) {
+  return LLVMIsDeclaration(variable) && matches(variable_name(variable), "stdin stdout stderr");
+}
+
+static refusal check_variable(LLVMValueRef variable, const program *whole) {
+  const char *name = variable_name(variable);
+  /* The lock of a critical section comes with a call, which is refused itself. */
+  if (is_stream(variable) || starts_with(name_of(variable), ".gomp_")) return (refusal){0};
+  if (!strstr(name_of(variable), HOST_VARIABLE_SUFFIX))
+    return (refusal){.deed = format("uses '%s', whose value is known only on the host", name),
+                     .cure = cure_for_missing(whole)};
+  return (refusal){.deed = format("uses '%s', a %s variable that is not const", name,
+                                  LLVMIsThreadLocal(variable) ? "thread-local" : "global or static"),
+                   .cure = cure_for_variable(variable, name)};
+}
+
+static bool is_too_precise(LLVMTypeRef type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  return kind == LLVMX86_FP80TypeKind || kind == LLVMFP128TypeKind || kind == LLVMPPC_FP128TypeKind;
+}
+
+static bool uses_long_double(LLVMValueRef instruction) {
+  for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+    if (is_too_precise(LLVMTypeOf(LLVMGetOperand(instruction, (unsigned)i)))) return true;
+  return is_too_precise(LLVMTypeOf(instruction));
+}
+
+static bool is_wide_atomic(LLVMValueRef access) {
+  bool updates = LLVMIsAAtomicRMWInst(access) || LLVMIsAAtomicCmpXchgInst(access);
+  bool moves = LLVMIsALoadInst(access) || LLVMIsAStoreInst(access);
+  if (!updates && !(moves && LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic)) return false;
+  LLVMValueRef value = LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, updates);
+  uint64_t size = size_of(LLVMGetGlobalParent(function_of(access)), LLVMTypeOf(value));
+  return size > sizeof(uint64_t) || size > LLVMGetAlignment(access);
+}
+
+static bool grows_stack(LLVMValueRef instruction) {
+  return LLVMIsAAllocaInst(instruction) &&
+         (!is_constant_integer(LLVMGetOperand(instruction, 0)) ||
+          LLVMGetInstructionParent(instruction) != LLVMGetEntryBasicBlock(function_of(instruction)));
+}
+
+static bool disagrees_with_callee(LLVMValueRef call) {
+  return *callee_name(call) && !LLVMIsDeclaration(LLVMGetCalledValue(call)) &&
+         LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(LLVMGetCalledValue(call));
+}
+
+static refusal check_instruction(LLVMValueRef instruction) {
+  if (uses_long_double(instruction))
+    return (refusal){.deed = "computes with 'long double' or '__float128', which a GPU does not have",
+                     .cure = "use double, and drop the L from constants and the l from function names"};
+  if (grows_stack(instruction))
+    return (refusal){
+        .deed = "has a local array whose length is not a constant (a VLA or alloca)",
+        .cure =
+            "give it a constant largest length, or in a TEFF_TEAM_KERNEL use a scratch(T, rank, name) role"};
+  if (is_wide_atomic(instruction)) return wide_atomic;
+  if (LLVMIsAIndirectBrInst(instruction) || LLVMIsACallBrInst(instruction))
+    return (refusal){.deed = "uses a computed goto", .cure = "use a switch"};
+  if (equal(callee_name(instruction), UNCOMPILED_MARKER)) {
+    const char *complaint = string_of(LLVMGetOperand(instruction, 0));
+    return (refusal){.deed = format("reaches code that clang cannot compile: %s", complaint ? complaint : ""),
+                     .cure = "write it in C that clang 19 also takes, or " GUARD_CURE};
+  }
+  if (disagrees_with_callee(instruction))
+    return (refusal){
+        .deed = format("calls '%s' with types that differ from its definition", callee_name(instruction)),
+        .cure = "declare it with a full prototype, in a header that both files include"};
+  return (refusal){0};
+}
+
+/* A stream matters by itself only if no call that takes it has been refused. */
+static refusal_list check_streams(LLVMModuleRef module) {
+  refusal_list found = {0};
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global)) {
+    const value_list users = is_stream(global) ? instructions_using(global) : (value_list){0};
+    for (size_t i = 0; i < users.count; i++)
+      add_refusal(&found, (refusal){users.item[i],
+                                    format("uses '%s', which exists only on the host", variable_name(global)),
+                                    "name a stream only as the first argument of fprintf", NULL});
+  }
+  return found;
+}
+
+refusal_list find_refusals(LLVMModuleRef module, const program *whole, const kernel *source) {
+  refusal_list all = {0};
+  const value_list instructions = instructions_of(module), globals = globals_of(module);
+  for (size_t i = 0; i < instructions.count; i++) {
+    refusal found = check_instruction(instructions.item[i]);
+    found.instruction = instructions.item[i];
+    add_refusal(&all, found);
+    check_pointer_origins(&all, instructions.item[i], source, instructions);
+  }
+  for (size_t i = 0; i < globals.count; i++) {
+    LLVMValueRef global = globals.item[i];
+    if (!LLVMIsDeclaration(global) ||
+        matches(name_of(global), DRIVER_SYMBOLS " " STRING_MARKER " " FORMAT_MARKER))
+      continue;
+    refusal found =
+        LLVMIsAFunction(global) ? check_host_call(name_of(global), whole) : check_variable(global, whole);
+    const value_list users = found.deed ? instructions_using(global) : (value_list){0};
+    for (size_t k = 0; k < users.count; k++) {
+      found.instruction = users.item[k];
+      /* A call of sinl has been refused for its type. */
+      if (!LLVMIsACallInst(found.instruction) || !uses_long_double(found.instruction))
+        add_refusal(&all, found);
+    }
+  }
+  if (!all.count) return check_streams(module);
+  return all;
+}

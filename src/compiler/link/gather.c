@@ -1,0 +1,73 @@
+/* Collects what a kernel reaches. LLVM's linker copies a link-once definition only if something refers to
+ * it, so marking every definition that way takes just the needed part of a file. */
+#include "compiler/lower/passes.h"
+#include <llvm-c/Linker.h>
+
+/* An inline or weak definition stands in only until the one that wins is linked. */
+static void yield_name(LLVMModuleRef module, LLVMValueRef global) {
+  if (!LLVMIsAGlobalAlias(global)) {
+    LLVMSetLinkage(global, LLVMAvailableExternallyLinkage);
+    return;
+  }
+  const char *name = format("%s", name_of(global));
+  set_name(global, "teff.overridden");
+  LLVMSetLinkage(global, LLVMInternalLinkage);
+  LLVMTypeRef type = LLVMGlobalGetValueType(global);
+  LLVMReplaceAllUsesWith(global, LLVMGetTypeKind(type) == LLVMFunctionTypeKind
+                                     ? LLVMAddFunction(module, name, type)
+                                     : LLVMAddGlobal(module, type, name));
+}
+
+static LLVMModuleRef open_for_linking(LLVMModuleRef target, const program *whole, const unit *source) {
+  LLVMModuleRef module = open_unit(source, LLVMGetGlobalContext());
+  LLVMSetTarget(module, LLVMGetTarget(target));
+  LLVMSetDataLayout(module, LLVMGetDataLayoutStr(target));
+  LLVMSetModuleInlineAsm2(module, "", 0);
+  value_list globals = globals_of(module);
+  for (size_t i = 0; i < globals.count; i++) {
+    LLVMValueRef global = globals.item[i];
+    if (LLVMGetLinkage(global) == LLVMAppendingLinkage) {
+      /* The lists of constructors and of `used` symbols would bring host code along. */
+      LLVMDeleteGlobal(global);
+    } else if (!LLVMIsDeclaration(global) && !is_local(global)) {
+      if (find_definition(whole, name_of(global)) == source)
+        LLVMSetLinkage(global, LLVMLinkOnceODRLinkage);
+      else
+        yield_name(module, global);
+    }
+  }
+  return module;
+}
+
+static void link_into(LLVMModuleRef target, LLVMModuleRef module, const unit *source) {
+  if (LLVMLinkModules2(target, module)) fail("cannot link the device code of %s", source->source);
+}
+
+static const unit *next_needed(LLVMModuleRef module, const program *whole, bool library) {
+  const unit *first = NULL;
+  value_list globals = globals_of(module);
+  for (size_t i = 0; i < globals.count; i++) {
+    LLVMValueRef global = globals.item[i];
+    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage) continue;
+    const unit *home = find_definition(whole, name_of(global));
+    /* Taking units in order opens each part of the library once, as each needs only later ones. */
+    if (home && (library || !home->is_library) && (!first || home < first)) first = home;
+  }
+  return first;
+}
+
+static void resolve(LLVMModuleRef module, const program *whole, bool library) {
+  for (const unit *source; (source = next_needed(module, whole, library));)
+    link_into(module, open_for_linking(module, whole, source), source);
+}
+
+void gather_entry(LLVMModuleRef module, const program *whole, const unit *home, const char *entry) {
+  LLVMModuleRef own = open_for_linking(module, whole, home);
+  LLVMValueRef function = LLVMGetNamedFunction(own, entry);
+  LLVMSetLinkage(function, LLVMExternalLinkage);
+  set_name(function, GATHERED_ENTRY);
+  link_into(module, own, home);
+  resolve(module, whole, false);
+}
+
+void gather_library(LLVMModuleRef module, const program *whole) { resolve(module, whole, true); }

@@ -1,0 +1,57 @@
+/* What a linked program offers to the GPU: its units, their symbols and their kernels. */
+#ifndef COMPILER_LINK_PROGRAM_H
+#define COMPILER_LINK_PROGRAM_H
+
+#include "compiler/ir/ir.h"
+#include <teff/detail/abi/gpu_code.h>
+
+typedef struct {
+  uint8_t byte[16];
+} digest;
+
+typedef struct {
+  const char *name, *source, *complaint;
+  byte_range member_notes, bitcode;
+  digest contents;
+  bool wants_lines, is_library;
+} unit;
+
+typedef struct {
+  const char *name, *file;
+  const char *id; /* <unit>_<name>, as in the names of its root and its code */
+  const unit *home;
+  uint64_t line, block_size, block_alignment;
+  const char *entry[TEFF_GPU_VARIANTS_]; /* functions of its unit, or NULL */
+  teff_gpu_layout_ *layouts;
+  size_t layout_count;
+} kernel;
+
+typedef struct {
+  const char *name;
+  const unit *home;
+  bool is_weak;
+} symbol;
+
+typedef struct {
+  unit *units;
+  symbol *symbols; /* sorted by name, with the definition that wins first */
+  kernel *kernels;
+  size_t unit_count, symbol_count, kernel_count;
+} program;
+
+/* Reads a linked file, and the device library beside this program. */
+program read_program(byte_range file);
+
+/* Reports each kernel on which the host compiler's record disagrees with clang's, and gives whether none
+ * does. */
+bool check_layouts(const program *whole, byte_range file);
+
+digest digest_of(byte_range bytes);
+
+/* The unit whose definition the name refers to, or NULL. */
+const unit *find_definition(const program *whole, const char *name);
+
+/* A fresh copy of the unit's module. Function bodies are read only when they are linked. */
+LLVMModuleRef open_unit(const unit *source, LLVMContextRef context);
+
+#endif

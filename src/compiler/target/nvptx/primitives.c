@@ -1,0 +1,86 @@
+/* The device primitives for NVIDIA GPUs. Built for nvptx64, so every signature is scalar. */
+#include <teff/detail/gpu/primitives.h>
+
+#define READ_AXIS(name)                                       \
+  (teff_u32_)(axis == 0   ? __nvvm_read_ptx_sreg_##name##_x() \
+              : axis == 1 ? __nvvm_read_ptx_sreg_##name##_y() \
+                          : __nvvm_read_ptx_sreg_##name##_z())
+
+teff_u32_ teff_gpu_thread_(int axis) { return READ_AXIS(tid); }
+teff_u32_ teff_gpu_threads_(int axis) { return READ_AXIS(ntid); }
+teff_u32_ teff_gpu_block_(int axis) { return READ_AXIS(ctaid); }
+teff_u32_ teff_gpu_blocks_(int axis) { return READ_AXIS(nctaid); }
+
+teff_u32_ teff_gpu_warp_width_(void) { return 32; }
+teff_u32_ teff_gpu_lane_(void) { return (teff_u32_)__nvvm_read_ptx_sreg_laneid(); }
+teff_u64_ teff_gpu_active_lanes_(void) { return __nvvm_activemask(); }
+
+teff_u64_ teff_gpu_ballot_(teff_u64_ lanes, int holds) {
+  return __nvvm_vote_ballot_sync((teff_u32_)lanes, holds);
+}
+
+int teff_gpu_all_agree_(teff_u64_ key) {
+  int agree;
+  (void)__nvvm_match_all_sync_i64p(~0u, (long long)key, &agree);
+  return agree;
+}
+
+teff_u32_ teff_gpu_shuffle_(teff_u64_ lanes, teff_u32_ word, teff_u32_ source_lane) {
+  return (teff_u32_)__nvvm_shfl_sync_idx_i32((teff_u32_)lanes, (int)word, (int)source_lane, 31);
+}
+
+void teff_gpu_warp_barrier_(teff_u64_ lanes) { __nvvm_bar_warp_sync((teff_u32_)lanes); }
+
+/* Unlike bar.sync, this form lets the lanes of a warp arrive apart, as they may after a team loop. */
+void teff_gpu_barrier_(void) { __nvvm_barrier_sync(0); }
+
+void teff_gpu_pause_(void) { __nvvm_nanosleep(100); }
+
+extern __attribute__((address_space(3), aligned(128))) char teff_shared[];
+void *teff_gpu_shared_(void) { return (void *)teff_shared; }
+
+teff_u64_ teff_gpu_opaque_(teff_u64_ number) {
+  __asm__("" : "+l"(number));
+  return number;
+}
+
+teff_u32_ teff_gpu_mode_(void) {
+  teff_u32_ mode;
+  __asm__("mov.u32 %0, teff_mode;" : "=r"(mode));
+  return mode;
+}
+
+/* The back end finds this by name. */
+teff_u32_ *teff_locks;
+teff_u32_ *teff_gpu_locks_(void) { return teff_locks; }
+
+/* The fusing side of these names is in the CUDA back end. */
+#define CHAIN __attribute__((always_inline))
+
+CHAIN void teff_gpu_chain_run_(void) { __asm__ volatile("// teff_chain" ::: "memory"); }
+
+CHAIN void teff_gpu_chain_set_index_(int axis, teff_u64_ index) {
+  __asm__ volatile("mov.b64 teff_index%0, %1;" ::"i"(axis), "l"(index));
+}
+
+CHAIN teff_u64_ teff_gpu_chain_index_(int axis) {
+  teff_u64_ index;
+  __asm__ volatile("mov.b64 %0, teff_index%1;" : "=l"(index) : "i"(axis));
+  return index;
+}
+
+CHAIN teff_u32_ teff_gpu_chain_flags_(int place) {
+  teff_u32_ flags;
+  __asm__ volatile("mov.b32 %0, teff_flags%1;" : "=r"(flags) : "i"(place));
+  return flags;
+}
+
+CHAIN teff_u32_ teff_gpu_chain_take_(int word) {
+  teff_u32_ value;
+  __asm__ volatile("mov.b32 %0, teff_word%1;" : "=r"(value) : "i"(word));
+  return value;
+}
+
+CHAIN void teff_gpu_chain_give_(int word, teff_u32_ value) {
+  __asm__ volatile("mov.b32 teff_word%0, %1;" ::"i"(word), "r"(value));
+}
