@@ -38,6 +38,7 @@ teff_derive_header(abi/stamp.h "#define TEFF_ABI_ 0x${TEFF_ABI_STAMP}\n")
 # The names that hide_macros.h hides: those with a small initial that are neither Teff's nor the language's. A name
 # with a capital one is a macro's parameter, which no other macro can replace, or belongs to a system header.
 string(REGEX REPLACE "\"([^\"\\\\\n]|\\\\.)*\"" " " code "${code}")
+string(REGEX REPLACE "#include <[^>]*>" " " code "${code}")
 string(REGEX MATCHALL "[A-Za-z0-9_]+" names "${code}")
 list(FILTER names INCLUDE REGEX "^[a-z]")
 list(FILTER names EXCLUDE REGEX "^teff_|_$|_t$")

@@ -32,7 +32,7 @@ add_library(teff_static STATIC ${staging}/teff.o)
 add_library(Teff::static ALIAS teff_static)
 set_target_properties(teff_static PROPERTIES
   LINKER_LANGUAGE C OUTPUT_NAME teff EXPORT_NAME static ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-target_include_directories(teff_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(teff_static INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 
 # One list of flags serves programs that link hwloc dynamically and those that are fully static.
 set(needed_flags ${HWLOC_STATIC_LDFLAGS} -lm -ldl -lpthread)

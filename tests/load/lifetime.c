@@ -165,12 +165,18 @@ static void clean_up(void) {
   teff_shutdown();
 }
 
-/* NOLINTNEXTLINE(bugprone-signal-handler): countless solvers do this */
-static void exit_now(int number __attribute__((unused))) { exit(CHOSEN_STATUS); }
+static pthread_t main_thread;
+
+/* On one of OpenMP's threads, the exit handlers would free what the main thread goes on using. */
+/* NOLINTBEGIN(bugprone-signal-handler): countless solvers do this */
+static void exit_now(int number) {
+  if (pthread_equal(pthread_self(), main_thread)) exit(CHOSEN_STATUS);
+  pthread_kill(main_thread, number);
+}
+/* NOLINTEND(bugprone-signal-handler) */
 
 TEFF_KERNEL(step, (i), each_inout(long, x)) { ++*x; }
 
-/* After a second thread has called Teff, its lock is an ordinary one. */
 static void exit_from_a_signal_handler(void) {
   const long delay = strtol(getenv("DELAY"), NULL, 10); /* NOLINT(clang-analyzer-core.NonNullParamChecker) */
   pthread_t thread;
@@ -180,6 +186,7 @@ static void exit_from_a_signal_handler(void) {
   step(teff_over(kept), kept);
   kept_graph = teff_graph_end();
   atexit(clean_up);
+  main_thread = pthread_self();
   signal(SIGVTALRM, exit_now);
   for (int round = 0;; round++) {
     raised(kept);

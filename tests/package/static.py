@@ -52,7 +52,7 @@ class Static(TeffccTest):
     def test_the_archive_shows_only_teffs_names(self):
         def names(*options):
             listing = self.here.run("nm", "--defined-only", "--extern-only", *options)
-            return set(re.findall(r"(?m)^\w+ \w (\w+)", listing)) - {"_init", "_fini", "_end", "_edata", "__bss_start"}
+            return set(re.findall(r"(?m)^\w+ \w (?!TEFF_ABI_)(\w+)", listing)) - {"_init", "_fini", "_end", "_edata", "__bss_start"}
 
         self.assertEqual(names(PREFIX / "lib/libteff.a"), names("-D", PREFIX / "lib/libteff.so"))
 

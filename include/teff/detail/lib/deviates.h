@@ -78,7 +78,7 @@ TEFF_INLINE_ double teff_polynomial_(double point, const double *coefficients, i
 /* For a divisor from 1.7 to 2.42, by Newton's method from a straight line. A GPU's division would branch. */
 TEFF_INLINE_ double teff_quotient_(double dividend, double divisor) {
   double reciprocal =
-      __builtin_fma(-TEFF_DOUBLE_(0x1.e978d4fdf3b64p-3), divisor, TEFF_DOUBLE_(0x1.f851eb851eb85p-1));
+      __builtin_fma(-TEFF_DOUBLE_(0.239), divisor, TEFF_DOUBLE_(0.985));
   _Pragma("GCC unroll 3") for (int turn = 0; turn < 3; turn++) reciprocal =
       __builtin_fma(__builtin_fma(-divisor, reciprocal, 1), reciprocal, reciprocal);
   const double quotient = dividend * reciprocal;
@@ -100,11 +100,11 @@ TEFF_INLINE_ double teff_minus_two_log_(double number) {
                                  TEFF_ONE_OVER_(19)};
   const double two_to_52 = (double)(UINT64_C(1) << 52);
   const uint64_t biased =
-      (teff_bits_of_(number) + (teff_bits_of_(1) - teff_bits_of_(TEFF_DOUBLE_(0x1.6a09e667f3bcdp-1)))) >> 52;
+      (teff_bits_of_(number) + (teff_bits_of_(1) - teff_bits_of_(TEFF_DOUBLE_(0.7071067811865476)))) >> 52;
   const double exponent = teff_real_of_(biased | teff_bits_of_(two_to_52)) - (two_to_52 + 1023);
   const double mantissa = teff_real_of_(teff_bits_of_(number) - ((biased - 1023) << 52));
   const double ratio = teff_quotient_(mantissa - 1, mantissa + 1);
-  return __builtin_fma(exponent, -2 * TEFF_DOUBLE_(0x1.62e42fefa39efp-1),
+  return __builtin_fma(exponent, -2 * TEFF_DOUBLE_(0.6931471805599453),
                        -4 * ratio * teff_polynomial_(ratio * ratio, atanh_series, 10));
 }
 
@@ -141,7 +141,7 @@ TEFF_INLINE_ teff_words_ teff_on_circle_(double radius, uint64_t bits) {
                                   TEFF_ONE_OVER_(479001600),
                                   TEFF_ONE_OVER_(-87178291200),
                                   TEFF_ONE_OVER_(20922789888000)};
-  const double angle = (teff_one_to_two_(bits) - 1.5) * TEFF_DOUBLE_(0x1.921fb54442d18p+0);
+  const double angle = (teff_one_to_two_(bits) - 1.5) * TEFF_DOUBLE_(1.5707963267948966);
   const uint64_t sine = teff_bits_of_(radius * angle * teff_polynomial_(angle * angle, sine_series, 8));
   const uint64_t cosine = teff_bits_of_(radius * teff_polynomial_(angle * angle, cosine_series, 9));
   const uint64_t mirror = (bits & 2 ? sine ^ cosine : 0) ^ bits << 63;
