@@ -13,10 +13,6 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/heat DESTINATION share/teff/exa
   FILES_MATCHING PATTERN *.c PATTERN *.h)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/teff OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/teff)
-if(TEFF_GPU_ENABLED)
-  install(TARGETS teff-lower RUNTIME DESTINATION lib/teff)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/teff/ DESTINATION lib/teff FILES_MATCHING PATTERN *.bc)
-endif()
 
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/TeffConfig.cmake.in ${generated}/TeffConfig.cmake
   INSTALL_DESTINATION ${package} NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)

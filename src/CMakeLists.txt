@@ -37,6 +37,7 @@ target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   endif()
 endif()
 add_subdirectory(backend/gpu)
+add_subdirectory(jit)
 
 target_include_directories(teff
   PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>

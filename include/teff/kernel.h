@@ -105,8 +105,8 @@
                  "a kernel's results take at most 2048 bytes: use scatter");
 
 /* The types whose layout teffcc compares between its two compilers. */
-#define TEFF_EXPORT_KERNEL_(name, entries, K, ...) \
-  TEFF_EXPORT_GPU_(name, TEFF_OWN_(block, name), entries, TEFF_ROLES_(layout, K, __VA_ARGS__))
+#define TEFF_EXPORT_KERNEL_(name, facts, K, ...) \
+  TEFF_EXPORT_GPU_(name, TEFF_OWN_(block, name), facts, TEFF_ROLES_(layout, K, __VA_ARGS__))
 
 /* Keeps its arguments unless `kind` is a host kernel's. */
 #define TEFF_UNLESS_HOST_(kind) TEFF_SECOND_(TEFF_KIND_##kind, TEFF_SPLAT_)

@@ -56,6 +56,18 @@ typedef struct {
 /* The GPU in use. On a CPU back end, `id` is -1 and the rest is zero. */
 TEFF_API_ teff_device_info teff_device(void);
 
+typedef struct {
+  const char *path;    /* where it is looked for */
+  const char *problem; /* the first reason why it gave no code, or NULL */
+  int compiled,
+      cached;     /* the pieces of code that it has made for this process, and that came from the cache */
+  double seconds; /* that launches have waited for it */
+} teff_compiler_info;
+
+/* The compiler that fuses and specializes GPU code at run time. Without it, kernels give the same results
+ * more slowly. The strings last as long as the process. */
+TEFF_API_ teff_compiler_info teff_compiler(void);
+
 /* An ordered stream of work on one side. Teff orders work on different queues wherever it shares data. */
 typedef struct teff_queue teff_queue;
 

@@ -1,5 +1,5 @@
 # The compiler and its device library. Sets TEFF_GPU_ENABLED.
-option(TEFF_GPU "Have teffcc make GPU code; needs LLVM 19, clang 19 and the CUDA toolkit's libdevice" ON)
+option(TEFF_GPU "Have teffcc make GPU code; needs LLVM, clang and the CUDA toolkit's libdevice" ON)
 include(${CMAKE_CURRENT_SOURCE_DIR}/FindGpuTools.cmake)
 
 function(teff_add_tool target folder)
@@ -20,39 +20,52 @@ if(NOT TEFF_GPU_ENABLED)
   return()
 endif()
 
-# Each part of the device library may use only those after it.
-set(tool_folder ${PROJECT_BINARY_DIR}/lib/teff)
+# Each part of the device library may use only those after it. `target` is empty for a portable one.
 set(library)
-file(MAKE_DIRECTORY ${tool_folder})
-function(teff_add_device_part path)
-  cmake_path(GET path FILENAME name)
-  add_custom_command(OUTPUT ${tool_folder}/${name}.bc
-    COMMAND ${TEFF_CLANG} ${ARGN} -O2 -Xclang -disable-llvm-passes -fno-builtin -fno-math-errno -Wall -Wextra
-            -U_FORTIFY_SOURCE -D_GNU_SOURCE -I${PROJECT_BINARY_DIR}/include -emit-llvm
-            -MD -MF ${CMAKE_CURRENT_BINARY_DIR}/${name}.d
-            -c ${CMAKE_CURRENT_SOURCE_DIR}/device/${path}.c -o ${tool_folder}/${name}.bc
-    DEPENDS device/${path}.c DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d VERBATIM)
-  set(library ${library} ${name}.bc PARENT_SCOPE)
+set(listing)
+function(teff_list_device_part target name path)
+  set(library ${library} ${path} PARENT_SCOPE)
+  set(listing "${listing}PART(${target}, ${name}, \"${path}\")\n" PARENT_SCOPE)
 endfunction()
-foreach(part complex math format string memory int128 openmp output)
-  teff_add_device_part(${part} -ffp-contract=off)
+macro(teff_add_device_part target source)
+  get_filename_component(name ${source} NAME_WE)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${target}${name}.bc)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${TEFF_CLANG} -O2 -Xclang -disable-llvm-passes -fno-builtin -fno-math-errno -ffp-contract=off -Wall -Wextra
+            -U_FORTIFY_SOURCE -D_GNU_SOURCE -DTEFF_DEVICE_PASS -I${PROJECT_BINARY_DIR}/include
+            -I${PROJECT_SOURCE_DIR}/src ${ARGN} -emit-llvm -MD -MF ${output}.d
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
+    DEPENDS ${source} DEPFILE ${output}.d VERBATIM)
+  teff_list_device_part("${target}" ${name} ${output})
+endmacro()
+
+# A kernel's lines reach the image only if the function that it is inlined into has some.
+set(library_folder teff-device-library)
+teff_add_device_part("" device/loops.c -gdwarf-2 -gline-directives-only -fdebug-compilation-dir=.
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}=${library_folder} -ffile-prefix-map=${PROJECT_BINARY_DIR}=${library_folder})
+foreach(part formula complex math format string memory int128 openmp output)
+  teff_add_device_part("" device/${part}.c)
 endforeach()
-teff_add_device_part(../target/nvptx/primitives
+teff_add_device_part(nvptx target/nvptx/primitives.c
   --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx77)
-configure_file(${TEFF_LIBDEVICE} ${tool_folder}/libdevice.bc COPYONLY)
-list(APPEND library libdevice.bc)
+teff_list_device_part(nvptx libdevice ${TEFF_LIBDEVICE})
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/library_parts.h CONTENT "${listing}" @ONLY)
+set_property(SOURCE link/library.c PROPERTY OBJECT_DEPENDS ${library})
 
-list(JOIN library "\",\"" library_names)
-list(TRANSFORM library PREPEND ${tool_folder}/)
-add_custom_target(teff_device_library DEPENDS ${library})
-
-teff_add_tool(teff-lower lib/teff
-  target/nvptx/atomics.c link/cache.c analysis/checks.c target/nvptx/cycles.c link/gather.c analysis/host_calls.c lower/image.c
-  ir/ir.c analysis/layouts.c lower/library_calls.c lower/lines.c lower/loops.c lower/local_arrays.c
-  lower/local_atomics.c main.c analysis/member_notes.c analysis/origins.c lower/printf.c link/program.c
-  lower/read_only.c analysis/report.c lower/retarget.c lower/stack.c)
-target_compile_definitions(teff-lower PRIVATE TEFF_DEVICE_LIBRARY="${library_names}")
-target_include_directories(teff-lower SYSTEM PRIVATE ${TEFF_LLVM_INCLUDE_DIR})
-target_link_libraries(teff-lower PRIVATE ${TEFF_LLVM_LIBRARY} ${CMAKE_DL_LIBS})
-set_target_properties(teff-lower PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-set_property(GLOBAL PROPERTY TEFF_LINK_TOOLS ${tool_folder}/teff-lower ${library})
+teff_add_tool(teff-compiler lib/teff main.c ../jit/cache.c
+  analysis/checks.c analysis/host_calls.c analysis/layouts.c analysis/member_notes.c analysis/origins.c analysis/report.c
+  compose/chain.c compose/formula.c compose/request.c compose/variant.c
+  ir/ir.c ir/optimizer.c ir/versions.c
+  link/gather.c link/kernel_code.c link/library.c link/link.c link/shortcuts.c link/units.c
+  lower/library_calls.c lower/lines.c lower/local_arrays.c lower/local_atomics.c lower/loops.c lower/printf.c
+  lower/read_only.c lower/retarget.c lower/rounding.c lower/stack.c
+  target/targets.c target/nvptx/atomics.c target/nvptx/cycles.c target/nvptx/nvptx.c)
+target_compile_definitions(teff-compiler PRIVATE TEFF_LIBRARY_FOLDER="${library_folder}")
+target_include_directories(teff-compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(teff-compiler SYSTEM PRIVATE ${TEFF_LLVM_INCLUDE_DIR})
+# LLVM 22 deprecates the global context, which suits a process that makes one image.
+target_compile_options(teff-compiler PRIVATE -Wno-deprecated-declarations)
+include(${CMAKE_CURRENT_SOURCE_DIR}/LinkLlvm.cmake)
+teff_link_llvm(teff-compiler)
+install(TARGETS teff-compiler RUNTIME DESTINATION lib/teff)
+set_property(GLOBAL PROPERTY TEFF_LINK_TOOLS ${PROJECT_BINARY_DIR}/lib/teff/teff-compiler)

@@ -3,12 +3,12 @@
 #include "core/queue.h"
 #include "formula/gpu.h"
 
-/* The driver takes as long to compile a formula as thousands of small launches do, so a GPU interprets it
+/* Compiling a formula takes as long as thousands of small launches do, so a GPU interprets it
  * until it has had a million elements or sixteen launches. */
 enum { WEAR_OF_LAUNCH = 1 << 16, WEAR_TO_COMPILE = 1 << 20 };
 
 static evaluator choose_evaluator(formula_record *record, teff_index count) {
-  if (!current_queue()->runs->splice) return ON_CPU;
+  if (!current_queue()->runs->device) return ON_CPU;
   if (record->wear < WEAR_TO_COMPILE && record->compiles_quickly)
     record->wear += is_recording() ? WEAR_TO_COMPILE : WEAR_OF_LAUNCH + count;
   return record->wear < WEAR_TO_COMPILE ? INTERPRETED_ON_GPU : COMPILED_ON_GPU;
@@ -37,6 +37,19 @@ static void list_roles(operand_pattern key, int variables, teff_role_ *roles) {
                      place_of_span(key.rank, RESULT_SPAN));
 }
 
+/* Without bitcode, only the ready code runs, which all formulas share. */
+static void give_gpu_code(const formula_record *record, const teff_kernel_ *model, formula_kernel *made) {
+  made->code = *model->gpu;
+  made->kernel.gpu = &made->code;
+  if (made->kind == INTERPRETED_ON_GPU) {
+    made->code.bitcode = NULL;
+    return;
+  }
+  made->formula = (teff_formula_code_){record->plain.steps, (uint32_t)record->plain.count, made->key.sources};
+  made->code.formula = &made->formula;
+  made->code.is_straight = true;
+}
+
 static teff_status fill_kernel(const formula_record *record, const teff_kernel_ *model,
                                formula_kernel *made) {
   const operand_pattern key = made->key;
@@ -45,17 +58,16 @@ static teff_status fill_kernel(const formula_record *record, const teff_kernel_ 
   made->kernel.name = "teff_eval_into";
   made->kernel.traits = 0; /* it cannot be fused, and its last axis is always the fastest */
   made->kernel.roles = made->roles;
-  if (made->kind == INTERPRETED_ON_GPU) return TEFF_OK;
-  made->kernel.memo = &made->memo;
-  made->kernel.gpu = &made->code;
-  if (made->kind == COMPILED_ON_GPU)
-    return splice_formula(current_queue()->runs, model->gpu, &record->plain, key.sources, &made->code);
+  if (made->kind != INTERPRETED_ON_GPU) made->kernel.memo = &made->memo;
+  if (made->kind != ON_CPU) {
+    give_gpu_code(record, model, made);
+    return TEFF_OK;
+  }
   made->kernel.run = run_batches;
   return plan_batches(record, key, &made->batches);
 }
 
 static void free_kernel(formula_kernel *one) {
-  for (int variant = 0; variant < TEFF_GPU_VARIANTS_; variant++) free((void *)one->code.image[variant]);
   free_batch_plan(&one->batches);
   free(one);
 }
@@ -63,7 +75,7 @@ static void free_kernel(formula_kernel *one) {
 teff_status choose_kernel(formula_record *record, operand_pattern key, teff_index count,
                           const formula_kernel **chosen) {
   const evaluator kind = choose_evaluator(record, count);
-  const teff_kernel_ *model = kind == INTERPRETED_ON_GPU ? gpu_interpreter() : gpu_loop(key.rank);
+  const teff_kernel_ *model = formula_kernel_model(key.rank);
   key.rank = model->rank;
   if (kind != ON_CPU) key.by_row = 0;
   for (const formula_kernel *known = record->kernels; (*chosen = known); known = known->next)

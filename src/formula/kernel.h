@@ -17,6 +17,7 @@ typedef struct formula_kernel {
   teff_kernel_ kernel;
   teff_memo_ memo;
   teff_gpu_code_ code;
+  teff_formula_code_ formula;
   batch_plan batches;
   teff_role_ roles[FIXED_ROLES + TEFF_FORMULA_MAX_VARIABLES + 1];
 } formula_kernel;

@@ -23,6 +23,7 @@ static const struct {
     {"KOKKOS_TOOLS_LIBS", "none", true},
     {"CUDA_VISIBLE_DEVICES", "all", false},
     {"TEFF_CC", "gcc", false},
+    {"TEFF_COMPILER", "the one in this installation", false},
     {"TEFF_CACHE_DIR", "$XDG_CACHE_HOME/teff or ~/.cache/teff", false},
 };
 
@@ -78,6 +79,15 @@ static bool print_back_ends(void) {
   return works;
 }
 
+/* The back ends' test has already used it, if there is a GPU. */
+static void print_compiler(void) {
+  const teff_compiler_info compiler = teff_compiler();
+  printf("\nCompiler for GPU code at run time\n  %s\n", *compiler.path ? compiler.path : "none");
+  if (compiler.problem)
+    printf("  unavailable, as %s. Kernels give the same results from slower code, and graphs are not fused\n",
+           compiler.problem);
+}
+
 static void print_settings(void) {
   puts("\nSettings");
   for (size_t k = 0; k < sizeof settings / sizeof *settings; k++) {
@@ -108,6 +118,7 @@ int main(int argc, char **argv) {
   const bool has_gpu = print_back_ends();
   char why_no_gpu[sizeof reason];
   memcpy(why_no_gpu, reason, sizeof reason);
+  if (TEFF_GPU_ENABLED) print_compiler();
 
   if (!try_back_end(NULL)) {
     printf("\nA program would not start: %s\n", reason);

@@ -43,19 +43,22 @@ static word_list link_command(const command *user, const char *gpu_object) {
 }
 
 static const char *make_gpu_object(const command *user, const char *program, bool has_kernels) {
-  const char *source = scratch_path("gpu_code.c"), *object = scratch_path("gpu_code.o");
+  const char *source = scratch_path("gpu_code.c"), *object = scratch_path("gpu_code.o"),
+             *compiler = format("%s/lib/teff/teff-compiler", user->prefix);
   FILE *file = create_file(source);
   fputs("#include <teff/detail/abi/gpu_code.h>\n", file);
   if (has_kernels) fputs("#include \"images.h\"\n", file);
   /* The GPU's driver is a shared library, which a fully static program cannot load safely. */
   if (!user->links_runtime && !is_fully_static(user))
-    fputs("__attribute__((constructor(101))) static void announce(void) { teff_note_gpu_code_(); }\n", file);
+    fprintf(file,
+            "__attribute__((constructor(101))) static void announce(void) { teff_note_gpu_code_(%s); }\n",
+            quoted(bytes_of(compiler)));
   finish_file(file, source);
 
   if (has_kernels) {
-    word_list lower = {0};
-    ADD(&lower, format("%s/lib/teff/teff-lower", user->prefix), program, scratch_path("images.h"));
-    run(lower);
+    word_list linking = {0};
+    ADD(&linking, compiler, "link", program, scratch_path("images.h"));
+    run(linking);
   }
   word_list compile = bare_compiler(user);
   /* A program is marked as protected only if all its objects are. */

@@ -27,6 +27,7 @@ static LIST_OF(row *) rows;
 static size_t peak[2];
 static int64_t opened;
 static const char *backend_name;
+static bool has_gpu;
 static bool incomplete;
 
 static teff_status open_summary(bool *wanted) {
@@ -49,6 +50,7 @@ static int heaviest_first(const void *first, const void *second) {
 static row *row_for(table in, teff_side side, const char *name) {
   static row lost;
   const row key = {.in = in, .side = side, .name = name};
+  has_gpu |= runtime.on[TEFF_DEVICE] && runtime.on[TEFF_DEVICE]->device;
   if (runtime.on[TEFF_DEVICE]) backend_name = runtime.on[TEFF_DEVICE]->name;
   row *const *found = (row *const *)tfind(&key, &index_of_rows, compare_keys);
   if (found) return *found;
@@ -130,6 +132,19 @@ static void print_table(FILE *out, table in, double elapsed) {
   if (in == MEMORY && seen > MEMORY_ROWS) fprintf(out, "and %zu smaller ones\n", seen - MEMORY_ROWS);
 }
 
+static void print_compiler(FILE *out) {
+  const teff_compiler_info compiler = teff_compiler();
+  if (compiler.compiled || compiler.cached)
+    fprintf(out, "GPU code: %d pieces from the cache, and %d compiled in %s\n", compiler.cached,
+            compiler.compiled, TIME(1e9 * compiler.seconds));
+  if (!compiler.problem || !has_gpu) return;
+  fputs("Some kernels ran unfused and from slower code, without the compiler ", out);
+  print_text(out, compiler.path);
+  fputs(*compiler.path ? ": " : "because ", out);
+  print_text(out, compiler.problem);
+  fputs(".\n", out);
+}
+
 static void print_summary(FILE *out) {
   const double elapsed = (double)(nanoseconds() - opened);
   if (rows.count) qsort((void *)rows.items, rows.count, sizeof(row *), heaviest_first);
@@ -141,6 +156,7 @@ static void print_summary(FILE *out) {
   for (table in = 0; in < TABLES; in++) print_table(out, in, elapsed);
   fprintf(out, "\nPeak memory in views: %s on the host, %s on the device\n", SIZE((double)peak[TEFF_HOST]),
           SIZE((double)peak[TEFF_DEVICE]));
+  print_compiler(out);
   for (size_t k = 0; k < rows.count; k++) {
     if (rows.items[k]->turns < BOUNCING_TURNS) continue;
     fputc('"', out);

@@ -1,5 +1,11 @@
 /* The GPU back end: one layer over a vendor's table. */
+#include "backend/gpu/call.h"
 #include "backend/gpu/device.h"
+#include "backend/gpu/faults.h"
+#include "backend/gpu/graph.h"
+#include "backend/gpu/mailbox.h"
+#include "backend/gpu/stream.h"
+#include "jit/compiler.h"
 #include <stdlib.h>
 
 /* On a large GPU, this much for each thread makes a gigabyte. */
@@ -11,6 +17,7 @@ static bool found;
 bool gpu_was_found(void) { return found; }
 
 static void stop(void) {
+  stop_compiler();
   unload_all();
   close_mailboxes();
   stop_streams();
@@ -88,11 +95,7 @@ static teff_status move_bytes(backend_stream *stream, const transfer *move) {
   return queued(stream, gpu.vendor->transfer(stream->native, move), "a transfer between host and device");
 }
 
-static bool can_run(const teff_kernel_ *kernel) {
-  return kernel->gpu && kernel->gpu->format == gpu.vendor->format;
-}
-
-static char *splice(const char *image, const splice_plan *plan) { return gpu.vendor->splice(image, plan); }
+static bool can_run(const teff_kernel_ *kernel) { return ready_image(kernel); }
 
 static teff_status launch_kernel(backend_stream *stream, launch *work) {
   gpu_call call;
@@ -143,7 +146,6 @@ const backend cuda_backend = {
     .zero = zero,
     .transfer = move_bytes,
     .can_run = can_run,
-    .splice = splice,
     .unload = unload_variants,
     .launch = launch_kernel,
     .collect = collect,

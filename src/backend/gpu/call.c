@@ -1,6 +1,8 @@
-/* Turning a launch into a call of the driver: its grid, its shared memory and its work space. */
-#include "backend/gpu/device.h"
+#include "backend/gpu/call.h"
 
+#include "backend/gpu/device.h"
+#include "backend/gpu/faults.h"
+#include "backend/gpu/stream.h"
 #include <string.h>
 #include <teff/span.h>
 
@@ -16,37 +18,6 @@ enum { PROCESSOR_THREADS = 2048, PROCESSOR_BLOCKS = 32 };
 
 /* Spilled scratch is cut to this, by running fewer teams at once. */
 #define SPILL_BYTES ((size_t)1 << 30)
-
-static teff_status reserve(device_buffer *buffer, size_t bytes, backend_stream *stream,
-                           const teff_kernel_ *kernel) {
-  if (bytes <= buffer->bytes) return TEFF_OK;
-  device_buffer larger = {NULL, round_up(bytes + bytes / 2, 64 << 10)};
-  const teff_status status =
-      checked(gpu.vendor->allocate(false, larger.bytes, &larger.memory), "allocating work space on the GPU");
-  if (status == TEFF_ERROR_MEMORY) return fail(status, "kernel %s: %s", kernel->name, failure_message());
-  TRY(status);
-  int error = gpu.vendor->zero(stream->native, larger.memory, larger.bytes);
-  /* The old buffer may be in use, and a graph may use the new one on another stream. */
-  if (!error) error = gpu.vendor->wait(stream->native);
-  void *unneeded = error ? larger.memory : buffer->memory;
-  if (unneeded) gpu.vendor->free(unneeded);
-  if (!error) *buffer = larger;
-  return checked(error, "clearing work space on the GPU");
-}
-
-/* Starts the tickets afresh before they can come round to one that is still in a letter. */
-teff_status count_use(workspace *room, backend_stream *stream) {
-  if (!room->letters.memory || ++room->uses < INT32_MAX) return TEFF_OK;
-  room->uses = 0;
-  return checked(gpu.vendor->zero(stream->native, room->letters.memory, room->letters.bytes),
-                 "clearing work space on the GPU");
-}
-
-void free_workspace(workspace *room) {
-  if (room->letters.memory) gpu.vendor->free(room->letters.memory);
-  if (room->spill.memory) gpu.vendor->free(room->spill.memory);
-  *room = (workspace){0};
-}
 
 static teff_status resident_blocks(loaded_function *loaded, const gpu_call *call, uint64_t *blocks) {
   if (loaded->resident_for[0] != call->threads || loaded->resident_for[1] != call->shared_bytes) {
@@ -148,13 +119,13 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
   const bool counts = signals && blocks > TEFF_GPU_SIGNALS_MOST_;
   call->signal_words = counts ? 1 : signals ? (unsigned)blocks : 0;
 
-  /* A letter is twice a partial. A scan's upper levels add less than one for each block, and one for each
-   * level. */
-  const size_t letter_bytes = kernel->join ? 2 * kernel->partial_size : 0;
+  /* Each block publishes a partial, which its tickets make twice as large. The upper levels of a scan's tree
+   * add less than a sixteenth as many, and one for each level. Two counters come first. */
+  const size_t published_bytes = kernel->join ? 2 * kernel->partial_size : 0;
   if (kernel->join || counts)
-    TRY(reserve(&room->letters, 16 + letter_bytes * (blocks + blocks / 16 + 16), stream, kernel));
+    TRY(reserve(&room->partials, 16 + published_bytes * (blocks + blocks / 16 + 16), stream, kernel));
   if (spills(work)) TRY(reserve(&room->spill, blocks * work->scratch_bytes, stream, kernel));
-  head->workspace = room->letters.memory;
+  head->workspace = room->partials.memory;
   head->spill = spills(work) ? room->spill.memory : NULL;
   return TEFF_OK;
 }
@@ -189,6 +160,7 @@ teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room,
   const teff_kernel_ *kernel = work->kernel;
   teff_gpu_head_ *head = memset(work->block, 0, sizeof *head);
   head->id = loaded->id;
+  head->mode = (uint16_t)call->mode;
   head->breadcrumb = stream->breadcrumb;
   call->loaded = loaded;
   call->function = &loaded->function;
@@ -206,26 +178,35 @@ teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room,
     head->scratch_offset = (uint32_t)slot_bytes(kernel, call->threads);
     head->scratch_bytes = work->scratch_bytes;
   } else {
-    plan_tiles(work, call->mode, head);
+    plan_tiles(work, head);
   }
   return size_grid(work, loaded, room, stream, call);
 }
 
+/* Keeps what fixes a reduction's order, and drops what only specialized code can do. */
+static unsigned mode_for_ready_code(int traits, unsigned mode) {
+  const unsigned kept = TEFF_GPU_LANE_BITS_ | TEFF_GPU_SHARES_ |
+                        (traits & TEFF_REDUCES_ ? TEFF_GPU_GROUPS_ | TEFF_GPU_MERGED_ : 0);
+  return (mode & kept) | TEFF_GPU_HUGE_;
+}
+
 teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_stream *stream,
                            gpu_call *call) {
-  const int variant = work->layout == TEFF_STRIDED_ || spills(work) ? TEFF_GPU_STRIDED_
-                      : work->layout == TEFF_COLUMN_                ? TEFF_GPU_COLUMN_
-                                                                    : TEFF_GPU_ROW_;
-  loaded_function *loaded = NULL;
+  const teff_kernel_ *kernel = work->kernel;
+  const int layout = spills(work) ? TEFF_STRIDED_ : work->layout;
+  loaded_function *loaded;
   outline_call(work, alone, call);
-  if (should_merge(work)) call->mode |= TEFF_GPU_MERGED_;
-  /* Only its compiled code shows whether a kernel is too heavy for groups. */
-  static const gpu_function lightest = {.is_straight = true};
-  if (!(work->kernel->traits & (TEFF_SCANS_ | TEFF_TEAMS_)) && should_repeat(work, call->mode, &lightest))
-    TRY(load_variant(work->kernel, variant, call->mode | TEFF_GPU_GROUPS_, &loaded));
-  if (loaded && should_repeat(work, call->mode, &loaded->function))
-    call->mode |= TEFF_GPU_GROUPS_;
-  else
-    TRY(load_variant(work->kernel, variant, call->mode, &loaded));
+  call->mode |= tiling_mode(work);
+  TRY(load_specialized(kernel, layout, call->mode, &loaded));
+  /* Only its compiled code shows whether a scatter is too heavy for groups. */
+  if (loaded && (kernel->traits & TEFF_SCATTERS_) && (call->mode & TEFF_GPU_GROUPS_) &&
+      !should_repeat(work, call->mode, &loaded->function)) {
+    call->mode &= ~(unsigned)TEFF_GPU_GROUPS_;
+    TRY(load_specialized(kernel, layout, call->mode, &loaded));
+  }
+  if (!loaded) {
+    call->mode = mode_for_ready_code(kernel->traits, call->mode);
+    TRY(load_ready(kernel, call->threads, &loaded));
+  }
   return prepare_call(work, loaded, room, stream, call);
 }

@@ -3,8 +3,10 @@
  *
  * Two kinds of kernel may be running though another has signed since: one in a parallel branch of a graph,
  * and a reduction, whose result can overtake the news of its fault. They are named as well. */
-#include "backend/gpu/device.h"
+#include "backend/gpu/faults.h"
 
+#include "backend/gpu/device.h"
+#include "backend/gpu/stream.h"
 #include <stdio.h>
 #include <string.h>
 

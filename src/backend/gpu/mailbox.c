@@ -1,5 +1,8 @@
-#include "backend/gpu/device.h"
+#include "backend/gpu/mailbox.h"
 
+#include "backend/gpu/device.h"
+#include "backend/gpu/faults.h"
+#include "backend/gpu/stream.h"
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>

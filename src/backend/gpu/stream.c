@@ -2,9 +2,11 @@
  *
  * The driver takes about two microseconds longer to notice that a kernel has ended than the kernel takes to
  * say so in host memory. So a small kernel that the host waited for last time signals its own end. A large
- * one is followed by an empty one that does, if the GPU can start that early. */
-#include "backend/gpu/device.h"
+ * one is followed by an empty one that does, if the GPU has programmatic dependent launch. */
+#include "backend/gpu/stream.h"
 
+#include "backend/gpu/device.h"
+#include "backend/gpu/faults.h"
 #include "base/spin.h"
 #include <sched.h>
 #include <stdlib.h>
@@ -118,19 +120,20 @@ static bool should_signal(const backend_stream *stream, const gpu_call *call) {
          !gpu.needs_driver_wait;
 }
 
-/* An early kernel waits for the one before it, but loads what it only reads through a cache that assumes that
- * nothing writes there while it lives. */
-static bool may_start_early(const backend_stream *stream, const gpu_call *call) {
-  return gpu.properties.overlaps_launches && !stream->exposed &&
+/* With programmatic dependent launch, a kernel starts before the one ahead of it has ended, and then waits
+ * for it. But it loads what it only reads through a cache that assumes that nothing writes there while it
+ * lives. */
+static bool may_overlap_previous(const backend_stream *stream, const gpu_call *call) {
+  return gpu.properties.has_dependent_launch && !call->loaded->is_ready_code && !stream->exposed &&
          (atomic_load_explicit(&stream->settled, memory_order_relaxed) == stream->issued ||
           call->reads.high <= stream->writes.low || stream->writes.high <= call->reads.low);
 }
 
 /* If this fails, the driver's wait serves. */
 static bool launch_signaller(backend_stream *stream, uint64_t value) {
-  const teff_kernel_ *empty = chain_end(1);
-  if (!gpu.signaller && load_variant(empty, TEFF_GPU_ROW_, TEFF_GPU_SIGNALS_, &gpu.signaller) != TEFF_OK)
-    return false;
+  const teff_kernel_ *empty = signalling_kernel();
+  if (!gpu.signaller) (void)load_specialized(empty, TEFF_ROW_, TEFF_GPU_SIGNALS_, &gpu.signaller);
+  if (!gpu.signaller) return false;
   teff_gpu_head_ *head = memset(STACK_BYTES(empty->block_size), 0, empty->block_size);
   head->signal = &stream->signals->value;
   head->signal_value = value;
@@ -145,8 +148,8 @@ teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *
   unsigned words = signals ? call->signal_words : 0;
   head->signal = words ? &stream->signals->value : NULL;
   head->signal_value = stream->issued + 1;
-  TRY(checked(gpu.vendor->launch(stream->native, call, may_start_early(stream, call)), doing));
-  if (signals && !words && gpu.properties.overlaps_launches)
+  TRY(checked(gpu.vendor->launch(stream->native, call, may_overlap_previous(stream, call)), doing));
+  if (signals && !words && gpu.properties.has_dependent_launch)
     words = launch_signaller(stream, head->signal_value);
   if (words)
     atomic_store_explicit(&stream->signalled, head->signal_value * BLOCK_COUNTS + words,

@@ -1,6 +1,6 @@
-/* Choosing the shape of a GPU's blocks. */
-#include "backend/gpu/device.h"
+#include "backend/gpu/tiles.h"
 
+#include "backend/gpu/device.h"
 #include <teff/span.h>
 
 enum { MEMORY_LINE = 128, LIGHT_REGISTERS = 32, LIGHT_PARTIAL = 16 };
@@ -12,7 +12,7 @@ enum { FULL_BLOCKS = 8, PLENTY_OF_BLOCKS = 64 };
  * stand in for it. */
 bool is_light(const launch *work, const gpu_function *function) {
   const teff_kernel_ *kernel = work->kernel;
-  if (!kernel->join) return function->registers <= LIGHT_REGISTERS;
+  if (!kernel->join) return !function || function->registers <= LIGHT_REGISTERS;
   return kernel->partial_size <= LIGHT_PARTIAL &&
          !(kernel->traits & (TEFF_HAS_SPANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_));
 }
@@ -20,9 +20,9 @@ bool is_light(const launch *work, const gpu_function *function) {
 /* The margin is for the idle threads of the last tile. */
 bool is_huge(const launch *work) { return work->count > INT32_MAX - UINT16_MAX; }
 
-static teff_divisor_ divisor(const launch *work, teff_index number) {
+static teff_divisor_ divisor(const teff_gpu_head_ *head, teff_index number) {
   const uint64_t value = (uint64_t)teff_max(number, 1);
-  if (is_huge(work)) return (teff_divisor_){(uint64_t)number, UINT64_MAX / value + 1};
+  if (head->mode & TEFF_GPU_HUGE_) return (teff_divisor_){(uint64_t)number, UINT64_MAX / value + 1};
   /* Exact for dividends under 2^31, since the rounding adds less than `value` to 2^shift. */
   const uint64_t shift = 31 + (uint64_t)(63 - __builtin_clzll(2 * value - 1));
   return (teff_divisor_){(uint64_t)number, shift << 32 | (((uint64_t)1 << shift) + value - 1) / value};
@@ -38,7 +38,7 @@ static teff_index set_positions(const launch *work, teff_index grouped, teff_gpu
     if (position > 0 && position == TEFF_GPU_REPEATED_(range->rank)) extent -= grouped;
     head->position[position].begin = range->begin[axis];
     head->position[position].extent =
-        position < range->rank - 1 ? divisor(work, extent) : (teff_divisor_){(uint64_t)extent, 0};
+        position < range->rank - 1 ? divisor(head, extent) : (teff_divisor_){(uint64_t)extent, 0};
     if (position > 0) rows *= extent;
   }
   return rows;
@@ -93,8 +93,9 @@ static bool has_structs(const launch *work) {
   return false;
 }
 
-bool should_merge(const launch *work) {
-  if (!TEFF_GPU_CAN_MERGE_(work->kernel->traits, work->range.rank, work->layout) || work->count == 0)
+static bool should_merge(const launch *work) {
+  if (!TEFF_GPU_CAN_MERGE_(work->kernel->traits, work->range.rank) || work->layout == TEFF_STRIDED_ ||
+      work->count == 0)
     return false;
   const launch_view *each = NULL;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
@@ -128,13 +129,20 @@ bool should_repeat(const launch *work, unsigned mode, const gpu_function *functi
   const int fewest = traits & (TEFF_REDUCES_ | TEFF_SCATTERS_) ? (is_light(work, function) ? 1
                                                                   : traits & TEFF_REDUCES_ ? FULL_BLOCKS / 2
                                                                                            : FULL_BLOCKS)
-                     : function->is_straight                   ? 1
+                     : work->kernel->gpu->is_straight          ? 1
                                                                : PLENTY_OF_BLOCKS;
   if (blocks < (teff_index)processors * fewest) return false;
 
   /* A warp would move structs and short rows in pieces. The cache gathers the pieces of loads, but not of
    * stores. */
   return !writes_views(work) || !(has_structs(work) || (rank > 1 && has_short_rows(work)));
+}
+
+unsigned tiling_mode(const launch *work) {
+  const unsigned mode = should_merge(work) ? TEFF_GPU_MERGED_ : 0;
+  const bool repeats =
+      !(work->kernel->traits & (TEFF_SCANS_ | TEFF_TEAMS_)) && should_repeat(work, mode, NULL);
+  return mode | (repeats ? TEFF_GPU_GROUPS_ : 0);
 }
 
 static void plan_stretches(const launch *work, bool repeats, teff_gpu_head_ *head) {
@@ -160,8 +168,8 @@ static void plan_rows(const launch *work, bool repeats, teff_gpu_head_ *head) {
   const teff_index lead = columns >= TEFF_GPU_THREADS_ / 2 ? misalignment(work) : 0;
   const teff_index width = choose_width(work->range.rank, columns + lead, rows);
   head->rows = (uint64_t)rows;
-  head->width = divisor(work, width ? width : columns);
-  head->tiles_across = divisor(work, width ? divide_up(columns + lead, width) : 1);
+  head->width = divisor(head, width ? width : columns);
+  head->tiles_across = divisor(head, width ? divide_up(columns + lead, width) : 1);
   if (width) {
     head->lead = (uint16_t)lead;
     head->height = (uint16_t)(TEFF_GPU_THREADS_ / width);
@@ -172,7 +180,8 @@ static void plan_rows(const launch *work, bool repeats, teff_gpu_head_ *head) {
   }
 }
 
-void plan_tiles(const launch *work, unsigned mode, teff_gpu_head_ *head) {
+void plan_tiles(const launch *work, teff_gpu_head_ *head) {
   if (work->count > 0)
-    (tiled_rank(work, mode) == 1 ? plan_stretches : plan_rows)(work, mode & TEFF_GPU_GROUPS_, head);
+    (tiled_rank(work, head->mode) == 1 ? plan_stretches : plan_rows)(work, head->mode & TEFF_GPU_GROUPS_,
+                                                                     head);
 }

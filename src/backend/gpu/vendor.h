@@ -9,14 +9,14 @@ typedef struct {
   size_t memory, shared_memory; /* the latter per block */
   bool shares_managed_memory;   /* the host may touch it while any kernel runs */
   bool reads_pageable_memory;   /* through the host's page tables, so a transfer needs no copy of it */
-  bool overlaps_launches;       /* a kernel may start early, and wait by itself for the one before it */
+  bool has_dependent_launch;    /* a kernel may start before the one ahead of it has ended, and wait for it by
+                                   itself */
   teff_device_info info;
 } gpu_properties;
 
 typedef struct {
   void *module, *function;
   int most_threads, registers, local_bytes;
-  bool prints, is_straight;
 } gpu_function;
 
 typedef struct loaded_function loaded_function;
@@ -34,23 +34,14 @@ typedef struct {
   void *block;
 } gpu_call;
 
-/* Beside the TEFF_CHAIN_ flags: the role changes its element. */
-enum { CHAIN_WRITES = 4 };
-
-/* One kernel of a fused chain. */
+/* What a driver's compiler should know of the launches that some code is for. */
 typedef struct {
-  const char *image;
-  size_t offset; /* of its block within the fused kernel's */
-  int cell_count;
-  /* Its each_ roles. Roles of any link that have the same `slot` hold the same element. */
-  struct {
-    size_t place, size;
-    int slot, flags;
-  } cells[MAX_ROLES];
-} chain_link;
+  int lanes;   /* of a team's thread */
+  int threads; /* that a block must be able to have, or 0 to leave that to the compiler */
+} launch_shape;
 
 typedef struct {
-  uint64_t format;
+  uint32_t target; /* of the images that it loads */
   /* Stores the reason if it fails. `*found` says whether the machine seems to have such a GPU. */
   teff_status (*start)(const backend_settings *settings, gpu_properties *properties, bool *found);
   void (*stop)(void);
@@ -76,18 +67,12 @@ typedef struct {
   int (*poll)(void *stream, bool *idle);
   int (*order)(void *later, void *earlier);
 
-  /* `mode` is the value of teff_gpu_mode_. `*locks` gets the address of the module's pointer to the lock
-   * table, or NULL. */
-  int (*load)(const char *image, const char *entry, unsigned mode, gpu_function *function, void **locks);
+  /* `*locks` gets the address of the module's pointer to the lock table, or NULL. */
+  int (*load)(const teff_gpu_image_ *image, launch_shape shape, gpu_function *function, void **locks);
   int (*unload)(gpu_function *function);
   int (*resident_blocks)(const gpu_function *function, unsigned threads, unsigned shared_bytes,
                          int *per_processor);
-  int (*launch)(void *stream, const gpu_call *call, bool early);
-
-  /* One image that runs the links in order inside the loop of the last. Its block has that size and
-   * alignment. The caller frees it. NULL if memory runs out. */
-  char *(*fuse)(const chain_link *links, int count, size_t block_size, size_t alignment);
-  char *(*splice)(const char *image, const splice_plan *plan); /* as in backend.h */
+  int (*launch)(void *stream, const gpu_call *call, bool overlaps_previous);
 
   int (*build_graph)(const gpu_call *calls, const graph_step *steps, int count, void **graph);
   int (*run_graph)(void *stream, void *graph);

@@ -105,7 +105,7 @@ static refusal check_instruction(LLVMValueRef instruction) {
   if (equal(callee_name(instruction), UNCOMPILED_MARKER)) {
     const char *complaint = string_of(LLVMGetOperand(instruction, 0));
     return (refusal){.deed = format("reaches code that clang cannot compile: %s", complaint ? complaint : ""),
-                     .cure = "write it in C that clang 19 also takes, or " GUARD_CURE};
+                     .cure = "write it in C that clang also takes, or " GUARD_CURE};
   }
   if (disagrees_with_callee(instruction))
     return (refusal){
@@ -127,7 +127,8 @@ static refusal_list check_streams(LLVMModuleRef module) {
   return found;
 }
 
-refusal_list find_refusals(LLVMModuleRef module, const program *whole, const kernel *source) {
+refusal_list find_refusals(LLVMModuleRef module, const target *chosen, const program *whole,
+                           const kernel *source) {
   refusal_list all = {0};
   const value_list instructions = instructions_of(module), globals = globals_of(module);
   for (size_t i = 0; i < instructions.count; i++) {
@@ -138,8 +139,8 @@ refusal_list find_refusals(LLVMModuleRef module, const program *whole, const ker
   }
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];
-    if (!LLVMIsDeclaration(global) ||
-        matches(name_of(global), DRIVER_SYMBOLS " " STRING_MARKER " " FORMAT_MARKER))
+    if (!LLVMIsDeclaration(global) || matches(name_of(global), chosen->driver_symbols) ||
+        matches(name_of(global), STRING_MARKER " " FORMAT_MARKER))
       continue;
     refusal found =
         LLVMIsAFunction(global) ? check_host_call(name_of(global), whole) : check_variable(global, whole);

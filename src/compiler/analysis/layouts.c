@@ -4,9 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The most that PTX 8.1 lets a kernel's parameters take. */
-enum { LARGEST_BLOCK = 32764 };
-
 typedef struct {
   const char *id;
   uint64_t size, alignment;
@@ -46,10 +43,12 @@ static bool check_kernel(const kernel *source, const record *host, size_t count)
                   (refusal){.deed = differences.item[i],
                             .cure = "keep #if, _Atomic structs and scalar_storage_order out of the type"});
   }
-  if (source->block_size > LARGEST_BLOCK)
-    add_refusal(&found, (refusal){.deed = format("takes %" PRIu64 " bytes of arguments, and a GPU at most %d",
-                                                 source->block_size, LARGEST_BLOCK),
-                                  .cure = "put the large values in a view"});
+  for (const target *const *next = targets; *next; next++)
+    if (source->block_size > (*next)->largest_block)
+      add_refusal(&found,
+                  (refusal){.deed = format("takes %" PRIu64 " bytes of arguments, and a GPU at most %" PRIu64,
+                                           source->block_size, (*next)->largest_block),
+                            .cure = "put the large values in a view"});
   report_refusals(source, found);
   return !found.count;
 }
@@ -61,7 +60,7 @@ static bool check_absent(const program *whole, const char *id) {
     static const unit *explained;
     fprintf(stderr,
             "teffcc: error: %s: kernel '%s' has no GPU code, because clang cannot compile it:\n%s"
-            "  cure: write it in C that clang 19 also takes, or keep the rest from clang with #ifndef "
+            "  cure: write it in C that clang also takes, or keep the rest from clang with #ifndef "
             "TEFF_DEVICE_PASS\n",
             home->source, id + strlen(home->name) + 1, home == explained ? "  see above\n" : home->complaint);
     explained = home;

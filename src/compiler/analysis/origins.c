@@ -52,7 +52,7 @@ static void ask_callers(search *s, question q) {
     if (!LLVMIsACallInst(call) || LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function))
       continue;
     LLVMValueRef callee = LLVMGetCalledValue(call);
-    if (callee == function || (LLVMIsAInstruction(callee) && !equal(name_of(function), GATHERED_ENTRY)))
+    if (callee == function || (LLVMIsAInstruction(callee) && !equal(name_of(function), LOOPS_ENTRY)))
       ask(s, LLVMGetOperand(call, index), q);
   }
 }

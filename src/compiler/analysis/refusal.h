@@ -22,7 +22,8 @@ typedef struct {
 void add_refusal(refusal_list *list, refusal found);
 
 /* checks.c: one for each instruction that does something wrong. */
-refusal_list find_refusals(LLVMModuleRef module, const program *whole, const kernel *source);
+refusal_list find_refusals(LLVMModuleRef module, const target *chosen, const program *whole,
+                           const kernel *source);
 
 /* host_calls.c: why a function that has no definition on the GPU cannot be called. */
 refusal check_host_call(const char *name, const program *whole);
@@ -33,13 +34,9 @@ extern const refusal wide_atomic;
 void check_pointer_origins(refusal_list *found, LLVMValueRef instruction, const kernel *source,
                            value_list instructions);
 
-/* report.c: for each deed, writes its places, the chain of calls to the first, and the cure. A zero byte ends
- * each message in the log of a worker, from which print_new_messages takes those that are not among `seen`.
- */
+/* report.c: for each deed, writes its places, the chain of calls to the first, and the cure.  */
 void report_refusals(const kernel *source, refusal_list all);
 void report_refusal(const kernel *source, refusal reason);
-void start_log(const char *path);
-void print_new_messages(const char *path, word_list *seen);
 
 /* The instructions that refer to a global, directly or through constants, roughly in the source's order. */
 value_list instructions_using(LLVMValueRef global);

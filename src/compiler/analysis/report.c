@@ -4,9 +4,6 @@
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define ERROR_LABEL ": error: "
 
 /* The operands of LLVM's nodes for blocks and functions, for which its C API has no getters. */
 enum { PARENT_SCOPE = 1, FUNCTION_NAME = 2, MOST_SCOPE_OPERANDS = 32 };
@@ -91,12 +88,13 @@ static call_chain chain_to(LLVMValueRef instruction) {
   return chain;
 }
 
-/* Drops the frames of Teff's headers. The kernel's body is the innermost function that its macro made. */
+/* Drops the frames of Teff's headers and loops. The kernel's body is the innermost function that its macro
+ * made. */
 static call_chain users_part(call_chain chain, const kernel *source) {
   call_chain kept = {0};
   for (size_t i = 0; i < chain.count; i++) {
     frame next = chain.frames[i];
-    if (strstr(next.file, "include/teff")) continue;
+    if (strstr(next.file, "include/teff") || starts_with(next.file, TEFF_LIBRARY_FOLDER)) continue;
     bool is_body = starts_with(next.function, "teff_") && strstr(next.function, source->name);
     if (is_body) next.function = format("kernel %s", source->name);
     *APPEND(kept.frames, kept.count) = next;
@@ -110,14 +108,6 @@ void add_refusal(refusal_list *list, refusal found) {
   if (found.deed) *APPEND(list->item, list->count) = found;
 }
 
-static bool is_logging;
-
-void start_log(const char *path) {
-  if (!freopen(path, "w", stderr)) _exit(EXIT_FAILURE);
-  setvbuf(stderr, NULL, _IONBF, 0);
-  is_logging = true;
-}
-
 static frame place_of(call_chain chain, const kernel *source) {
   return chain.count ? chain.frames[0] : (frame){"", source->file, (unsigned)source->line};
 }
@@ -126,7 +116,7 @@ static frame place_of(call_chain chain, const kernel *source) {
 static void report_deed(const kernel *source, const refusal *first, const refusal *end) {
   const call_chain chain = users_part(chain_to(first->instruction), source);
   const frame place = place_of(chain, source);
-  fprintf(stderr, "%s:%u" ERROR_LABEL "kernel '%s' %s\n", place.file, place.line, source->name, first->deed);
+  fprintf(stderr, "%s:%u: error: kernel '%s' %s\n", place.file, place.line, source->name, first->deed);
   /* The optimizer forgets the names of local variables, but the line itself shows them. */
   quote_line(place.file, place.line);
   for (size_t i = 0; i < chain.count; i++)
@@ -142,7 +132,6 @@ static void report_deed(const kernel *source, const refusal *first, const refusa
     ADD(&places, text);
   }
   fprintf(stderr, "  cure: %s\n", first->cure);
-  if (is_logging) fputc(0, stderr);
 }
 
 void report_refusal(const kernel *source, refusal reason) { report_deed(source, &reason, &reason + 1); }
@@ -153,15 +142,5 @@ void report_refusals(const kernel *source, refusal_list all) {
     if (has_word(deeds, all.item[i].deed)) continue;
     ADD(&deeds, all.item[i].deed);
     report_deed(source, &all.item[i], all.item + all.count);
-  }
-}
-
-void print_new_messages(const char *path, word_list *seen) {
-  const byte_range log = try_read_file(path);
-  for (size_t at = 0; at < log.size; at += strlen(log.data + at) + 1) {
-    const char *message = log.data + at, *label = strstr(message, ERROR_LABEL);
-    const char *deed = label ? format("%.*s", (int)strcspn(label, "\n"), label) : message;
-    if (!has_word(*seen, deed)) fputs(message, stderr);
-    ADD(seen, deed);
   }
 }

@@ -61,6 +61,16 @@ bool matches(const char *text, const char *patterns) {
 
 byte_range bytes_of(const char *text) { return (byte_range){text, strlen(text)}; }
 
+byte_range concatenated(const byte_range *parts, size_t count) {
+  char *all = NULL;
+  size_t size = 0;
+  for (size_t i = 0; i < count; size += parts[i++].size) {
+    all = resize(all, size + parts[i].size + 1);
+    memcpy(all + size, parts[i].data, parts[i].size);
+  }
+  return (byte_range){all, size};
+}
+
 char *quoted(byte_range bytes) {
   char *literal = resize(NULL, 4 * bytes.size + 3), *end = literal;
   *end++ = '"';

@@ -40,6 +40,7 @@ bool matches(const char *text, const char *patterns);
 /* `bytes` as a string literal that means the same to C and to the assembler. */
 char *quoted(byte_range bytes);
 byte_range bytes_of(const char *text);
+byte_range concatenated(const byte_range *parts, size_t count);
 
 void add_words(word_list *list, const char *const *words, size_t count);
 #define ADD(list, ...) \

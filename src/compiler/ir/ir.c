@@ -1,4 +1,5 @@
 #include "compiler/ir/ir.h"
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
 #include <string.h>
@@ -110,6 +111,8 @@ int64_t offset_in_first_element(LLVMModuleRef module, LLVMValueRef address) {
 
 unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }
 
+unsigned metadata_kind(const char *name) { return LLVMGetMDKindID(name, (unsigned)strlen(name)); }
+
 uint64_t argument_alignment(LLVMValueRef call, unsigned index) {
   LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(call, index + 1, attribute_kind("align"));
   return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
@@ -138,14 +141,18 @@ LLVMBuilderRef builder_before(LLVMValueRef instruction) {
   return builder;
 }
 
-LLVMValueRef build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
-                        unsigned count) {
+LLVMTypeRef function_type(LLVMTypeRef result, const LLVMValueRef *arguments, unsigned count) {
   LLVMTypeRef *types = NULL;
   for (size_t i = 0; i < count;) {
     LLVMTypeRef type = LLVMTypeOf(arguments[i]);
     *APPEND(types, i) = type;
   }
-  LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
+  return LLVMFunctionType(result, types, count, false);
+}
+
+LLVMValueRef build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                        unsigned count) {
+  LLVMTypeRef type = function_type(result, arguments, count);
   LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
   LLVMValueRef function = LLVMGetNamedFunction(module, name);
   /* A user's static function may have the library's name. */
@@ -172,9 +179,36 @@ void address_operands(LLVMValueRef instruction, unsigned *begin, unsigned *end) 
   }
 }
 
-void declare_pure(LLVMModuleRef module, const char *name) {
+/* A value met again is part of a loop, and adds no new origin. */
+static bool trace_origins(LLVMValueRef address, bool (*is_origin)(LLVMValueRef value), value_list *seen) {
+  if (has_value(*seen, address) || is_origin(address)) return true;
+  if (!LLVMIsAInstruction(address)) return false;
+  add_value(seen, address);
+  unsigned begin, end;
+  address_operands(address, &begin, &end);
+  for (unsigned i = begin; i < end; i++)
+    if (!trace_origins(LLVMGetOperand(address, i), is_origin, seen)) return false;
+  return begin < end;
+}
+
+bool always_comes_from(LLVMValueRef address, bool (*is_origin)(LLVMValueRef value)) {
+  return trace_origins(address, is_origin, &(value_list){0});
+}
+
+value_list calls_of(LLVMModuleRef module, const char *name) {
+  value_list calls = {0};
   LLVMValueRef function = LLVMGetNamedFunction(module, name);
-  static const char *const pure[] = {"memory", "nounwind", "willreturn", "nosync", "speculatable"};
-  for (size_t i = 0; function && i < COUNT_OF(pure); i++)
-    add_attribute(function, LLVMAttributeFunctionIndex, pure[i], 0);
+  for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use; use = LLVMGetNextUse(use))
+    add_value(&calls, LLVMGetUser(use));
+  return calls;
+}
+
+void replace_calls(LLVMModuleRef module, const char *name, LLVMValueRef replacement) {
+  const value_list calls = calls_of(module, name);
+  for (size_t i = 0; i < calls.count; i++) replace_instruction(calls.item[i], replacement);
+}
+
+byte_range bitcode_of(LLVMModuleRef module) {
+  LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+  return (byte_range){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }

@@ -3,7 +3,7 @@
 #define COMPILER_IR_IR_H
 
 #include "compiler/common/support.h"
-#include <llvm-c/Core.h>
+#include "compiler/ir/optimizer.h"
 
 #define EACH_FUNCTION(f, module) \
   for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
@@ -45,6 +45,9 @@ int64_t offset_in_first_element(LLVMModuleRef module, LLVMValueRef address);
 /* The range of operands from which an instruction makes its address. It is empty for most. */
 void address_operands(LLVMValueRef instruction, unsigned *begin, unsigned *end);
 
+/* Whether an address is made only from values that pass the test. */
+bool always_comes_from(LLVMValueRef address, bool (*is_origin)(LLVMValueRef value));
+
 /* The alignment that a call promises for a pointer argument. */
 uint64_t argument_alignment(LLVMValueRef call, unsigned index);
 
@@ -56,13 +59,19 @@ void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *
 void remove_attribute(LLVMValueRef function, const char *name);
 unsigned attribute_kind(const char *name);
 
-/* Lets the optimizer move and drop calls of the function, if the module has it. */
-void declare_pure(LLVMModuleRef module, const char *name);
+unsigned metadata_kind(const char *name);
 
 /* A builder that inserts before the instruction, with its source position. There is only one. */
 LLVMBuilderRef builder_before(LLVMValueRef instruction);
+LLVMTypeRef function_type(LLVMTypeRef result, const LLVMValueRef *arguments, unsigned count);
 LLVMValueRef build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
                         unsigned count);
 void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement);
+
+/* The module need not have the function. */
+value_list calls_of(LLVMModuleRef module, const char *name);
+void replace_calls(LLVMModuleRef module, const char *name, LLVMValueRef replacement);
+
+byte_range bitcode_of(LLVMModuleRef module);
 
 #endif

@@ -1,6 +1,7 @@
-/* Collects what a kernel reaches. LLVM's linker copies a link-once definition only if something refers to
- * it, so marking every definition that way takes just the needed part of a file. */
-#include "compiler/lower/passes.h"
+/* LLVM's linker copies a link-once definition only if something refers to it, so marking every definition
+ * that way takes just the needed part of a file. */
+#include "compiler/link/gather.h"
+
 #include <llvm-c/Linker.h>
 
 /* An inline or weak definition stands in only until the one that wins is linked. */
@@ -18,10 +19,8 @@ static void yield_name(LLVMModuleRef module, LLVMValueRef global) {
                                      : LLVMAddGlobal(module, type, name));
 }
 
-static LLVMModuleRef open_for_linking(LLVMModuleRef target, const program *whole, const unit *source) {
+static LLVMModuleRef open_for_linking(const program *whole, const unit *source) {
   LLVMModuleRef module = open_unit(source, LLVMGetGlobalContext());
-  LLVMSetTarget(module, LLVMGetTarget(target));
-  LLVMSetDataLayout(module, LLVMGetDataLayoutStr(target));
   LLVMSetModuleInlineAsm2(module, "", 0);
   value_list globals = globals_of(module);
   for (size_t i = 0; i < globals.count; i++) {
@@ -39,8 +38,10 @@ static LLVMModuleRef open_for_linking(LLVMModuleRef target, const program *whole
   return module;
 }
 
-static void link_into(LLVMModuleRef target, LLVMModuleRef module, const unit *source) {
-  if (LLVMLinkModules2(target, module)) fail("cannot link the device code of %s", source->source);
+void link_module(LLVMModuleRef module, LLVMModuleRef added, const unit *source) {
+  LLVMSetTarget(added, LLVMGetTarget(module));
+  LLVMSetDataLayout(added, LLVMGetDataLayoutStr(module));
+  if (LLVMLinkModules2(module, added)) fail("cannot link the device code of %s", source->source);
 }
 
 static const unit *next_needed(LLVMModuleRef module, const program *whole, bool library) {
@@ -58,15 +59,18 @@ static const unit *next_needed(LLVMModuleRef module, const program *whole, bool 
 
 static void resolve(LLVMModuleRef module, const program *whole, bool library) {
   for (const unit *source; (source = next_needed(module, whole, library));)
-    link_into(module, open_for_linking(module, whole, source), source);
+    link_module(module, open_for_linking(whole, source), source);
 }
 
-void gather_entry(LLVMModuleRef module, const program *whole, const unit *home, const char *entry) {
-  LLVMModuleRef own = open_for_linking(module, whole, home);
-  LLVMValueRef function = LLVMGetNamedFunction(own, entry);
-  LLVMSetLinkage(function, LLVMExternalLinkage);
-  set_name(function, GATHERED_ENTRY);
-  link_into(module, own, home);
+void gather_functions(LLVMModuleRef module, const program *whole, const unit *home, const char *const *names,
+                      const char *const *new_names, size_t count) {
+  LLVMModuleRef own = open_for_linking(whole, home);
+  for (size_t i = 0; i < count; i++) {
+    LLVMValueRef function = LLVMGetNamedFunction(own, names[i]);
+    LLVMSetLinkage(function, LLVMExternalLinkage);
+    set_name(function, new_names[i]);
+  }
+  link_module(module, own, home);
   resolve(module, whole, false);
 }
 

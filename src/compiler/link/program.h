@@ -2,12 +2,7 @@
 #ifndef COMPILER_LINK_PROGRAM_H
 #define COMPILER_LINK_PROGRAM_H
 
-#include "compiler/ir/ir.h"
-#include <teff/detail/abi/gpu_code.h>
-
-typedef struct {
-  uint8_t byte[16];
-} digest;
+#include "compiler/target/target.h"
 
 typedef struct {
   const char *name, *source, *complaint;
@@ -20,8 +15,8 @@ typedef struct {
   const char *name, *file;
   const char *id; /* <unit>_<name>, as in the names of its root and its code */
   const unit *home;
-  uint64_t line, block_size, block_alignment;
-  const char *entry[TEFF_GPU_VARIANTS_]; /* functions of its unit, or NULL */
+  uint64_t line, block_size, block_alignment, arguments_offset, traits, rank, partial_size;
+  const char *parts[TEFF_GPU_PARTS_]; /* functions of its unit */
   teff_gpu_layout_ *layouts;
   size_t layout_count;
 } kernel;
@@ -39,19 +34,27 @@ typedef struct {
   size_t unit_count, symbol_count, kernel_count;
 } program;
 
-/* Reads a linked file, and the device library beside this program. */
+/* Reads a linked file, and adds the portable parts of the device library. */
 program read_program(byte_range file);
+
+/* Fills in the symbols and kernels of the program's units. */
+void list_symbols(program *whole);
+
+/* library.c: the portable parts, and with `chosen` that target's own too. */
+void add_library_units(program *whole, const target *chosen);
+const program *device_library(const target *chosen);
 
 /* Reports each kernel on which the host compiler's record disagrees with clang's, and gives whether none
  * does. */
 bool check_layouts(const program *whole, byte_range file);
-
-digest digest_of(byte_range bytes);
 
 /* The unit whose definition the name refers to, or NULL. */
 const unit *find_definition(const program *whole, const char *name);
 
 /* A fresh copy of the unit's module. Function bodies are read only when they are linked. */
 LLVMModuleRef open_unit(const unit *source, LLVMContextRef context);
+
+/* The same with all its bodies, in the global context. */
+LLVMModuleRef read_whole_unit(const unit *source);
 
 #endif

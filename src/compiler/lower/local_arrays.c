@@ -6,7 +6,7 @@
 /* Half of a thread's registers, and more steps than any likely index takes. */
 enum { MOST_BYTES = 512, DEEPEST_INDEX = 6 };
 
-static unsigned loop_kind(void) { return LLVMGetMDKindID("llvm.loop", 9); }
+static unsigned loop_kind(void) { return metadata_kind("llvm.loop"); }
 
 /* What `#pragma unroll` leaves on a loop. Such a node names itself first. */
 static LLVMValueRef make_request(void) {

@@ -2,11 +2,7 @@
 #include "compiler/lower/passes.h"
 #include <llvm-c/DebugInfo.h>
 
-#define LOCAL_MARKER "teff_gpu_is_local_"
-
 enum { MOST_OPERANDS = 3 };
-
-void declare_local_marker(LLVMModuleRef module) { declare_pure(module, LOCAL_MARKER); }
 
 /* A pointer to a local variable may also have come into a helper, or be held in such a variable. */
 static bool may_be_local(LLVMValueRef address, value_list *seen) {
@@ -22,10 +18,11 @@ static bool may_be_local(LLVMValueRef address, value_list *seen) {
 }
 
 /* Most addresses are plainly a view's or scratch, and cost no test. */
-static LLVMValueRef build_is_local(LLVMModuleRef module, LLVMValueRef before, LLVMValueRef address) {
+static LLVMValueRef build_is_local(LLVMModuleRef module, const char *intrinsic, LLVMValueRef before,
+                                   LLVMValueRef address) {
   const bool surely = LLVMIsAAllocaInst(base_of(module, address, &(int64_t){0}));
   if (surely || !may_be_local(address, &(value_list){0})) return LLVMConstInt(LLVMInt1Type(), surely, false);
-  return build_call(builder_before(before), "llvm.nvvm.isspacep.local", LLVMInt1Type(), &address, 1);
+  return build_call(builder_before(before), intrinsic, LLVMInt1Type(), &address, 1);
 }
 
 /* The value that an atomicrmw instruction stores. */
@@ -98,13 +95,13 @@ static void branch_around(LLVMModuleRef module, LLVMValueRef update, LLVMValueRe
 }
 
 /* Teff's own atomics ask through the marker. Those of C and OpenMP get the same test here. */
-void find_local_atomics(LLVMModuleRef module) {
+void find_local_atomics(LLVMModuleRef module, const char *intrinsic) {
   value_list all = instructions_of(module);
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef next = all.item[i];
     const bool asks = equal(callee_name(next), LOCAL_MARKER);
     if (!asks && !LLVMIsAAtomicRMWInst(next) && !LLVMIsAAtomicCmpXchgInst(next)) continue;
-    LLVMValueRef local = build_is_local(module, next, LLVMGetOperand(next, 0));
+    LLVMValueRef local = build_is_local(module, intrinsic, next, LLVMGetOperand(next, 0));
     if (asks)
       replace_instruction(next, local);
     else if (!LLVMIsNull(local))

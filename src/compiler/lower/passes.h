@@ -1,11 +1,19 @@
-/* The steps that take one variant of a kernel from the host's IR to PTX. image.c gives their order. */
+/* The passes that make the host's IR fit for any GPU. link/kernel_code.c and compose/variant.c give their
+ * order. */
 #ifndef COMPILER_LOWER_PASSES_H
 #define COMPILER_LOWER_PASSES_H
 
-#include "compiler/link/program.h"
+#include "compiler/target/target.h"
 
-/* The kernel's entry function has this name in a gathered module. */
-#define GATHERED_ENTRY "teff.entry"
+/* The function that becomes the GPU's kernel, and the start of the names of its links' parts. */
+#define LOOPS_ENTRY "teff.entry"
+#define LINK_PREFIX "teff.link."
+
+/* The functions of gpu/primitives.h that passes replace. */
+#define CELL_MARKER "teff_gpu_cell_"
+#define READ_ONLY_MARKER "teff_gpu_read_only_"
+#define LOCAL_MARKER "teff_gpu_is_local_"
+#define LATE_MARKER "teff_gpu_late_"
 
 /* What isolate_host_parts leaves for the checks to find. */
 #define HOST_VARIABLE_SUFFIX ".host"
@@ -18,20 +26,15 @@
  */
 #define FORMAT_MARKER "teff.format"
 
-/* What the GPU's driver defines. */
-#define DRIVER_SYMBOLS "vprintf __assertfail teff_shared"
-
-/* gather.c: copies an entry function and all that it reaches, first in the user's files. */
-void gather_entry(LLVMModuleRef module, const program *whole, const unit *home, const char *entry);
-void gather_library(LLVMModuleRef module, const program *whole);
-
-/* retarget.c: removes what only the host understands, and gives the module the form of an image. */
+/* retarget.c: removes what only the host understands. The third lets the optimizer move and drop the markers.
+ */
 void isolate_host_parts(LLVMModuleRef module);
 void retarget(LLVMModuleRef module);
-void make_gpu_entry(LLVMModuleRef module, const kernel *source);
+void declare_markers(LLVMModuleRef module);
 bool is_block(LLVMValueRef value);
-void name_for_ptx(LLVMModuleRef module, const kernel *source);
-const char *ptx_entry_name(const kernel *source);
+
+/* rounding.c */
+void settle_rounding(LLVMModuleRef module, const target *chosen);
 
 /* library_calls.c: each says whether it added a call. */
 bool call_library_for_math(LLVMModuleRef module);
@@ -45,9 +48,6 @@ void forget_call_chains(LLVMModuleRef module);
 void pack_printf_arguments(LLVMModuleRef module);
 bool resolve_printf_markers(LLVMModuleRef module);
 
-/* cycles.c */
-void merge_circular_tables(LLVMModuleRef module);
-
 /* stack.c: the last two say whether they changed anything. */
 void align_struct_arguments(LLVMModuleRef module);
 bool can_recurse(LLVMModuleRef module);
@@ -60,22 +60,14 @@ bool fix_stack_frames(LLVMModuleRef module);
 LLVMValueRef request_unrolling(LLVMModuleRef module);
 void withdraw_unrolling(LLVMModuleRef module, LLVMValueRef request);
 
-/* loops.c: the last counts the branches that close a loop, and the functions besides the entry. */
-void declare_late_marker(LLVMModuleRef module);
+/* loops.c */
 void reveal_late_numbers(LLVMModuleRef module);
-size_t count_loops_and_calls(LLVMModuleRef module);
+bool has_loop_or_call(LLVMModuleRef module);
 
 /* read_only.c */
-void declare_read_only_marker(LLVMModuleRef module);
 void mark_read_only_loads(LLVMModuleRef module);
 
-/* local_atomics.c */
-void declare_local_marker(LLVMModuleRef module);
-void find_local_atomics(LLVMModuleRef module);
-
-/* atomics.c */
-bool has_acquiring_update(LLVMModuleRef module);
-void spell_out_orderings(LLVMModuleRef module);
-void drop_unused_results(char *ptx);
+/* local_atomics.c: `intrinsic` is the target's test for a thread's own memory. */
+void find_local_atomics(LLVMModuleRef module, const char *intrinsic);
 
 #endif

@@ -1,9 +1,8 @@
 /* Makes a module of host IR into one for the GPU. */
+#include "compiler/device/variant.h"
+#include "compiler/ir/versions.h"
 #include "compiler/lower/passes.h"
-#include <ctype.h>
 #include <llvm-c/Comdat.h>
-
-#define LOCK_TABLE "teff_locks"
 
 static void retarget_function(LLVMValueRef function) {
   /* A callee whose target attributes differ from its caller's is silently not inlined. */
@@ -41,10 +40,9 @@ void isolate_host_parts(LLVMModuleRef module) {
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef assembly = LLVMIsACallInst(all.item[i]) ? LLVMGetCalledValue(all.item[i]) : NULL;
     if (!assembly || !LLVMIsAInlineAsm(assembly)) continue;
-    size_t length;
-    LLVMGetInlineAsmAsmString(assembly, &length);
     /* An empty statement without operands is a compiler barrier, which means the same everywhere. */
-    if (!length && !LLVMGetNumArgOperands(all.item[i]) && !LLVMGetFirstUse(all.item[i])) continue;
+    if (is_empty_assembly(assembly) && !LLVMGetNumArgOperands(all.item[i]) && !LLVMGetFirstUse(all.item[i]))
+      continue;
     replace_instruction(all.item[i], build_call(builder_before(all.item[i]), HOST_ASSEMBLY_MARKER,
                                                 LLVMTypeOf(all.item[i]), NULL, 0));
   }
@@ -54,8 +52,12 @@ void retarget(LLVMModuleRef module) {
   value_list globals = globals_of(module);
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];
+    /* A target's own function, which is linked later, may hold a barrier too. */
+    if (LLVMIsAFunction(global) && LLVMIsDeclaration(global) && starts_with(name_of(global), "teff_gpu_"))
+      retarget_function(global);
     if (LLVMIsDeclaration(global)) continue;
-    if (!equal(name_of(global), GATHERED_ENTRY)) LLVMSetLinkage(global, LLVMInternalLinkage);
+    if (!matches(name_of(global), LOOPS_ENTRY " " PART_PREFIX "*"))
+      LLVMSetLinkage(global, LLVMInternalLinkage);
     if (LLVMIsAGlobalAlias(global)) {
       LLVMReplaceAllUsesWith(global, LLVMAliasGetAliasee(global));
       continue;
@@ -63,7 +65,7 @@ void retarget(LLVMModuleRef module) {
     LLVMSetComdat(global, NULL);
     LLVMSetSection(global, "");
     if (LLVMIsAFunction(global)) retarget_function(global);
-    if (equal(name_of(global), LOCK_TABLE)) LLVMSetExternallyInitialized(global, true);
+    if (equal(name_of(global), TEFF_GPU_LOCK_TABLE_)) LLVMSetExternallyInitialized(global, true);
   }
   value_list all = instructions_of(module);
   for (size_t i = 0; i < all.count; i++)
@@ -71,60 +73,18 @@ void retarget(LLVMModuleRef module) {
       add_attribute(all.item[i], LLVMAttributeFunctionIndex, "convergent", 0);
 }
 
-static void annotate(LLVMModuleRef module, LLVMValueRef entry, const char *key, LLVMMetadataRef value) {
-  LLVMContextRef context = LLVMGetGlobalContext();
-  LLVMMetadataRef parts[] = {LLVMValueAsMetadata(entry),
-                             LLVMMDStringInContext2(context, key, bytes_of(key).size), value};
-  LLVMAddNamedMetadataOperand(
-      module, "nvvm.annotations",
-      LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, COUNT_OF(parts))));
-}
-
-/* In C the entry takes the block's address, because the host's ABI may split a struct that is passed whole.
- */
-void make_gpu_entry(LLVMModuleRef module, const kernel *source) {
-  LLVMContextRef context = LLVMGetGlobalContext();
-  LLVMValueRef entry = LLVMGetNamedFunction(module, GATHERED_ENTRY);
-  remove_attribute(entry, "alwaysinline");
-  LLVMSetVisibility(entry, LLVMDefaultVisibility);
-  LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
-  LLVMTypeRef block_type = LLVMArrayType2(LLVMInt8Type(), source->block_size);
-  LLVMAddAttributeAtIndex(entry, 1, LLVMCreateTypeAttribute(context, attribute_kind("byval"), block_type));
-  add_attribute(entry, 1, "align", source->block_alignment);
-  /* No store can change the block, so its members need not be read again after one. */
-  add_attribute(entry, 1, "noalias", 0);
-  add_attribute(entry, 1, "readonly", 0);
-  /* And this lets the code take the block's address without a copy in each thread's memory. */
-  LLVMMetadataRef first = LLVMValueAsMetadata(LLVMConstInt(LLVMInt32Type(), 1, false));
-  annotate(module, entry, "grid_constant", LLVMMDNodeInContext2(context, &first, 1));
+void declare_markers(LLVMModuleRef module) {
+  static const char *const pure[] = {"memory", "nounwind", "willreturn", "nosync", "speculatable"};
+  EACH_FUNCTION(function, module) {
+    if (!matches(name_of(function),
+                 CELL_MARKER " " READ_ONLY_MARKER " " LOCAL_MARKER " " LATE_MARKER " teff_gpu_mode_"))
+      continue;
+    remove_attribute(function, "convergent");
+    for (size_t i = 0; i < COUNT_OF(pure); i++)
+      add_attribute(function, LLVMAttributeFunctionIndex, pure[i], 0);
+  }
 }
 
 bool is_block(LLVMValueRef value) {
-  return LLVMIsAArgument(value) && equal(name_of(LLVMGetParamParent(value)), GATHERED_ENTRY);
-}
-
-static char *identifier(const char *prefix, const char *name) {
-  char *text = format("%s%s", prefix, name);
-  for (char *c = text; *c; c++)
-    if (!isalnum((unsigned char)*c)) *c = '_';
-  return text;
-}
-
-const char *ptx_entry_name(const kernel *source) {
-  const char *name = identifier("", source->name);
-  bool reserved = matches(name, "WARP_SZ _* vprintf function_name inlined_at teff_shared " LOCK_TABLE);
-  return reserved ? identifier("kernel_", name) : name;
-}
-
-void name_for_ptx(LLVMModuleRef module, const kernel *source) {
-  LLVMValueRef entry = LLVMGetNamedFunction(module, GATHERED_ENTRY);
-  value_list globals = globals_of(module);
-  for (size_t i = 0; i < globals.count; i++) {
-    LLVMValueRef global = globals.item[i];
-    if (equal(name_of(global), LOCK_TABLE))
-      LLVMSetLinkage(global, LLVMExternalLinkage);
-    else if (global != entry && !LLVMIsDeclaration(global))
-      set_name(global, identifier(format("teff_private_%zu_", i), name_of(global)));
-  }
-  set_name(entry, ptx_entry_name(source));
+  return LLVMIsAArgument(value) && equal(name_of(LLVMGetParamParent(value)), LOOPS_ENTRY);
 }

@@ -104,7 +104,8 @@ bool read_value_in_place(LLVMModuleRef module) {
                  index = word_constant((uint64_t)offset);
     LLVMInstructionEraseFromParent(copy);
     for (size_t j = 0; j < all.count; j++)
-      if (j != i && is_lifetime_marker(all.item[j]) && LLVMGetOperand(all.item[j], 1) == variable)
+      if (j != i && is_lifetime_marker(all.item[j]) &&
+          LLVMGetOperand(all.item[j], LLVMGetNumArgOperands(all.item[j]) - 1) == variable)
         LLVMInstructionEraseFromParent(all.item[j]);
     replace_instruction(
         variable, LLVMBuildInBoundsGEP2(builder_before(variable), LLVMInt8Type(), block, &index, 1, ""));

@@ -16,7 +16,7 @@ CLANG = os.environ.get("TEFF_TEST_CLANG") or shutil.which("clang")
 PTXAS = os.environ.get("TEFF_TEST_PTXAS")
 TESTS = Path(__file__).resolve().parent.parent
 SOURCE = TESTS.parent.parent
-HAS_GPU_SUPPORT = (PREFIX / "lib" / "teff" / "teff-lower").exists()
+HAS_GPU_SUPPORT = (PREFIX / "lib" / "teff" / "teff-compiler").exists()
 SKIPPED = 77
 
 needs_gpu_support = unittest.skipUnless(HAS_GPU_SUPPORT, "this teffcc makes no GPU code")

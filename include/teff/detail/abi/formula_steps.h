@@ -19,6 +19,13 @@ typedef struct __attribute__((__aligned__(16))) {
 } teff_step_;
 TEFF_ELEMENT(teff_step_);
 
+/* What the compiler needs to make GPU code for one formula. `sources` is handed to its kernel as a constant.
+ */
+typedef struct teff_formula_code_ {
+  const teff_step_ *steps;
+  uint32_t step_count, sources;
+} teff_formula_code_;
+
 /* X(name, operands, value). These lists are all that defines an operation. Those in the last three are the
  * functions that a formula can call. The first two serve vectors too, which need their own IF and ABS. The
  * last is kept out of line. */

@@ -1,31 +1,50 @@
-/* The contract between the kernel macro, teffcc and the GPU back end.
+/* The contract between the kernel macro, the compiler and the GPU back end.
  *
  * teffcc compiles a file twice with the same TEFF_UNIT_, an identifier unique to that compilation. In the
- * pass that has TEFF_DEVICE_PASS, each kernel defines a root. At link time teffcc turns each root into the
- * teff_gpu_code_ that the host pass refers to. */
+ * pass that has TEFF_DEVICE_PASS, each kernel defines a root. At link time the compiler turns each root into
+ * the teff_gpu_code_ that the host pass refers to. */
 #ifndef TEFF_DETAIL_ABI_GPU_CODE_H
 #define TEFF_DETAIL_ABI_GPU_CODE_H
 
 #include "../lib/arrays.h"
+#include <stddef.h>
 #include <stdint.h>
 
 TEFF_BEGIN_C_
 
-enum { TEFF_GPU_ROW_, TEFF_GPU_COLUMN_, TEFF_GPU_STRIDED_, TEFF_GPU_FUSED_, TEFF_GPU_VARIANTS_ };
-enum { TEFF_GPU_PTX_ = 1 };
+enum { TEFF_TARGET_NVPTX_ = 1 };
 
-/* Ends an image whose calls can recurse, so that the driver cannot work out how much stack it needs. */
-#define TEFF_GPU_RECURSIVE_ "// teff_recursive\n"
+/* The flags of an image. */
+enum {
+  TEFF_IMAGE_PRINTS_ = 1,
+  TEFF_IMAGE_RECURSES_ = 2, /* so a driver cannot work out how much stack it needs */
+  TEFF_IMAGE_LOCKS_ = 4,    /* it has the variable TEFF_GPU_LOCK_TABLE_, which the back end must set */
+  TEFF_IMAGE_HAS_LINES_ = 8
+};
+#define TEFF_GPU_LOCK_TABLE_ "teff_locks"
 
-/* Ends an image whose iterations have no loop and no call, and so all take about as long. */
-#define TEFF_GPU_STRAIGHT_ "// teff_straight\n"
-
-/* Each image is a whole module with one kernel, called `entry`, whose one parameter is the argument block.
- * Its other definitions have names that start with "teff_private_". A missing variant is NULL. */
+/* Code that a target's driver can load. It has one kernel, whose one parameter is the launch's block. */
 typedef struct {
-  uint64_t format;
+  uint32_t target, flags;
   const char *entry;
-  const char *image[TEFF_GPU_VARIANTS_];
+  const void *code;
+  size_t size;
+} teff_gpu_image_;
+
+/* What a kernel carries. The ready code serves every launch. The compiler makes faster code for a particular
+ * kind of launch from the bitcode, which holds one iteration and all that it calls. Both give the same bits.
+ */
+typedef struct {
+  uint32_t block_alignment;
+  uint32_t is_straight; /* an iteration has no loop and no call, so all take about as long */
+  uint32_t ready_count;
+  const teff_gpu_image_ *ready; /* one for each target */
+  const void *bitcode;
+  size_t bitcode_size;
+  uint64_t bitcode_digest[2];
+
+  /* The steps of a formula that the library has added to its own kernel, or NULL. */
+  const struct teff_formula_code_ *formula;
 } teff_gpu_code_;
 
 /* `offset` is where the block or bundle holds a value, in which a pointer must not be followed, or else -1.
@@ -39,24 +58,33 @@ typedef struct teff_gpu_layout_ {
       *has_members; /* names teff_has_members_ for a struct or union, which tells teffcc to compare them */
 } teff_gpu_layout_;
 
+/* The functions in a kernel's bitcode, which the compiler's loops call.
+ *   STEP     runs one iteration
+ *   JOIN     is the kernel's `join`
+ *   OPEN     resets the copies of scatter targets in shared memory, and FLUSH adds them to their targets
+ *   DELIVER  stores the results of reduce_into roles */
+enum { TEFF_GPU_STEP_, TEFF_GPU_JOIN_, TEFF_GPU_OPEN_, TEFF_GPU_FLUSH_, TEFF_GPU_DELIVER_, TEFF_GPU_PARTS_ };
+
 typedef struct {
   const char *name, *file;
   uint64_t line, block_size, block_alignment;
-  void (*entry[TEFF_GPU_VARIANTS_])(const void *block);
   const teff_gpu_layout_ *layouts;
+  uint64_t arguments_offset, traits, rank, partial_size;
+  void (*parts[TEFF_GPU_PARTS_])(void);
 } teff_gpu_root_;
 
-/* A program or library that teffcc linked with GPU support calls this from a constructor. */
-TEFF_API_ void teff_note_gpu_code_(void);
+/* A program or library that teffcc linked with GPU support calls this from a constructor, with the path that
+ * the compiler had then. */
+TEFF_API_ void teff_note_gpu_code_(const char *compiler);
 
 #define TEFF_GPU_SYMBOL_(prefix, name) TEFF_CAT_(TEFF_CAT_(prefix, TEFF_UNIT_), _##name)
 
-/* TEFF_EXPORT_GPU_ declares a kernel's GPU code, and TEFF_GPU_CODE_ is its address. `entries` is a
- * parenthesized list of functions or NULLs. The rest is a run of
+/* TEFF_EXPORT_GPU_ declares a kernel's GPU code, and TEFF_GPU_CODE_ is its address. `facts` is a
+ * parenthesized list of the root's members after `layouts`. The rest is a run of
  *   TEFF_LAYOUT_(role, T), for each type that both compilers must lay out alike,
  *   TEFF_VALUE_LAYOUT_(role, T, offset), for such a type that the block holds as a value, and
  *   TEFF_NESTED_LAYOUTS_(role, list, offset), for a bundle whose run TEFF_DEFINE_LAYOUTS_(list, run) gave.
- * Only the device pass looks at `Block`, `entries` and the offsets. */
+ * Only the device pass looks at `Block`, `facts` and the offsets. */
 #define TEFF_LAYOUT_(role, T) TEFF_VALUE_LAYOUT_(role, T, -1)
 
 /* clang-format off */
@@ -65,7 +93,7 @@ TEFF_API_ void teff_note_gpu_code_(void);
 #define TEFF_VALUE_LAYOUT_(role, T, offset) __typeof__(T) *role;
 #define TEFF_NESTED_LAYOUTS_(role, list, offset) struct list role##_fields_;
 #define TEFF_DEFINE_LAYOUTS_(list, ...) struct list { __VA_ARGS__ char teff_end_; };
-#define TEFF_EXPORT_GPU_(name, Block, entries, ...) struct { __VA_ARGS__ char teff_end_; } teff_types_of_##name;
+#define TEFF_EXPORT_GPU_(name, Block, facts, ...) struct { __VA_ARGS__ char teff_end_; } teff_types_of_##name;
 #define TEFF_GPU_CODE_(name) 0
 
 #elif defined TEFF_DEVICE_PASS
@@ -76,11 +104,11 @@ extern const char teff_has_members_[];
   {#role, #T, sizeof(T), __alignof__(T), (int64_t)(offset), 0, TEFF_HAS_MEMBERS_(T) ? teff_has_members_ : 0},
 #define TEFF_NESTED_LAYOUTS_(role, list, offset) {#role, "", 0, 0, (int64_t)(offset), list, 0},
 #define TEFF_DEFINE_LAYOUTS_(list, ...) static const teff_gpu_layout_ list[] = {__VA_ARGS__ {0}};
-#define TEFF_EXPORT_GPU_(name, Block, entries, ...)                                       \
+#define TEFF_EXPORT_GPU_(name, Block, facts, ...)                                       \
   TEFF_DEFINE_LAYOUTS_(teff_layouts_of_##name, __VA_ARGS__)                               \
   const teff_gpu_root_ TEFF_GPU_SYMBOL_(teff_root_, name) = {                             \
-      #name, __FILE__, __LINE__, sizeof(Block), __alignof__(Block), {TEFF_SPLAT_ entries}, \
-      teff_layouts_of_##name};
+      #name, __FILE__, __LINE__, sizeof(Block), __alignof__(Block), teff_layouts_of_##name, \
+      TEFF_SPLAT_ facts};
 #define TEFF_GPU_CODE_(name) 0
 
 #elif defined TEFF_UNIT_ || defined TEFF_PRECOMPILING_
@@ -92,7 +120,7 @@ extern const char teff_has_members_[];
 #define TEFF_VALUE_LAYOUT_(role, T, offset) TEFF_RECORD_("", sizeof(T), __alignof__(T))
 #define TEFF_NESTED_LAYOUTS_(role, list, offset) list();
 #define TEFF_DEFINE_LAYOUTS_(list, ...) TEFF_INLINE_ void list(void) { __VA_ARGS__ }
-#define TEFF_EXPORT_GPU_(name, Block, entries, ...)                                                      \
+#define TEFF_EXPORT_GPU_(name, Block, facts, ...)                                                      \
   extern const teff_gpu_code_ TEFF_GPU_SYMBOL_(teff_code_, name)                                         \
       __attribute__((__weak__, __visibility__("hidden")));                                               \
   __attribute__((__used__, __no_profile_instrument_function__)) static void teff_layouts_of_##name(void) { \
@@ -103,7 +131,7 @@ extern const char teff_has_members_[];
 
 #else
 #define TEFF_DEFINE_LAYOUTS_(list, ...)
-#define TEFF_EXPORT_GPU_(name, Block, entries, ...)
+#define TEFF_EXPORT_GPU_(name, Block, facts, ...)
 #define TEFF_GPU_CODE_(name) 0
 #endif
 /* clang-format on */

@@ -13,23 +13,28 @@ enum {
   TEFF_GPU_CHAIN_BYTES_ = 256 /* the largest element that a fused chain keeps in registers */
 };
 
-/* A launch's mode. An image is compiled once for each that it is used in. */
+/* A launch's mode. The compiler makes a kernel's code for each mode and layout that it is launched in. */
 enum {
   TEFF_GPU_LANE_BITS_ = 7, /* the logarithm of a team thread's lanes */
   TEFF_GPU_SIGNALS_ = 8,   /* the blocks may have to signal their end */
-  TEFF_GPU_SHARES_ = 16,   /* some scatter target has a copy in shared memory */
-  TEFF_GPU_GROUPS_ = 32,   /* threads run groups of iterations */
+  TEFF_GPU_SHARES_ = 16,   /* some scatter target may have a copy in shared memory */
+  TEFF_GPU_GROUPS_ = 32,   /* threads may run groups of iterations */
   TEFF_GPU_HUGE_ = 64,     /* the numbers of tiles, rows or threads may need more than 31 bits */
-  TEFF_GPU_MERGED_ = 128   /* a range of several indices is tiled as if it had one */
+  TEFF_GPU_MERGED_ = 128,  /* a range of several indices is tiled as if it had one */
+  TEFF_GPU_READY_ = 256    /* the code is the ready one, and reads its lanes and merging from the head */
 };
+
+/* The mode of a kernel's ready code. Groups and merging fix a reduction's order, so it has both for those. */
+#define TEFF_GPU_READY_MODE_(traits)                                                       \
+  (TEFF_GPU_READY_ | TEFF_GPU_HUGE_ | ((traits) & TEFF_SCATTERS_ ? TEFF_GPU_SHARES_ : 0) | \
+   ((traits) & TEFF_REDUCES_ ? TEFF_GPU_GROUPS_ : 0))
 
 /* Iterations per thread and tile, in a large launch. Narrow elements need more to keep the memory busy. */
 #define TEFF_GPU_REPEAT_(traits, rank) \
   ((rank) == 1 && ((traits) & (TEFF_HAS_EACH_ | TEFF_HAS_WORDS_)) == TEFF_HAS_EACH_ ? 16u : 4u)
 
-/* The images that have the merged mode. A stencil over a box has no use for it. */
-#define TEFF_GPU_CAN_MERGE_(traits, rank, layout) \
-  ((rank) > 1 && !((traits) & (TEFF_HAS_BOX_ | TEFF_TEAMS_)) && (layout) != TEFF_STRIDED_)
+/* Which kernels can have the merged mode. A stencil over a box has no use for it. */
+#define TEFF_GPU_CAN_MERGE_(traits, rank) ((rank) > 1 && !((traits) & (TEFF_HAS_BOX_ | TEFF_TEAMS_)))
 
 /* The position in the loop nest along which a thread repeats. Neighbours along it share stencil loads. */
 #define TEFF_GPU_REPEATED_(rank) ((rank) > 3 ? 2 : (rank) - 1)
@@ -38,9 +43,14 @@ enum {
 #define TEFF_GPU_SCAN_ITEMS_(partial_size) \
   ((partial_size) <= 8 ? 16 : (partial_size) <= 16 ? 8 : (partial_size) <= 48 ? 2 : 1)
 
-/* The register names of an each_ role in a fused chain come from its offset in the arguments. */
-#define TEFF_GPU_CHAIN_WORD_(offset, word) ((offset) * 8 + (word))
-enum { TEFF_CHAIN_TAKE_ = 1, TEFF_CHAIN_STORE_ = 2 };
+/* What an each_ role does in a fused chain. Its links hand elements on in cells, which end up in registers.
+ */
+enum {
+  TEFF_CELL_TAKEN_ = 1,       /* the element comes from its cell, and not from memory */
+  TEFF_CELL_GIVEN_ = 2,       /* it goes to its cell afterwards */
+  TEFF_CELL_UNSTORED_ = 4,    /* it does not go to memory, since a later link overwrites it */
+  TEFF_CELL_NUMBER_SHIFT_ = 3 /* the higher bits are the cell's number */
+};
 
 /* Turns a division into a multiplication. In a huge launch `magic` is 2^64 / value + 1. Otherwise its low
  * half is 2^shift / value, rounded up, and its high half the shift. */
@@ -72,8 +82,11 @@ typedef struct {
   } position[TEFF_MAX_INDICES];
   uint8_t order[TEFF_MAX_INDICES];
 
+  uint16_t mode;
+
   /* A row is a point of all positions but the first. A tile is either `width` threads by `height` rows, or a
-   * `run` of threads that follows rows of that width round their ends. The other of the two numbers is 0. */
+   * `run` of threads that take consecutive iterations, from the end of one row on into the next. The other of
+   * `height` and `run` is 0. */
   uint16_t height, run;
   uint16_t lead; /* idle threads before each row, which align warps with memory */
   teff_divisor_ width, tiles_across;

@@ -55,15 +55,14 @@ enum {
   TEFF_ORDERED_ = 64,     /* partial results must join in index order */
   TEFF_TEAMS_ = 128,
   TEFF_ON_HOST_ = 256,
-  TEFF_ENDS_CHAIN_ = 512,  /* the library's own kernel that runs a fused chain with no reduction */
-  TEFF_HAS_SPANS_ = 1024,  /* a role that the body indexes by itself */
-  TEFF_HAS_MATRIX_ = 2048, /* an in or inout role of rank 2 */
-  TEFF_HAS_WORDS_ = 4096,  /* an each_ role whose elements have more than two bytes */
-  TEFF_HAS_BOX_ = 8192     /* an in or inout role of a rank above 2 */
+  TEFF_HAS_SPANS_ = 512,   /* a role that the body indexes by itself */
+  TEFF_HAS_MATRIX_ = 1024, /* an in or inout role of rank 2 */
+  TEFF_HAS_WORDS_ = 2048,  /* an each_ role whose elements have more than two bytes */
+  TEFF_HAS_BOX_ = 4096     /* an in or inout role of a rank above 2 */
 };
 
 #define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
-#define TEFF_IS_FUSABLE_(traits) (((traits) & (TEFF_HAS_EACH_ | TEFF_ENDS_CHAIN_)) && TEFF_IS_PLAIN_(traits))
+#define TEFF_IS_FUSABLE_(traits) (((traits) & TEFF_HAS_EACH_) && TEFF_IS_PLAIN_(traits))
 
 /* Such a kernel has one loop for all strategies, in which each target follows its own. The threads decide the
  * strategy, and separate loops would fuse different multiplications, and so round differently. */
@@ -171,12 +170,12 @@ typedef struct {
   int merged_;   /* on a GPU: the element of every each_ role is at `distance_` */
   int strategy_; /* of every scatter target, or 0 if each has its own */
   teff_team team_;
-  char *scratch_;
+  char *scratch_, *cells_;
   teff_index distance_; /* on the CPU, in elements from the start of the row */
 } teff_context_;
 
 TEFF_INLINE_ teff_context_ teff_context_of_(int layout, int final) {
-  teff_context_ context = {layout, final, 0, 0, 0, {0, 1, 0, 1, 0}, 0, 0};
+  teff_context_ context = {layout, final, 0, 0, 0, {0, 1, 0, 1, 0}, 0, 0, 0};
   return context;
 }
 

@@ -1,4 +1,4 @@
-/* What a GPU vendor's part of the device library supplies. Everything else on the device is portable C. */
+/* What each target's part of the device library supplies. Everything else on the device is portable C. */
 #ifndef TEFF_DETAIL_GPU_PRIMITIVES_H
 #define TEFF_DETAIL_GPU_PRIMITIVES_H
 
@@ -26,35 +26,34 @@ void teff_gpu_pause_(void);
 /* Gives `number` back, hidden from the optimizer. */
 teff_u64_ teff_gpu_opaque_(teff_u64_ number);
 
-/* The launch's mode, of gpu_abi.h. The back end writes the number into the image, so the driver's compiler
- * sees a constant and drops the code for other modes. */
-teff_u32_ teff_gpu_mode_(void);
-
 /* The block's shared memory, aligned to 128 bytes and sized by the launch. */
 void *teff_gpu_shared_(void);
 
 /* The device's table of atomic locks, which the back end stores in each module that it loads. */
 teff_u32_ *teff_gpu_locks_(void);
 
-/* Gives `memory` back, with the promise that it is global memory that nothing writes during the launch.
- * The library does not define it: teffcc marks the loads through the result and removes the call. */
+/* The compiler itself replaces the calls of the rest. */
+
+/* The mode of abi/gpu_launch.h that the code is being made for. */
+teff_u32_ teff_gpu_mode_(void);
+
+/* The TEFF_CELL_ bits of the each_ role at that offset in the arguments, which are 0 outside a fused chain.
+ */
+teff_u32_ teff_gpu_cell_(teff_u32_ place);
+
+/* Gives `memory` back, with the promise that it is global memory that nothing writes during the launch. */
 const void *teff_gpu_read_only_(const void *memory);
 
-/* Whether the memory is a thread's own, which has one address in all threads and no atomic instructions.
- * teffcc replaces this too, mostly by a constant. */
+/* Whether the memory is a thread's own, which has one address in all threads and no atomic instructions. */
 _Bool teff_gpu_is_local_(const void *memory);
 
-/* Gives `number` back. teffcc removes the call once the body is inlined, so a loop of that length is unrolled
- * only if the body is small. */
+/* Gives `number` back, but only once the body is inlined. So a loop of that length is unrolled only if the
+ * body is small. */
 teff_u32_ teff_gpu_late_(teff_u32_ number);
 
-/* Fusion joins the texts of several kernels, which meet in named registers. Arguments that pick a register
- * must fold to constants. */
-void teff_gpu_chain_run_(void);
-void teff_gpu_chain_set_index_(int axis, teff_u64_ index);
-teff_u64_ teff_gpu_chain_index_(int axis);
-teff_u32_ teff_gpu_chain_flags_(int place);
-teff_u32_ teff_gpu_chain_take_(int word);
-void teff_gpu_chain_give_(int word, teff_u32_ value);
+/* Whether the code is being made for a teff_formula_code_, and if so its sources and its value. */
+_Bool teff_gpu_has_formula_(void);
+teff_u32_ teff_gpu_formula_sources_(void);
+double teff_gpu_formula_(const double *variables);
 
 #endif

@@ -77,8 +77,7 @@ TEFF_INLINE_ double teff_polynomial_(double point, const double *coefficients, i
 
 /* For a divisor from 1.7 to 2.42, by Newton's method from a straight line. A GPU's division would branch. */
 TEFF_INLINE_ double teff_quotient_(double dividend, double divisor) {
-  double reciprocal =
-      __builtin_fma(-TEFF_DOUBLE_(0.239), divisor, TEFF_DOUBLE_(0.985));
+  double reciprocal = __builtin_fma(-TEFF_DOUBLE_(0.239), divisor, TEFF_DOUBLE_(0.985));
   _Pragma("GCC unroll 3") for (int turn = 0; turn < 3; turn++) reciprocal =
       __builtin_fma(__builtin_fma(-divisor, reciprocal, 1), reciprocal, reciprocal);
   const double quotient = dividend * reciprocal;

@@ -1,7 +1,5 @@
 /* NVIDIA's driver, loaded at run time. Teff works in the primary context, which the CUDA runtime shares. */
-#include "backend/gpu/cuda/fuse.h"
-#include "backend/gpu/cuda/specialize.h"
-#include "backend/gpu/cuda/splice.h"
+#include "backend/gpu/vendor.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -35,7 +33,6 @@ static struct {
 static CUdevice device;
 static CUcontext context;
 static CUevent ordering_event;
-static bool overlaps;
 static _Thread_local char compiler_log[400];
 
 /* Gives the context to put back. A thread that had none keeps Teff's, which makes its later calls cheaper. */
@@ -137,8 +134,7 @@ static CUresult read_properties(gpu_properties *properties) {
   properties->shares_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &result);
   properties->reads_pageable_memory =
       attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, &result);
-  properties->overlaps_launches = overlaps =
-      attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result) >= 9;
+  properties->has_dependent_launch = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result) >= 9;
   properties->info.processors = properties->processors;
   properties->info.memory = properties->memory;
   return result ? result
@@ -267,52 +263,45 @@ static int allow_recursion(void) {
 }
 
 /* `registers` is 0 to leave their number to the compiler. */
-static int load_text(const char *image, const char *entry, int registers, gpu_function *function,
-                     void **locks) {
+static int load_with(const teff_gpu_image_ *image, int registers, gpu_function *function, void **locks) {
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                             CU_JIT_GENERATE_LINE_INFO, CU_JIT_MAX_REGISTERS};
   void *values[] = {compiler_log, as_pointer(sizeof compiler_log),
-                    as_pointer(strstr(image, ".file\t") != NULL), as_pointer((CUdeviceptr)registers)};
+                    as_pointer((image->flags & TEFF_IMAGE_HAS_LINES_) != 0),
+                    as_pointer((CUdeviceptr)registers)};
   CUmodule module;
   CUfunction kernel = NULL;
   CUdeviceptr pointer = 0;
-  int error = CALL(cuModuleLoadDataEx, &module, image, sizeof options / sizeof *options - !registers, options,
-                   values);
+  int error = CALL(cuModuleLoadDataEx, &module, image->code, sizeof options / sizeof *options - !registers,
+                   options, values);
   if (error) return error;
-  error = CALL(cuModuleGetFunction, &kernel, module, entry);
+  error = CALL(cuModuleGetFunction, &kernel, module, image->entry);
   if (!error)
     error =
         CALL(cuFuncGetAttribute, &function->most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
   if (!error) error = CALL(cuFuncGetAttribute, &function->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel);
   if (!error)
     error = CALL(cuFuncGetAttribute, &function->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel);
-  if (!error && strstr(image, " teff_locks"))
-    error = CALL(cuModuleGetGlobal, &pointer, NULL, module, "teff_locks");
-  if (!error && strstr(image, TEFF_GPU_RECURSIVE_)) error = allow_recursion();
+  if (!error && (image->flags & TEFF_IMAGE_LOCKS_))
+    error = CALL(cuModuleGetGlobal, &pointer, NULL, module, TEFF_GPU_LOCK_TABLE_);
+  if (!error && (image->flags & TEFF_IMAGE_RECURSES_)) error = allow_recursion();
   if (error) CALL(cuModuleUnload, module);
-  function->prints = strstr(image, "vprintf") != NULL;
-  function->is_straight = strstr(image, TEFF_GPU_STRAIGHT_) != NULL;
   function->module = module;
   function->function = kernel;
   *locks = as_pointer(pointer);
   return error;
 }
 
-enum { ROOMY_REGISTERS = 48 };
+enum { ROOMY_REGISTERS = 48, BLOCK_REGISTERS = 1 << 16 };
 
-static int load(const char *image, const char *entry, unsigned mode, gpu_function *function, void **locks) {
-  char *text = specialize_ptx(image, mode, overlaps);
-  if (!text) return CUDA_ERROR_OUT_OF_MEMORY;
-  const int lanes = 1 << (mode & TEFF_GPU_LANE_BITS_);
-  int error = load_text(text, entry, 0, function, locks);
+static int load(const teff_gpu_image_ *image, launch_shape shape, gpu_function *function, void **locks) {
+  const int error = load_with(image, shape.threads ? BLOCK_REGISTERS / shape.threads : 0, function, locks);
   /* Left alone, the compiler saves registers by issuing a lane's loads one after another. Lanes narrower than
    * a warp are for short gathers, which run faster with room to issue them together. */
-  if (!error && lanes > 1 && lanes < MAX_LANES && function->registers < ROOMY_REGISTERS) {
-    CALL(cuModuleUnload, function->module);
-    error = load_text(text, entry, ROOMY_REGISTERS, function, locks);
-  }
-  free(text);
-  return error;
+  if (error || shape.lanes == 1 || shape.lanes == MAX_LANES || function->registers >= ROOMY_REGISTERS)
+    return error;
+  CALL(cuModuleUnload, function->module);
+  return load_with(image, ROOMY_REGISTERS, function, locks);
 }
 
 static int unload(gpu_function *function) { return CALL(cuModuleUnload, function->module); }
@@ -323,8 +312,8 @@ static int resident_blocks(const gpu_function *function, unsigned threads, unsig
               shared_bytes);
 }
 
-static int launch_kernel(void *stream, const gpu_call *call, bool early) {
-  if (!early)
+static int launch_kernel(void *stream, const gpu_call *call, bool overlaps_previous) {
+  if (!overlaps_previous)
     return CALL(cuLaunchKernel, call->function->function, call->grid[0], call->grid[1], 1, call->threads, 1,
                 1, call->shared_bytes, stream, (void **)&call->block, NULL);
   CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
@@ -385,7 +374,7 @@ static int run_graph(void *stream, void *graph) { return CALL(cuGraphLaunch, gra
 static int free_graph(void *graph) { return CALL(cuGraphExecDestroy, graph); }
 
 const gpu_vendor cuda_vendor = {
-    .format = TEFF_GPU_PTX_,
+    .target = TEFF_TARGET_NVPTX_,
     .start = start,
     .stop = stop,
     .describe = describe,
@@ -409,8 +398,6 @@ const gpu_vendor cuda_vendor = {
     .unload = unload,
     .resident_blocks = resident_blocks,
     .launch = launch_kernel,
-    .fuse = fuse_ptx,
-    .splice = splice_ptx,
     .build_graph = build_graph,
     .run_graph = run_graph,
     .free_graph = free_graph,

@@ -1,7 +1,7 @@
 /* Const tables that point to themselves or to each other. A PTX initializer can name only a variable that has
  * been declared, and LLVM writes no forward declarations. So such tables become parts of one variable, which
  * gets its declaration from here. */
-#include "compiler/lower/passes.h"
+#include "compiler/target/nvptx/nvptx.h"
 #include <llvm-c/Target.h>
 
 #define MERGED_NAME "teff_private_tables"

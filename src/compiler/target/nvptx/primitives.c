@@ -44,43 +44,6 @@ teff_u64_ teff_gpu_opaque_(teff_u64_ number) {
   return number;
 }
 
-teff_u32_ teff_gpu_mode_(void) {
-  teff_u32_ mode;
-  __asm__("mov.u32 %0, teff_mode;" : "=r"(mode));
-  return mode;
-}
-
 /* The back end finds this by name. */
 teff_u32_ *teff_locks;
 teff_u32_ *teff_gpu_locks_(void) { return teff_locks; }
-
-/* The fusing side of these names is in the CUDA back end. */
-#define CHAIN __attribute__((always_inline))
-
-CHAIN void teff_gpu_chain_run_(void) { __asm__ volatile("// teff_chain" ::: "memory"); }
-
-CHAIN void teff_gpu_chain_set_index_(int axis, teff_u64_ index) {
-  __asm__ volatile("mov.b64 teff_index%0, %1;" ::"i"(axis), "l"(index));
-}
-
-CHAIN teff_u64_ teff_gpu_chain_index_(int axis) {
-  teff_u64_ index;
-  __asm__ volatile("mov.b64 %0, teff_index%1;" : "=l"(index) : "i"(axis));
-  return index;
-}
-
-CHAIN teff_u32_ teff_gpu_chain_flags_(int place) {
-  teff_u32_ flags;
-  __asm__ volatile("mov.b32 %0, teff_flags%1;" : "=r"(flags) : "i"(place));
-  return flags;
-}
-
-CHAIN teff_u32_ teff_gpu_chain_take_(int word) {
-  teff_u32_ value;
-  __asm__ volatile("mov.b32 %0, teff_word%1;" : "=r"(value) : "i"(word));
-  return value;
-}
-
-CHAIN void teff_gpu_chain_give_(int word, teff_u32_ value) {
-  __asm__ volatile("mov.b32 teff_word%0, %1;" ::"i"(word), "r"(value));
-}

@@ -1,24 +1,26 @@
-#include "compiler/link/program.h"
 #include "compiler/common/sections.h"
+#include "compiler/link/program.h"
 #include <llvm-c/BitReader.h>
-#include <llvm-c/blake3.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ROOT_PREFIX "teff_root_"
 
 /* The members of teff_gpu_root_ and teff_gpu_layout_. */
-enum { ROOT_NAME, ROOT_FILE, ROOT_LINE, ROOT_BLOCK_SIZE, ROOT_BLOCK_ALIGNMENT, ROOT_ENTRY, ROOT_LAYOUTS };
+enum {
+  ROOT_NAME,
+  ROOT_FILE,
+  ROOT_LINE,
+  ROOT_BLOCK_SIZE,
+  ROOT_BLOCK_ALIGNMENT,
+  ROOT_LAYOUTS,
+  ROOT_ARGUMENTS_OFFSET,
+  ROOT_TRAITS,
+  ROOT_RANK,
+  ROOT_PARTIAL_SIZE,
+  ROOT_PARTS
+};
 enum { LAYOUT_ROLE, LAYOUT_TYPE, LAYOUT_SIZE, LAYOUT_ALIGNMENT, LAYOUT_OFFSET, LAYOUT_NESTED };
-
-digest digest_of(byte_range bytes) {
-  llvm_blake3_hasher hasher;
-  llvm_blake3_hasher_init(&hasher);
-  llvm_blake3_hasher_update(&hasher, bytes.data, bytes.size);
-  digest result;
-  llvm_blake3_hasher_finalize(&hasher, result.byte, sizeof result.byte);
-  return result;
-}
 
 /* A function with several versions, as from target_clones, is its default version on the GPU. */
 static void choose_default_versions(LLVMModuleRef module) {
@@ -36,13 +38,23 @@ static void choose_default_versions(LLVMModuleRef module) {
   }
 }
 
+static LLVMMemoryBufferRef buffer_of(const unit *source) {
+  return LLVMCreateMemoryBufferWithMemoryRange(source->bitcode.data, source->bitcode.size, source->source,
+                                               false);
+}
+
 LLVMModuleRef open_unit(const unit *source, LLVMContextRef context) {
-  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
-      source->bitcode.data, source->bitcode.size, source->source, false);
   LLVMModuleRef module;
-  if (LLVMGetBitcodeModuleInContext2(context, buffer, &module))
+  if (LLVMGetBitcodeModuleInContext2(context, buffer_of(source), &module))
     fail("cannot read the device code of %s", source->source);
   choose_default_versions(module);
+  return module;
+}
+
+LLVMModuleRef read_whole_unit(const unit *source) {
+  LLVMModuleRef module;
+  if (LLVMParseBitcodeInContext2(LLVMGetGlobalContext(), buffer_of(source), &module))
+    fail("cannot read the device code of %s", source->source);
   return module;
 }
 
@@ -60,17 +72,9 @@ static void read_units(program *whole, byte_range section) {
     found.member_notes = (byte_range){found.complaint + complaint_size, header.notes_size - complaint_size};
     found.bitcode = (byte_range){found.complaint + header.notes_size, header.bitcode_size};
     found.wants_lines = header.wants_lines;
+    found.contents = add_to_digest(EMPTY_DIGEST, found.bitcode.data, found.bitcode.size);
     *APPEND(whole->units, whole->unit_count) = found;
     next = found.bitcode.data + found.bitcode.size;
-  }
-}
-
-static void read_library(program *whole) {
-  static const char *const names[] = {TEFF_DEVICE_LIBRARY};
-  for (size_t i = 0; i < COUNT_OF(names); i++) {
-    const char *path = format("%s/%s", program_folder(), names[i]);
-    *APPEND(whole->units, whole->unit_count) = (unit){
-        .name = "library", .source = path, .complaint = "", .bitcode = read_file(path), .is_library = true};
   }
 }
 
@@ -112,11 +116,14 @@ static kernel read_root(LLVMValueRef root, const unit *home) {
                   .id = format("%s", name_of(root) + strlen(ROOT_PREFIX)),
                   .home = home,
                   .block_size = integer_member(members, ROOT_BLOCK_SIZE),
-                  .block_alignment = integer_member(members, ROOT_BLOCK_ALIGNMENT)};
-  for (unsigned variant = 0; variant < TEFF_GPU_VARIANTS_; variant++) {
-    LLVMValueRef entry = LLVMGetAggregateElement(LLVMGetAggregateElement(members, ROOT_ENTRY), variant);
-    if (!LLVMIsNull(entry)) found.entry[variant] = format("%s", name_of(entry));
-  }
+                  .block_alignment = integer_member(members, ROOT_BLOCK_ALIGNMENT),
+                  .arguments_offset = integer_member(members, ROOT_ARGUMENTS_OFFSET),
+                  .traits = integer_member(members, ROOT_TRAITS),
+                  .rank = integer_member(members, ROOT_RANK),
+                  .partial_size = integer_member(members, ROOT_PARTIAL_SIZE)};
+  for (unsigned part = 0; part < TEFF_GPU_PARTS_; part++)
+    found.parts[part] =
+        format("%s", name_of(LLVMGetAggregateElement(LLVMGetAggregateElement(members, ROOT_PARTS), part)));
   read_layouts(&found, LLVMGetAggregateElement(members, ROOT_LAYOUTS), "", 0);
   return found;
 }
@@ -152,23 +159,24 @@ static int compare_symbols(const void *left, const void *right) {
 static bool is_repeat(const program *whole, const unit *later) {
   for (const unit *earlier = whole->units; earlier < later; earlier++)
     if (!later->is_library && equal(earlier->name, later->name)) {
-      if (memcmp(&earlier->contents, &later->contents, sizeof(digest)) == 0) return true;
+      if (same_digest(earlier->contents, later->contents)) return true;
       fail("two different objects were made from %s by the same command; give them different names with -o",
            later->source);
     }
   return false;
 }
 
+void list_symbols(program *whole) {
+  for (const unit *next = whole->units; next < whole->units + whole->unit_count; next++)
+    if (next->bitcode.size && !is_repeat(whole, next)) read_symbols(whole, next);
+  if (whole->symbols) qsort(whole->symbols, whole->symbol_count, sizeof *whole->symbols, compare_symbols);
+}
+
 program read_program(byte_range file) {
   program whole = {0};
   read_units(&whole, elf_section(file, UNIT_SECTION));
-  read_library(&whole);
-  for (size_t i = 0; i < whole.unit_count; i++) {
-    unit *next = &whole.units[i];
-    next->contents = digest_of(next->bitcode);
-    if (next->bitcode.size && !is_repeat(&whole, next)) read_symbols(&whole, next);
-  }
-  if (whole.symbols) qsort(whole.symbols, whole.symbol_count, sizeof *whole.symbols, compare_symbols);
+  add_library_units(&whole, NULL);
+  list_symbols(&whole);
   return whole;
 }
 

@@ -1,0 +1,120 @@
+/* Each kernel is compiled by a process of its own, which uses all cores and keeps a crash in LLVM from
+ * reaching the user unexplained. */
+#include "compiler/link/link.h"
+
+#include "compiler/analysis/refusal.h"
+#include "compiler/link/kernel_code.h"
+#include "compiler/link/shortcuts.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *header_path;
+
+static const char *work_path(const kernel *source, const char *suffix) {
+  return format("%s.%s.%s", header_path, source->id, suffix);
+}
+
+typedef struct {
+  const kernel *source;
+  pid_t process;
+  int status;
+} worker;
+
+static pid_t start_worker(const program *whole, const kernel *source) {
+  /* The workers inherit the lists, which each would otherwise make. */
+  device_library(targets[0]);
+  pid_t process = fork();
+  if (process < 0) fail("cannot start a process: %s", strerror(errno));
+  if (process) return process;
+  if (!freopen(work_path(source, "log"), "w", stderr)) _exit(EXIT_FAILURE);
+  setvbuf(stderr, NULL, _IONBF, 0);
+  write_file(work_path(source, "code"), make_kernel_code(whole, source));
+  _exit(EXIT_SUCCESS);
+}
+
+static void await_one(worker *workers, size_t count) {
+  int status;
+  pid_t process = wait(&status);
+  if (process < 0) fail("cannot wait for a process: %s", strerror(errno));
+  while (count && workers[count - 1].process != process) count--;
+  if (count) workers[count - 1].status = status;
+}
+
+static bool report_failures(const worker *workers, size_t count) {
+  bool any = false;
+  for (const worker *next = workers; next < workers + count; next++) {
+    if (!next->status) continue;
+    any = true;
+    const char *log = try_read_file(work_path(next->source, "log")).data;
+    if (WIFSIGNALED(next->status))
+      report_llvm_failure(next->source, strsignal(WTERMSIG(next->status)));
+    else if (log)
+      fputs(log, stderr);
+  }
+  return any;
+}
+
+static bool compile_kernels(const program *whole) {
+  cpu_set_t allowed;
+  size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+  worker *workers = NULL;
+  size_t started = 0, finished = 0;
+  for (const kernel *source = whole->kernels; source < whole->kernels + whole->kernel_count; source++) {
+    const byte_range code = follow_shortcut(whole, source);
+    if (code.data) {
+      write_file(work_path(source, "code"), code);
+      continue;
+    }
+    for (; started - finished >= cores; finished++) await_one(workers, started);
+    const pid_t process = start_worker(whole, source);
+    *APPEND(workers, started) = (worker){source, process, 0};
+  }
+  for (; finished < started; finished++) await_one(workers, started);
+  return !report_failures(workers, started);
+}
+
+static void write_kernel(FILE *file, const kernel *source) {
+  const char *path = work_path(source, "code"), *label = format("teff_bytes_%s", source->id);
+  /* With a section each, --gc-sections drops the code of kernels that are never launched. */
+  const char *assembly = format(".pushsection .rodata.%s,\"a\"\n%s: .incbin %s\n.popsection", label, label,
+                                quoted(bytes_of(path)));
+  fprintf(file, "__asm__(%s);\nextern const char %s[];\n", quoted(bytes_of(assembly)), label);
+
+  const byte_range code = read_file(path);
+  kernel_code_header header;
+  memcpy(&header, code.data, sizeof header);
+  const char *bitcode = code.data + sizeof header;
+  unsigned count = 0;
+  fprintf(file, "static const teff_gpu_image_ teff_ready_%s[] = {", source->id);
+  for (const char *next = bitcode + header.bitcode_size; next < code.data + code.size; count++) {
+    const teff_gpu_image_ image = unpack_image(&next);
+    fprintf(file, "{%u, %u, %s + %td, %s + %td, %zu},", image.target, image.flags, label,
+            image.entry - code.data, label, (const char *)image.code - code.data, image.size);
+  }
+  const digest name = add_to_digest(EMPTY_DIGEST, bitcode, header.bitcode_size);
+  fprintf(file,
+          "};\nconst teff_gpu_code_ teff_code_%s = {%" PRIu64 ", %u, %u, teff_ready_%s, %s + %zu, %u, "
+          "{%" PRIu64 "U, %" PRIu64 "U}, 0};\n",
+          source->id, source->block_alignment, header.is_straight, count, source->id, label, sizeof header,
+          header.bitcode_size, name.high, name.low);
+}
+
+bool link_kernels(const char *program_path, const char *header) {
+  header_path = header;
+  const byte_range linked = read_file(program_path);
+  const program whole = read_program(linked);
+  const bool layouts_agree = check_layouts(&whole, linked);
+  if (!compile_kernels(&whole) || !layouts_agree) return false;
+
+  FILE *file = create_file(header_path);
+  fputs("#pragma GCC visibility push(hidden)\n", file);
+  for (size_t i = 0; i < whole.kernel_count; i++) write_kernel(file, &whole.kernels[i]);
+  fputs("#pragma GCC visibility pop\n", file);
+  finish_file(file, header_path);
+  return true;
+}

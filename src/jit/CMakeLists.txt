@@ -1,0 +1,1 @@
+target_sources(teff PRIVATE cache.c compiler.c process.c)
