@@ -11,7 +11,7 @@ KERNELS = [
     ("through_table", "x[0] = *places[i];", "uses 'dt'"),
     ("held_pointer", "x[0] = v.data[i];", "follows a pointer held in the value 'v', as 'v.data'.*cure: wrap the memory"),
     ("held_in_array", "x[0] = *v.rows[i];", r"follows a pointer held in the value 'v', as 'v.rows\[\]'"),
-    ("held_by_copy", "v.rows[i] = 0; x[0] = first_of(&v);", "follows a pointer held in the value 'v'.*in first_of"),
+    ("held_by_copy", "holder h = v; h.rows[i] = 0; x[0] = first_of(&h);", "follows a pointer held in the value 'v'.*in first_of"),
     ("held_as_integer", "x[0] = *(double *)v.address;", "follows a pointer held in the value 'v', as 'v.address'"),
     ("held_string", 'printf("%%s %*d %5s", 2, 1, (char *)v.data);', "follows a pointer held in the value 'v'"),
     ("held_format", "printf((char *)v.data, i);", "follows a pointer held in the value 'v'"),
