@@ -1,6 +1,5 @@
 /* Compiles one C file for the host and for the GPU, and puts the second result into the first. */
 #include "compiler/common/sections.h"
-#include "directives.h"
 #include "process.h"
 #include "steps.h"
 #include <inttypes.h>
@@ -139,15 +138,14 @@ int compile_source(const command *user, const argument *given, const char *outpu
     ADD(&files, source.word);
   else
     files = files_read_by_host(user, compiler, &source, given->word);
-  const bool may_have_directives = may_hold_directives(user, files);
+  const bool may_have_directives = files_may_hold_directives(user, files);
   const word_list second = may_have_directives
                                ? recompile_for_directives(user, compiler, ending, &source, output)
                                : (word_list){0};
   if (has_device_pass) {
     const device_code code = finish_device_pass(user, &pass, files, may_have_directives);
-    const word_list notes = contains(code.bitcode, MEMBERS_MARKER)
-                                ? compare_members(compiler_with_options(user), &pass, given->word)
-                                : (word_list){0};
+    const word_list notes =
+        contains(code.bitcode, MEMBERS_MARKER) ? compare_members(user, &pass, given->word) : (word_list){0};
     const char *record = write_unit(user, unit, given->word, code, notes);
     if (keeps_only_assembly(user))
       embed_by_recompiling(record, second.count ? second : host, second.count);

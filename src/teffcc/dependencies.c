@@ -1,6 +1,6 @@
 /* Dependency files. The host compiler writes them, but never sees a header that only the device pass
  * includes. They also tell which files each pass has read. */
-#include "preprocessed.h"
+#include "compiler/front/preprocessed.h"
 #include "process.h"
 #include "steps.h"
 #include <stdlib.h>
@@ -98,12 +98,8 @@ word_list files_read_by_clang(void) { return files_in(scratch_path(DEVICE_RULE))
 /* Only a forced header or the first that the source includes can be precompiled. */
 static bool may_use_precompiled_header(const command *user, const char *source, word_list files) {
   if (last_option(user, "-include*")) return true;
-  const char *name = read_file(source).data;
-  while (*name && !starts_with(name += strspn(name, " \t#"), "include")) name = next_line(name);
-  if (!*name) return false;
-  name += strlen("include");
-  name += strspn(name, " \t\"<");
-  name = format("%.*s", (int)strcspn(name, "\">\n"), name);
+  const char *name = first_included_name(read_file(source).data);
+  if (!name) return false;
   for (size_t i = 0; i < files.count; i++)
     if (equal(basename(files.item[i]), basename(name))) return false;
   return true;

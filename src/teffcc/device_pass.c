@@ -1,5 +1,6 @@
 /* Has clang compile a file to unoptimized LLVM IR, for the host's ABI. */
-#include "directives.h"
+#include "compiler/front/directives.h"
+#include "compiler/front/preprocessed.h"
 #include "host_compiler.h"
 #include "process.h"
 #include "steps.h"
@@ -47,22 +48,38 @@ device_pass start_device_pass(const command *user, const char *source, const cha
   return pass;
 }
 
+const char *front_program(void) { return format("%s/../lib/teff/teff-front", program_folder()); }
+
+/* Cuts the errors of the last compilation out of its text. Gives false if that changes nothing. */
+static bool prune(word_list compilation, const char *text, const char *diagnostics) {
+  const char *before = read_file(text).data;
+  word_list front = {0};
+  ADD(&front, front_program(), "prune", text, diagnostics, "-Wno-everything");
+  for (size_t i = 0; i < compilation.count; i++)
+    if (matches(compilation.item[i], "-std=* --std=* -ansi -f* -m*")) ADD(&front, compilation.item[i]);
+  return succeeded(start(front, NULL)) && !equal(before, read_file(text).data);
+}
+
 /* A file may hold C that only gcc takes, such as a nested function, far from any kernel. */
 static bool compile_what_clang_can(word_list clang, const char *options, const char *output) {
-  const char *text = scratch_path("unit.i");
-  const char *action = format("-Xclang -fno-diagnostics-use-presumed-location -fno-caret-diagnostics "
-                              "-ferror-limit=0 %s -c -o",
-                              options);
+  const char *text = scratch_path("unit.i"), *diagnostics = scratch_path("unit.dia");
+  clang = joined(clang, split_words(options));
+  ADD(&clang, "-ferror-limit=0", "--serialize-diagnostics", diagnostics);
   do {
-    if (succeeded(start_clang(clang, action, output, "cpp-output", text))) return true;
-  } while (prune(text, last_complaint()));
+    if (succeeded(start_clang(clang, "-fno-caret-diagnostics -c -o", output, "cpp-output", text)))
+      return true;
+  } while (prune(clang, text, diagnostics));
   return false;
 }
 
-const char *compile_device_types(const device_pass *pass) {
-  bool compiled = succeeded(start_clang(pass->clang, "-DTEFF_TYPE_PASS_ -E -o", "unit.i", "c", pass->source));
-  if (compiled) empty_functions(scratch_path("unit.i"));
-  if (!compiled || !compile_what_clang_can(pass->clang, "-O0 -g -gdwarf-5", "device_types.o"))
+pid_t start_device_types(const device_pass *pass) {
+  return start_clang(pass->clang, "-DTEFF_TYPE_PASS_ -E -o", "unit.i", "c", pass->source);
+}
+
+const char *finish_device_types(const device_pass *pass, pid_t started) {
+  const bool preprocessed = succeeded(started);
+  if (preprocessed) empty_functions(scratch_path("unit.i"));
+  if (!preprocessed || !compile_what_clang_can(pass->clang, "-O0 -g -gdwarf-5", "device_types.o"))
     fail("clang cannot compile the declarations of %s:\n%s", pass->source, last_complaint());
   return scratch_path("device_types.o");
 }
@@ -83,7 +100,7 @@ device_code finish_device_pass(const command *user, const device_pass *pass, wor
   for (size_t i = 0; i < files.count; i++)
     if (!i || !has_word(host_files, files.item[i])) ADD(&own_files, files.item[i]);
 
-  if (!compiled || host_may_have_directives || may_hold_directives(user, own_files)) {
+  if (!compiled || host_may_have_directives || files_may_hold_directives(user, own_files)) {
     const bool preprocessed =
         succeeded(start_clang(joined(pass->clang, pass->listing), "-E -o", "unit.i", "c", pass->source));
     const bool has_directives = preprocessed && enable_device_directives(user);

@@ -1,7 +1,7 @@
 /* What the user sees when the host's compiler fails. Its messages are never read. They are shown as they are,
  * unless the source has a mistake in the use of one of Teff's macros, whose expansion would bury it. */
+#include "compiler/front/excerpt.h"
 #include "host_compiler.h"
-#include "mistakes.h"
 #include "process.h"
 #include "steps.h"
 #include <glob.h>
@@ -10,21 +10,6 @@
 
 /* More lines of messages than this are worth the search for a mistake that mistakes.c does not know. */
 enum { FEW_LINES = 12 };
-
-/* A declaration of the source as the compiler saw it. */
-typedef struct {
-  declaration text;
-  const token *first, *end;
-  macro_use *origin; /* the definition that it is part of the expansion of, or NULL */
-  bool is_cut;
-} part;
-
-typedef struct {
-  const command *user;
-  findings found;
-  part *parts;
-  size_t count;
-} inquiry;
 
 /* Makes a folder with a header for each of Teff's, which includes that and takes the checked macros away. */
 static const char *write_overlay(const command *user) {
@@ -51,109 +36,49 @@ static const char *preprocess(word_list compiler, const char *source) {
   return done ? read_file(scratch_path("failed.i")).data : NULL;
 }
 
-static bool lies_in(const token *given, const macro_use *use) {
-  return given->file && given->line >= use->first->line && given->line <= use->last->line &&
-         equal(given->file, use->first->file);
-}
-
-static bool head_contains(declaration given, const char *word) {
-  return contains((byte_range){given.begin, (size_t)((given.body ? given.body : given.end) - given.begin)},
-                  word);
-}
-
-static void split_into_parts(inquiry *job, const char *text) {
-  const token *end = read_tokens(text);
-  for (declaration next = {.end = text}; *next.end;) {
-    next = next_declaration(next.end);
-    part *added = APPEND(job->parts, job->count);
-    *added = (part){.text = next, .first = end};
-    while (end->at < next.end) end++;
-    added->end = end;
-    for (macro_use *use = job->found.uses; use < job->found.uses + job->found.use_count; use++)
-      if (use->is_definition && lies_in(added->first, use) && (!next.body || head_contains(next, "teff_")))
-        added->origin = use;
-  }
-}
-
-/* Adds the names that a declaration is the first to mention, outside its brackets. */
-static void add_declared_names(word_list *names, const inquiry *job, const part *given) {
-  int depth = 0;
-  for (const token *next = given->first; next < given->end; next++) {
-    depth += matches(next->text, "( [ {") - matches(next->text, ") ] }");
-    if (depth || !is_word_part(*next->text) || has_word(*names, next->text)) continue;
-    const token *earliest = job->parts->first;
-    while (!equal(earliest->text, next->text)) earliest++;
-    if (earliest == next) ADD(names, next->text);
-  }
-}
-
-/* Cuts the declarations that hold a mistake, and those that depend on them. */
-static void cut_mistakes(inquiry *job) {
-  word_list lost = {0};
-  for (part *next = job->parts; next < job->parts + job->count; next++) {
-    for (const token *word = next->first; word < next->end && !next->is_cut; word++)
-      next->is_cut = has_word(lost, word->text);
-    for (const macro_use *use = job->found.uses; use < job->found.uses + job->found.use_count; use++)
-      for (const token *word = next->first; use->is_wrong && word < next->end && !next->is_cut; word++)
-        next->is_cut = lies_in(word, use);
-    if (next->is_cut) add_declared_names(&lost, job, next);
-  }
-}
-
 /* Compiles the first `count` declarations but for those that are cut. The messages are empty if that works.
  */
-static byte_range errors_in(const inquiry *job, size_t count, bool with_users_bodies, const char *options) {
+static byte_range errors_in(const command *user, const excerpt *file, size_t count, bool with_users_bodies,
+                            const char *options) {
   const char *path = scratch_path("excerpt.i");
-  FILE *file = create_file(path);
-  for (const part *next = job->parts; next < job->parts + count; next++) {
-    /* The body of a kernel is the function that has this parameter. */
-    const bool is_generated = next->origin && !head_contains(next->text, "teff_final");
-    if (next->is_cut)
-      write_line_structure(file, next->text.begin, next->text.end);
-    else if (with_users_bodies || is_generated)
-      write_text(file, next->text.begin, next->text.end);
-    else
-      write_without_body(file, next->text);
-  }
-  finish_file(file, path);
-  word_list words = joined(compiler_with_options(job->user), split_words(options));
+  write_excerpt(file, count, with_users_bodies, path);
+  word_list words = joined(compiler_with_options(user), split_words(options));
   ADD(&words, "-w", "-fsyntax-only", "-x", "cpp-output", path);
   byte_range messages;
   return finish_held(start_held(words), &messages) ? messages : bytes_of("");
 }
 
 /* The columns of preprocessed text are not the source's, so the line is not shown. */
-static byte_range first_error_in_declarations(const inquiry *job, size_t count) {
-  return errors_in(job, count, false,
-                   describe_host_compiler(job->user)->is_clang
-                       ? "-Wfatal-errors -fno-caret-diagnostics"
-                       : "-Wfatal-errors -fno-diagnostics-show-caret");
+static byte_range first_error_in_declarations(const command *user, const excerpt *file, size_t count) {
+  return errors_in(user, file, count, false,
+                   describe_host_compiler(user)->is_clang ? "-Wfatal-errors -fno-caret-diagnostics"
+                                                          : "-Wfatal-errors -fno-diagnostics-show-caret");
 }
 
-static bool report_known_mistakes(inquiry *job) {
+static bool report_known_mistakes(const command *user, excerpt *file) {
   /* The compiler has the last word, since the headers may accept more than this program knows of. */
-  if (job->count && !job->found.is_certain && !first_error_in_declarations(job, job->count).size)
+  if (file->count && !file->found.is_certain && !first_error_in_declarations(user, file, file->count).size)
     return false;
-  for (size_t i = 0; i < job->found.mistake_count; i++) {
-    const mistake next = job->found.mistakes[i];
+  for (size_t i = 0; i < file->found.mistake_count; i++) {
+    const mistake next = file->found.mistakes[i];
     fprintf(stderr, "%s:%u: error: %s\n", next.place->file, next.place->line, next.what);
     quote_line(next.place->file, next.place->line);
     fprintf(stderr, "  cure: %s\n", next.cure);
   }
-  cut_mistakes(job);
+  cut_mistakes(file);
   return true;
 }
 
 /* Finds the first declaration that fails, by bisection. If a macro made it, the rest of the expansion would
  * only repeat its error. */
-static bool report_unknown_mistake(inquiry *job) {
-  const byte_range error = first_error_in_declarations(job, job->count);
-  size_t passing = 0, failing = error.size ? job->count : 0;
+static bool report_unknown_mistake(const command *user, excerpt *file) {
+  const byte_range error = first_error_in_declarations(user, file, file->count);
+  size_t passing = 0, failing = error.size ? file->count : 0;
   while (passing + 1 < failing) {
     const size_t middle = (passing + failing) / 2;
-    *(first_error_in_declarations(job, middle).size ? &failing : &passing) = middle;
+    *(first_error_in_declarations(user, file, middle).size ? &failing : &passing) = middle;
   }
-  macro_use *use = failing ? job->parts[failing - 1].origin : NULL;
+  macro_use *use = failing ? file->parts[failing - 1].origin : NULL;
   if (!use || use->is_wrong) return false;
   print_messages(error);
   quote_line(use->first->file, use->first->line);
@@ -162,7 +87,7 @@ static bool report_unknown_mistake(inquiry *job) {
           "and operation must suit the kernel and the type\n",
           use->first->text);
   use->is_wrong = true;
-  cut_mistakes(job);
+  cut_mistakes(file);
   return true;
 }
 
@@ -182,15 +107,15 @@ static bool explain(const command *user, const argument *source, size_t lines) {
   add_words(&overlaid, compiler.item + user->compiler.count, compiler.count - user->compiler.count);
   const char *unexpanded = preprocess(overlaid, source->word);
   if (!unexpanded) return false;
-  inquiry job = {.user = user, .found = find_mistakes(read_tokens(unexpanded))};
-  if (!job.found.mistake_count && (!job.found.use_count || lines <= FEW_LINES)) return false;
+  excerpt file = {.found = find_mistakes(read_tokens(unexpanded))};
+  if (!file.found.mistake_count && (!file.found.use_count || lines <= FEW_LINES)) return false;
 
   /* Some mistakes stop the preprocessor itself. */
   const char *text = preprocess(compiler, source->word);
-  if (text) split_into_parts(&job, text);
-  bool explained = job.found.mistake_count && report_known_mistakes(&job);
-  while (job.count && report_unknown_mistake(&job)) explained = true;
-  if (explained && job.count) print_messages(errors_in(&job, job.count, true, ""));
+  if (text) split_into_parts(&file, text);
+  bool explained = file.found.mistake_count && report_known_mistakes(user, &file);
+  while (file.count && report_unknown_mistake(user, &file)) explained = true;
+  if (explained && file.count) print_messages(errors_in(user, &file, file.count, true, ""));
   return explained;
 }
 

@@ -1,7 +1,7 @@
 /* Preprocesses an empty file with -v and -dD, which show the search path, the options that reach the compiler
  * proper, and each macro with its origin. */
 #include "host_compiler.h"
-#include "preprocessed.h"
+#include "compiler/front/preprocessed.h"
 #include "process.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,17 +1,22 @@
 /* The host's second compilation of a file whose atomic or critical constructs the first has ignored. */
-#include "directives.h"
+#include "compiler/front/directives.h"
 #include "host_compiler.h"
 #include "process.h"
 #include "steps.h"
+#include <string.h>
 
-/* Defines a string with the text of a file in the folder `host`. */
-#define EMBED(name)                                                                                        \
-  __asm__(".pushsection .rodata\n" #name "_text: .incbin \"" TEFF_HOST_SOURCES "/" #name ".c\"\n.byte 0\n" \
-          ".popsection");                                                                                  \
-  extern __attribute__((visibility("hidden"))) const char name##_text[]
-EMBED(critical);
-EMBED(openmp_calls);
-EMBED(libatomic_calls);
+bool files_may_hold_directives(const command *user, word_list files) {
+  /* clang makes no OpenMP code for gcc's runtime. */
+  const bool has_openmp =
+      option_is_on(user, "-fopenmp", "-fno-openmp") && !last_option(user, "-fopenmp=libgomp");
+  word_list options = {0};
+  add_arguments(&options, user, GENERAL_OPTION);
+  for (size_t i = 0; i < options.count; i++)
+    if (strchr(options.item[i], '=') && may_hold_directives(options.item[i], has_openmp)) return true;
+  for (size_t i = 0; i < files.count; i++)
+    if (may_hold_directives(try_read_file(files.item[i]).data, has_openmp)) return true;
+  return !files.count;
+}
 
 typedef struct {
   const char *text, *support;
@@ -57,15 +62,12 @@ word_list recompile_for_directives(const command *user, word_list compiler, word
       fail("cannot preprocess %s:\n%s", source->word, read_file(scratch_path("host.log")).data);
   }
   const host_compiler *host = describe_host_compiler(user);
+  /* A file that calls libatomic by itself must go on sharing that library's locks with other files. */
+  const bool replaces_libatomic = host->is_clang && !contains(try_read_file(output), "__atomic_");
   recompilation job = {.text = read_file(preprocessed).data,
-                       .support = format("\n# 1 \"<teffcc>\" 3\n%s", critical_text),
+                       .support = directive_support(!host->has_openmp, replaces_libatomic),
                        .rules = {host->has_openmp, host->has_openacc,
                                  option_is_on(user, "-fopenmp-simd", "-fno-openmp-simd"), NULL, true}};
-  if (!host->has_openmp) job.support = format("%s%s", job.support, openmp_calls_text);
-  /* A file that calls libatomic by itself must go on sharing that library's locks with other files. */
-  const byte_range first_object = try_read_file(output);
-  if (host->is_clang && !contains(first_object, "__atomic_"))
-    job.support = format("%s%s", job.support, libatomic_calls_text);
   const directive_counts counts = write_host_text(&job);
   if (!counts.atomics && !counts.criticals) return (word_list){0};
 

@@ -1,7 +1,7 @@
 /* -E, -M and -MM. Compiler caches and build systems learn from these what an object depends on, so they cover
  * the device pass and the tools too. */
+#include "compiler/front/preprocessed.h"
 #include "host_compiler.h"
-#include "preprocessed.h"
 #include "process.h"
 #include "steps.h"
 #include <inttypes.h>

@@ -25,23 +25,31 @@ device_code finish_device_pass(const command *user, const device_pass *pass, wor
 /* The text that the device pass would compile. */
 const char *preprocess_for_device(const command *user, const char *source);
 
-/* Makes an object whose debug information has the kernels' types, as clang sees them. */
-const char *compile_device_types(const device_pass *pass);
+/* These make an object whose debug information has the kernels' types, as clang sees them. */
+pid_t start_device_types(const device_pass *pass);
+const char *finish_device_types(const device_pass *pass, pid_t started);
 
-/* Gives the notes of common/sections.h on the structs that kernels take. `host` is a compiler with its
- * options. */
-word_list compare_members(word_list host, const device_pass *pass, const char *name);
+/* Gives the notes of common/sections.h on the structs that kernels take. `name` is the user's for the source.
+ */
+word_list compare_members(const command *user, const device_pass *pass, const char *name);
+
+/* The path of teff-front. */
+const char *front_program(void);
 
 /* `action` is some options that end with -o. `output` and `log` are names in the temporary folder. */
 pid_t start_compiler(word_list compiler, const char *action, const char *output, const char *language,
                      const char *source, const char *log);
 
-/* Rewrites a preprocessed file with empty functions. */
-void empty_functions(const char *path);
+/* Whether the user's options or the files may hold an atomic or critical directive that the compiler ignores.
+ * An empty list stands for files that are not known. */
+bool files_may_hold_directives(const command *user, word_list files);
 
-/* Rewrites a preprocessed file without the declarations and function bodies that `errors` point into, which
- * are clang's, by physical line. Gives false if that changes nothing. */
-bool prune(const char *path, const char *errors);
+/* Compiles `source` again if it has such constructs. `compiler` has the user's options, and `ending` those
+ * for the stage and for `output`. Gives the command that it ran, which compiles HOST_TEXT, or an empty one.
+ */
+word_list recompile_for_directives(const command *user, word_list compiler, word_list ending,
+                                   const argument *source, const char *output);
+#define HOST_TEXT "host.i"
 
 /* These make each pass list the files that it reads. */
 void ask_host_for_dependencies(word_list *host, const command *user, const char *source);

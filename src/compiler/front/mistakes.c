@@ -1,4 +1,4 @@
-#include "mistakes.h"
+#include "compiler/front/mistakes.h"
 #include <ctype.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Reading preprocessed C, as far as its tokens, its line markers and where its declarations end. */
-#ifndef TEFFCC_PREPROCESSED_H
-#define TEFFCC_PREPROCESSED_H
+#ifndef COMPILER_FRONT_PREPROCESSED_H
+#define COMPILER_FRONT_PREPROCESSED_H
 
 #include "compiler/common/support.h"
 
@@ -36,6 +36,12 @@ const char *statement_end(const char *text);
 void write_text(FILE *file, const char *begin, const char *end);
 void write_line_structure(FILE *file, const char *begin, const char *end);
 void write_without_body(FILE *file, declaration function);
+
+/* Rewrites a file with "{}" for the body of each function. */
+void empty_functions(const char *path);
+
+/* The name in the first #include of a source that has not been preprocessed, or NULL. */
+const char *first_included_name(const char *source);
 
 typedef struct {
   const char *text; /* a copy */

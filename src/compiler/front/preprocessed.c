@@ -1,4 +1,4 @@
-#include "preprocessed.h"
+#include "compiler/front/preprocessed.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +119,24 @@ void write_without_body(FILE *file, declaration function) {
   if (!function.body) return;
   fputs("{}", file);
   write_line_structure(file, function.body, function.end);
+}
+
+void empty_functions(const char *path) {
+  const char *text = read_file(path).data;
+  FILE *file = create_file(path);
+  for (declaration next = {.end = text}; *next.end;) {
+    next = next_declaration(next.end);
+    write_without_body(file, next);
+  }
+  finish_file(file, path);
+}
+
+const char *first_included_name(const char *source) {
+  while (*source && !starts_with(source += strspn(source, " \t#"), "include")) source = next_line(source);
+  if (!*source) return NULL;
+  source += strlen("include");
+  source += strspn(source, " \t\"<");
+  return format("%.*s", (int)strcspn(source, "\">\n"), source);
 }
 
 const token *read_tokens(const char *text) {

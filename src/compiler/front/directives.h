@@ -1,13 +1,13 @@
 /* Without -fopenmp a compiler ignores `omp atomic` and `omp critical`, and without -fopenacc `acc atomic`.
  * But a kernel runs the functions that hold them on many threads. So such a file is compiled again, with
  * OpenMP, from preprocessed text that keeps those constructs and loses the others. */
-#ifndef TEFFCC_DIRECTIVES_H
-#define TEFFCC_DIRECTIVES_H
+#ifndef COMPILER_FRONT_DIRECTIVES_H
+#define COMPILER_FRONT_DIRECTIVES_H
 
-#include "command.h"
+#include "compiler/common/support.h"
 
-/* A quick look at text that has not been preprocessed. It errs only by giving true. */
-bool may_hold_directives(const command *user, word_list files);
+/* A quick look at text that has not been preprocessed. It errs only by giving true, as it does for NULL. */
+bool may_hold_directives(const char *text, bool has_openmp);
 
 typedef struct {
   bool openmp, openacc, openmp_simd; /* what the user's options have turned on */
@@ -24,11 +24,8 @@ typedef struct {
 /* Writes `text` to `path` in the form to compile with OpenMP, and counts the constructs that were ignored. */
 directive_counts enable_directives(const char *text, const char *path, directive_rules rules);
 
-/* Compiles `source` again if it has such constructs. `compiler` has the user's options, and `ending` those
- * for the stage and for `output`. Gives the command that it ran, which compiles HOST_TEXT, or an empty one.
- */
-word_list recompile_for_directives(const command *user, word_list compiler, word_list ending,
-                                   const argument *source, const char *output);
-#define HOST_TEXT "host.i"
+/* The functions that the host's form of the text calls, as text to append to it. The arguments say whether
+ * they must also stand in for OpenMP's runtime and for libatomic. */
+const char *directive_support(bool replaces_openmp, bool replaces_libatomic);
 
 #endif

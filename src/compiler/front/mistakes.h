@@ -1,8 +1,8 @@
 /* The mistakes in the arguments of Teff's macros for which a compiler prints hundreds of lines. */
-#ifndef TEFFCC_MISTAKES_H
-#define TEFFCC_MISTAKES_H
+#ifndef COMPILER_FRONT_MISTAKES_H
+#define COMPILER_FRONT_MISTAKES_H
 
-#include "preprocessed.h"
+#include "compiler/front/preprocessed.h"
 
 /* A use of one of those macros. */
 typedef struct {

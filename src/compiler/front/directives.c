@@ -1,7 +1,7 @@
 /* Finds the directives in a file, and rewrites them. */
-#include "directives.h"
+#include "compiler/front/directives.h"
 #include "compiler/common/sections.h"
-#include "preprocessed.h"
+#include "compiler/front/preprocessed.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -23,21 +23,8 @@ static bool may_name_directive(const char *text, const char *api) {
   return false;
 }
 
-static bool may_hold_in_text(const char *text, bool has_openmp) {
+bool may_hold_directives(const char *text, bool has_openmp) {
   return !text || may_name_directive(text, "acc") || (!has_openmp && may_name_directive(text, "omp"));
-}
-
-bool may_hold_directives(const command *user, word_list files) {
-  /* clang makes no OpenMP code for gcc's runtime. */
-  const bool has_openmp =
-      option_is_on(user, "-fopenmp", "-fno-openmp") && !last_option(user, "-fopenmp=libgomp");
-  word_list options = {0};
-  add_arguments(&options, user, GENERAL_OPTION);
-  for (size_t i = 0; i < options.count; i++)
-    if (strchr(options.item[i], '=') && may_hold_in_text(options.item[i], has_openmp)) return true;
-  for (size_t i = 0; i < files.count; i++)
-    if (may_hold_in_text(try_read_file(files.item[i]).data, has_openmp)) return true;
-  return !files.count;
 }
 
 typedef struct {
