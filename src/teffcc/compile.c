@@ -124,7 +124,7 @@ int compile_source(const command *user, const argument *given, const char *outpu
   /* The host's compiler usually takes longest, so it starts first. */
   const pid_t started = start_held(first);
   remove_unless_finished(output);
-  const device_pass pass =
+  device_pass pass =
       has_device_pass ? start_device_pass(user, source.word, unit_definition) : (device_pass){0};
   const int status = finish_compilation(user, &source, started);
   if (status) {

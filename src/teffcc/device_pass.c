@@ -5,10 +5,9 @@
 #include "process.h"
 #include "steps.h"
 
-/* What gcc 12 lets pass with a warning. */
-static const char tolerated[] =
-    "-Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion "
-    "-Wno-error=incompatible-function-pointer-types -Wno-error=return-type";
+/* Options that the host's compiler may know while this version of clang does not. Without one the GPU's code
+ * is still right, or a kernel that needs it is refused. */
+static const char dispensable[] = "-march=* -mavx* -msse* -fcx-limited-range -std=c2y -std=gnu2y";
 
 static pid_t start_clang(word_list clang, const char *action, const char *output, const char *language,
                          const char *source) {
@@ -24,40 +23,60 @@ static word_list clang_command(const command *user, const char *unit_definition)
   word_list clang = {0};
   ADD(&clang, TEFF_CLANG, "-ffp-contract=fast", "-fno-math-errno", "-DTEFF_DEVICE_PASS", unit_definition);
   add_list(&clang, describe_host_compiler(user)->clang_options);
-  add_list(&clang, split_words(tolerated));
+  /* The host's compiler judges the source. Each version of clang makes more warnings errors, which -w leaves.
+   */
+  ADD(&clang, "-w", "-Wno-everything");
   /* -O2 keeps the bodies of inline functions and the aliasing rules; the optimizer runs at link time.
    * Line numbers are always recorded, for refusals. Fuller debug information crashes LLVM's PTX output. */
-  ADD(&clang, "-O2", "-Xclang", "-disable-llvm-passes", "-gdwarf-2", "-gline-directives-only", "-w",
+  ADD(&clang, "-O2", "-Xclang", "-disable-llvm-passes", "-gdwarf-2", "-gline-directives-only",
       "-Wp,-U_FORTIFY_SOURCE", "-fno-stack-protector", "-fno-color-diagnostics", "-fno-crash-diagnostics");
   return clang;
+}
+
+/* Asking clang takes a process for each option, so this is done only after a failure. Gives whether it has
+ * dropped any. */
+static bool drop_unknown_options(word_list *clang) {
+  const word_list all = *clang;
+  *clang = (word_list){0};
+  for (size_t i = 0; i < all.count; i++) {
+    word_list trial = {0};
+    ADD(&trial, TEFF_CLANG, all.item[i], "-fsyntax-only", "-x", "c", "/dev/null");
+    if (!matches(all.item[i], dispensable) || succeeded(start(trial, "/dev/null"))) ADD(clang, all.item[i]);
+  }
+  return clang->count < all.count;
 }
 
 const char *preprocess_for_device(const command *user, const char *source) {
   word_list clang = clang_command(user, "-DTEFF_UNIT_=unit");
   ask_clang_for_dependencies(&clang, user);
   ADD(&clang, "-E", "-x", "c", source);
+  bool whole;
+  do whole = succeeded(start_apart(clang, scratch_path("unit.i"), "/dev/null"));
+  while (!whole && drop_unknown_options(&clang));
   /* After an error, the text so far still shows which headers led to it. */
-  const bool whole = succeeded(start_apart(clang, scratch_path("unit.i"), "/dev/null"));
   return format("%s%s", read_file(scratch_path("unit.i")).data, whole ? "" : "\n#error\n");
+}
+
+static pid_t start_bitcode(const device_pass *pass) {
+  return start_clang(joined(pass->clang, pass->listing), "-emit-llvm -c -o", "unit.bc", "c", pass->source);
 }
 
 device_pass start_device_pass(const command *user, const char *source, const char *unit_definition) {
   device_pass pass = {.clang = clang_command(user, unit_definition), .source = source};
   ask_clang_for_dependencies(&pass.listing, user);
-  pass.process = start_clang(joined(pass.clang, pass.listing), "-emit-llvm -c -o", "unit.bc", "c", source);
+  pass.process = start_bitcode(&pass);
   return pass;
 }
 
 const char *front_program(void) { return format("%s/../lib/teff/teff-front", program_folder()); }
 
 /* Cuts the errors of the last compilation out of its text. Gives false if that changes nothing. */
-static bool prune(word_list compilation, const char *text, const char *diagnostics) {
+static bool prune(const char *text, const char *diagnostics) {
   const char *before = read_file(text).data;
   word_list front = {0};
-  ADD(&front, front_program(), "prune", text, diagnostics, "-Wno-everything");
-  for (size_t i = 0; i < compilation.count; i++)
-    if (matches(compilation.item[i], "-std=* --std=* -ansi -f* -m*")) ADD(&front, compilation.item[i]);
-  return succeeded(start(front, NULL)) && !equal(before, read_file(text).data);
+  ADD(&front, front_program(), "prune", text, diagnostics);
+  run(front);
+  return !equal(before, read_file(text).data);
 }
 
 /* A file may hold C that only gcc takes, such as a nested function, far from any kernel. */
@@ -68,7 +87,7 @@ static bool compile_what_clang_can(word_list clang, const char *options, const c
   do {
     if (succeeded(start_clang(clang, "-fno-caret-diagnostics -c -o", output, "cpp-output", text)))
       return true;
-  } while (prune(clang, text, diagnostics));
+  } while (prune(text, diagnostics));
   return false;
 }
 
@@ -91,9 +110,10 @@ static bool enable_device_directives(const command *user) {
   return counts.atomics || counts.criticals;
 }
 
-device_code finish_device_pass(const command *user, const device_pass *pass, word_list host_files,
+device_code finish_device_pass(const command *user, device_pass *pass, word_list host_files,
                                bool host_may_have_directives) {
-  const bool compiled = succeeded(pass->process);
+  const bool compiled =
+      succeeded(pass->process) || (drop_unknown_options(&pass->clang) && succeeded(start_bitcode(pass)));
   device_code code = {.bitcode = bytes_of(""), .complaint = compiled ? "" : last_complaint()};
   word_list own_files = {0};
   const word_list files = files_read_by_clang();

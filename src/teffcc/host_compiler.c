@@ -62,7 +62,8 @@ static void borrow_headers(const char *folder, const char *borrowed) {
 static bool add_search_path(word_list *clang, const char *report, const char *borrowed) {
   const char *option = "-iquote", *line = strstr(report, "\n#include \"...\"");
   if (!line) return false;
-  ADD(clang, "-nostdlibinc");
+  /* Some packages of clang have a configuration file that names their own headers. */
+  ADD(clang, "-nostdlibinc", "--no-default-config");
   for (line = next_line(line + 1); *line == ' ' || *line == '#'; line = next_line(line)) {
     const char *folder = format("%.*s", (int)(line_end(line) - line - 1), line + 1);
     const bool is_system = !matches(option, "-iquote -I");
@@ -116,17 +117,18 @@ static const char *value_of_macro(const char *definitions, const char *name) {
   return found ? format("%.*s", (int)strcspn(found + strlen(start), "\n"), found + strlen(start)) : NULL;
 }
 
-static const char *dialect_option(const char *definitions) {
-  static const struct {
-    long last_version;
-    const char *name;
-  } standards[] = {{199409, "89"}, {199901, "99"}, {201112, "11"}, {201710, "17"}, {202311, "23"}};
-  const char *value = value_of_macro(definitions, "__STDC_VERSION__");
+/* Every clang knows C23 as "2x". One that lacks "2y" loses that option, and falls back on the one before. */
+static void add_dialect(word_list *clang, const char *definitions) {
+  const char *value = value_of_macro(definitions, "__STDC_VERSION__"),
+             *family = value_of_macro(definitions, "__STRICT_ANSI__") ? "c" : "gnu";
   const long version = value ? strtol(value, NULL, 10) : 0;
-  size_t i = 0;
-  while (i < COUNT_OF(standards) && version > standards[i].last_version) i++;
-  return format("-std=%s%s", value_of_macro(definitions, "__STRICT_ANSI__") ? "c" : "gnu",
-                i < COUNT_OF(standards) ? standards[i].name : "2y");
+  const char *year = version <= 199409   ? "89"
+                     : version <= 199901 ? "99"
+                     : version <= 201112 ? "11"
+                     : version <= 201710 ? "17"
+                                         : "2x";
+  ADD(clang, format("-std=%s%s", family, year));
+  if (version > 202311) ADD(clang, format("-std=%s2y", family));
 }
 
 const host_compiler *describe_host_compiler(const command *user) {
@@ -150,7 +152,7 @@ const host_compiler *describe_host_compiler(const command *user) {
     host.has_openmp = value_of_macro(definitions, "_OPENMP");
     add_wrappers_language(clang, report);
     add_command_line_macros(clang, definitions);
-    ADD(clang, dialect_option(definitions));
+    add_dialect(clang, definitions);
     if (host.has_openmp) ADD(clang, "-fopenmp");
   } else {
     host.has_openmp = option_is_on(user, "-fopenmp -fopenmp=*", "-fno-openmp");

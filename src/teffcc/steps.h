@@ -19,7 +19,7 @@ typedef struct {
 } device_code;
 
 device_pass start_device_pass(const command *user, const char *source, const char *unit_definition);
-device_code finish_device_pass(const command *user, const device_pass *pass, word_list host_files,
+device_code finish_device_pass(const command *user, device_pass *pass, word_list host_files,
                                bool host_may_have_directives);
 
 /* The text that the device pass would compile. */

@@ -1,8 +1,8 @@
 #include "compiler/front/teff_front.h"
 
 int main(int count, char **words) {
-  if (count >= 4 && equal(words[1], "prune"))
-    prune(words[2], words[3], (word_list){(const char **)words + 4, (size_t)count - 4});
+  if (count == 4 && equal(words[1], "prune"))
+    prune(words[2], words[3]);
   else if (count == 4 && equal(words[1], "members"))
     print_member_notes(words[2], words[3]);
   else

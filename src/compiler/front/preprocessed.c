@@ -55,7 +55,8 @@ line_marker read_line_marker(const char *text) {
 
 declaration next_declaration(const char *text) {
   declaration found = {.begin = text};
-  /* A function's brace follows a parameter list, or in the old style a semicolon. */
+  /* A function's brace follows a parameter list, or in the old style a semicolon. Square brackets may come
+   * between, as in `int (*rows(void))[3] {`. */
   bool brace_opens_body = true, after_attribute = false, in_initializer = false;
   for (int depth = 0; *(text = skip_layout(text));) {
     const char *next = text;
@@ -68,7 +69,7 @@ declaration next_declaration(const char *text) {
       if (*next == ';') break;
       if (*next == '{' && brace_opens_body && !in_initializer) found.body = next;
       in_initializer |= *next == '=';
-      brace_opens_body = *next == '(' && !after_attribute;
+      if (*next != '[') brace_opens_body = *next == '(' && !after_attribute;
       after_attribute = starts_with(next, "__attribute");
     }
     depth += strchr("([{", *next) != NULL;

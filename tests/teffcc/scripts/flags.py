@@ -20,6 +20,13 @@ int with_nested_function(int n) {
 int old_style(n) int n; { int inner(void) { return n; } return inner(); }
 int undeclared(const char *text) { int (*wrong)(int) = undeclared; return !wrong + *text; }
 struct __attribute__((packed)) { _Float128 x; } packed_global;
+#ifdef __x86_64__
+#include <immintrin.h>
+#pragma GCC push_options
+#pragma GCC target("avx")
+void fails_only_when_code_is_made(double *x) { _mm256_storeu_pd(x, _mm256_setzero_pd()); }
+#pragma GCC pop_options
+#endif
 """
 
 
@@ -93,6 +100,30 @@ class Flags(TeffccTest):
     def test_gcc_only_source_that_no_kernel_reaches(self):
         self.here.write("elsewhere.c", "#ifdef __clang__\n#include <only-for-gcc.h>\n#endif\nint elsewhere;\n")
         self.assertEqual(self.build("-w elsewhere.c", program(before=GCC_ONLY + HELPER)), "")
+
+    def test_a_declaration_outlives_the_gcc_only_one_before_it(self):
+        rejected = ["_Decimal32 money = 1.5df;", "int forward(int n; int a[n], int n) { return n; }",
+                    "int forward_only(int n; int a[n], int n);", "const double table[] = {1, 2.5dd};",
+                    "void nests(void) { void inner(void) {} }", "struct { _Decimal64 d; } one, two;",
+                    "int old_style(d) _Decimal32 d; { return d > 0; }",
+                    "int (*rows(void))[3] { void inner(void) {} return 0; }"]
+        if os.uname().machine != "x86_64":
+            rejected = [text for text in rejected if not re.search(r"_Decimal|\ddd", text)]
+        before = "".join(f"{text} static const int zero{n} = 0;\n" for n, text in enumerate(rejected))
+        zeros = " + ".join(f"zero{n}" for n in range(len(rejected)))
+        self.build("-w", program(before=before + HELPER, body=f"*y = helper((double)i) + {zeros};"))
+
+    def test_what_gcc_only_warns_of_reaches_the_gpu(self):
+        self.build("-std=gnu11 -fpermissive -w", program(before="""static first(x) long *x; { return *x; }
+            static nothing() { return; }
+            double helper(double x) { unsigned long zero = 0; void *same = zero; nothing(); return 2 * x + first(&same); }"""))
+
+    @unittest.skipUnless(os.uname().machine == "x86_64", "the option is for x86")
+    def test_machine_options_that_clang_lacks(self):
+        self.assert_same_gpu_code("-O2 -mavx256-split-unaligned-load")
+        self.here.write("device.h", "")
+        self.here.write("main.c", '#ifdef TEFF_DEVICE_PASS\n#include "device.h"\n#endif\n')
+        self.assertEqual("device.h" in self.here.teffcc("-mavx256-split-unaligned-load -M main.c"), HAS_GPU_SUPPORT)
 
     def test_language_options_reach_the_device_pass(self):
         self.here.write("forced.h", "enum { ONE = 1 };")

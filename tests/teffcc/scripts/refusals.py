@@ -218,9 +218,23 @@ class Declarations(TeffccTest):
             } node;
             TEFF_ELEMENT(node);
             TEFF_KERNEL(k, (i), value(node, v), each_out(node, y)) { y->whole = v.whole; }
-            int nests(void) { int inner(void) { return 1; } return inner(); }""")
-        for options in "", "-g3 -gsplit-dwarf -gdwarf-4 -flto -Wall -Werror", "-S -gz -fdebug-types-section":
-            self.here.teffcc(f"-c {options} main.c")
+            int main(void) { int inner(void) { return 0; } return inner(); }""")
+        for options in ("", "-g3 -gsplit-dwarf -gdwarf-4 -flto -Wall -Werror", "-gz -fdebug-types-section",
+                        "-gtoggle -femit-struct-debug-baseonly"):
+            with self.subTest(options):
+                self.here.teffcc(f"{options} main.c")
+                self.assertIn("k", self.here.images())
+
+    def test_bit_fields_agree_with_each_clang_on_the_host(self):
+        """Older versions describe them in another way."""
+        self.here.write("main.c", "#include <teff.h>\ntypedef struct { char c; unsigned a : 3, b : 9; double *p; } bits;\n"
+                                  "TEFF_KERNEL(k, (i), value(bits, v), each_out(int, y)) { *y = v.b; }\n")
+        for compiler in CLANG, *filter(shutil.which, ["clang-13", "clang-14"]):
+            with self.subTest(compiler):
+                self.here.teffcc("-S -emit-llvm main.c", TEFF_CC=compiler)
+                text = (self.here.path / "main.s").read_text()
+                self.assertIn("v.p", text)
+                self.assertNotIn("members differ", text)
 
     def test_all_refusals_come_at_once(self):
         self.here.write("main.c", """#include <stdlib.h>
