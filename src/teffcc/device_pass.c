@@ -4,10 +4,11 @@
 #include "host_compiler.h"
 #include "process.h"
 #include "steps.h"
+#include <libgen.h>
 
 /* Options that the host's compiler may know while this version of clang does not. Without one the GPU's code
  * is still right, or a kernel that needs it is refused. */
-static const char dispensable[] = "-march=* -mavx* -msse* -fcx-limited-range -std=c2y -std=gnu2y";
+static const char dispensable[] = "-march=* -mavx* -mno-avx* -msse* -fcx-limited-range -std=c2y -std=gnu2y";
 
 static pid_t start_clang(word_list clang, const char *action, const char *output, const char *language,
                          const char *source) {
@@ -68,7 +69,7 @@ device_pass start_device_pass(const command *user, const char *source, const cha
   return pass;
 }
 
-const char *front_program(void) { return format("%s/../lib/teff/teff-front", program_folder()); }
+const char *front_program(void) { return format("%s/lib/teff/teff-front", dirname(program_folder())); }
 
 /* Cuts the errors of the last compilation out of its text. Gives false if that changes nothing. */
 static bool prune(const char *text, const char *diagnostics) {
@@ -85,6 +86,8 @@ static bool compile_what_clang_can(word_list clang, const char *options, const c
   clang = joined(clang, split_words(options));
   ADD(&clang, "-ferror-limit=0", "--serialize-diagnostics", diagnostics);
   do {
+    /* A clang that crashes writes none, and those of an earlier run point into other text. */
+    remove(diagnostics);
     if (succeeded(start_clang(clang, "-fno-caret-diagnostics -c -o", output, "cpp-output", text)))
       return true;
   } while (prune(text, diagnostics));

@@ -29,7 +29,7 @@ static const char language_options[] =
     "-fcx-limited-range";
 static const char code_options[] =
     "-pthread -ffp-contract=* -ffile-prefix-map=* -fdebug-prefix-map=* "
-    "-fmacro-prefix-map=* -march=* -mavx* -msse* -mssse3 -mfma -mf16c -mbmi* -mpopcnt";
+    "-fmacro-prefix-map=* -march=* -mavx* -mno-avx* -msse* -mssse3 -mfma -mf16c -mbmi* -mpopcnt";
 
 static void add_matching(word_list *words, const command *user, const char *patterns) {
   for (const argument *next = user->arguments; next < user->arguments + user->count; next++)

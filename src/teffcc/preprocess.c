@@ -27,7 +27,7 @@ static const char *find_program(const char *name) {
 word_list tool_files(const command *user) {
   word_list files = {0};
   if (!user->names_compiler) ADD(&files, realpath("/proc/self/exe", NULL));
-  if (user->gpu) ADD(&files, TEFF_CLANG);
+  if (user->gpu) ADD(&files, TEFF_CLANG, front_program());
   return files;
 }
 

@@ -87,6 +87,8 @@ static word_list shortened(word_list command) {
 pid_t start_apart(word_list command, const char *output, const char *errors) {
   if (interruption) exit(EXIT_FAILURE);
   show(command);
+  /* If teffcc's parent left this signal ignored, the program's exit status would be thrown away. */
+  signal(SIGCHLD, SIG_DFL);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY;

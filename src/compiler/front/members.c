@@ -67,7 +67,7 @@ static const char *kind_of(Dwarf_Die type, long width) {
 static void describe(word_list *lines, Dwarf_Die type, const char *path, long position, long width) {
   const long size = bytes_in(type);
   while (is(type, DW_TAG_array_type)) type = type_of(type);
-  const long count = bytes_in(type) ? size / bytes_in(type) : 1;
+  const long stride = bytes_in(type), count = stride ? size / stride : 1;
   const char *place = position % 8 ? format("bit %ld", position) : format("byte %ld", position / 8);
   if (count != 1)
     ADD(lines, format("'%s', an array of %ld %ss at %s", path, count, kind_of(type, 0), place));

@@ -119,6 +119,20 @@ class CommandLine(TeffccTest):
             built.append((self.here.path / "a.out").read_bytes())
         self.assertTrue(built[0] == built[1])
 
+    def test_a_parent_that_ignores_its_children(self):
+        self.here.write("main.c", program())
+        self.here.run(sys.executable, "-c", "import os, signal, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN);"
+                                            "os.execv(sys.argv[1], sys.argv[1:])", TEFFCC, "main.c")
+        self.assert_works()
+
+    @needs_gpu_support
+    def test_only_files_that_need_libclang_or_libdw_load_them(self):
+        self.assertNotRegex(self.here.run("readelf", "-d", TEFFCC), r"\[lib(clang|LLVM|dw)")
+        for extra, commands in [("", []), ("void nests(void) { void inner(void) {} }", ["prune"]),
+                                ("typedef struct { int a; } pair; TEFF_KERNEL(k, (i), value(pair, p)) {}", ["members"])]:
+            self.here.write("main.c", program() + extra)
+            self.assertEqual(re.findall(r"teff-front (\w+)", self.here.teffcc("--teff-verbose -c main.c")), commands)
+
     def test_cpu_only_on_request(self):
         self.here.write("main.c", program())
         self.here.teffcc("--teff-cpu-only main.c")

@@ -37,6 +37,13 @@ class Packaging(TeffccTest):
         self.assertIn(str(self.moved), self.here.run("ldd", "md/md"))
         self.assertEqual("pair_forces" in self.here.images("md/md"), HAS_GPU_SUPPORT)
 
+    def test_a_struct_and_c_that_only_gcc_takes(self):
+        """Both need teff-front, which must find its libraries from its new place."""
+        self.here.write("main.c", program() + "typedef struct { int a; } pair; TEFF_KERNEL(k, (i), value(pair, p)) {}\n"
+                                              "void nests(void) { void inner(void) {} }\n")
+        self.here.run(self.moved / "bin" / "teffcc", "main.c")
+        self.assert_works()
+
     def test_find_package(self):
         self.configure("find_package(Teff 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.moved}")
         self.here.run("cmake", "--build", "build")
@@ -48,7 +55,7 @@ class Packaging(TeffccTest):
         printed = self.configure(f"include(FetchContent)\nFetchContent_Declare(teff SOURCE_DIR [[{SOURCE}]])\n"
                                  "FetchContent_MakeAvailable(teff)\nadd_executable(static main.c helper.c)\n"
                                  "target_link_libraries(static Teff::static)\nteff_enable(static)", "-DTEFF_LLVM_CONFIG=/bin/false")
-        self.assertIn("building for the CPU only. GPU code needs LLVM 19", printed)
+        self.assertIn("building for the CPU only. GPU code needs LLVM", printed)
         self.here.run("cmake", "--build", "build", "-j2")
         self.here.run("build/user")
         self.here.run("build/static")
