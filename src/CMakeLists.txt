@@ -6,7 +6,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.2)
 add_library(teff SHARED
   base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
   backend/cpu/backend.c backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/job.c backend/cpu/locks.c
-  backend/cpu/mirror.c backend/cpu/ownership.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c
+  backend/cpu/mirror.c backend/cpu/pace.c backend/cpu/pieces.c backend/cpu/pool.c
   backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c
   backend/cpu/openmp.c backend/cpu/rank_share.c backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c
   backend/cpu/traversal.c backend/cpu/vector_math.c

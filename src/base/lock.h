@@ -1,19 +1,16 @@
-/* A lock for sections that are usually a few nanoseconds long. Zero is unlocked.
- *
- * Most programs call Teff from one thread. The first thread to take the lock is its favourite, and needs no
- * atomic operation until a second one comes. After that, taking it costs one and leaving it none. */
+/* A lock for sections that are usually a few nanoseconds long. Zero is unlocked. Without contention, taking
+ * it costs one atomic operation, and leaving it costs none. */
 #ifndef BASE_LOCK_H
 #define BASE_LOCK_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
-  atomic_uint held; /* the holder's mark, unless that is the favourite */
-  atomic_uint sleepers, favourite_inside;
-  _Atomic(void *) favourite, first_taker;
-  bool held_by_favourite;
+  atomic_uint holder; /* the thread_mark of the thread that has the lock, or 0 */
+  atomic_uint sleepers;
 } light_lock;
 
 /* Sleeps while `*word` is `value`, for at most a millisecond if `briefly`. It may also return for no reason.
@@ -40,37 +37,31 @@ static inline void *this_thread(void) {
 #endif
 }
 
-/* The answer is right at any instruction of the thread, so a signal handler may ask. */
-bool is_held_here(const light_lock *lock);
+/* A futex has 32 bits. Threads' addresses lie a stack apart, so their low bits say nothing. */
+static inline unsigned thread_mark(void) { return (unsigned)((uintptr_t)this_thread() >> 12) | 1U << 31; }
 
-bool take_lock_slowly(light_lock *lock);
-
-/* Gives false, and does nothing, if this thread holds the lock already. */
-static inline bool take_lock(light_lock *lock) {
-  void *self = this_thread();
-  if (atomic_load_explicit(&lock->favourite, memory_order_relaxed) == self) {
-    if (atomic_load_explicit(&lock->favourite_inside, memory_order_relaxed)) return false;
-    atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
-    /* The thread that ends the favour makes the kernel put a full fence here. */
-    atomic_signal_fence(memory_order_seq_cst);
-    if (atomic_load_explicit(&lock->favourite, memory_order_acquire) == self) {
-      lock->held_by_favourite = true;
-      return true;
-    }
-    atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
-  }
-  return take_lock_slowly(lock);
+/* One instruction both takes the lock and names its holder. So the answer is right at any instruction of the
+ * thread, and a signal handler may ask. */
+static inline bool is_held_here(const light_lock *lock) {
+  return atomic_load_explicit(&lock->holder, memory_order_relaxed) == thread_mark();
 }
 
-/* With no fence here, a thread that is just falling asleep can be missed. So its sleep is brief. */
+static inline bool try_lock(light_lock *lock) {
+  unsigned nobody = 0;
+  return atomic_compare_exchange_strong_explicit(&lock->holder, &nobody, thread_mark(), memory_order_acquire,
+                                                 memory_order_relaxed);
+}
+
+bool take_contended_lock(light_lock *lock);
+
+/* Gives false, and does nothing, if this thread holds the lock already. */
+static inline bool take_lock(light_lock *lock) { return try_lock(lock) || take_contended_lock(lock); }
+
+/* With no fence here, a thread that is just falling asleep can be missed. So it sleeps for at most a
+ * millisecond. */
 static inline void drop_lock(light_lock *lock) {
-  if (lock->held_by_favourite) {
-    lock->held_by_favourite = false;
-    atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
-    return;
-  }
-  atomic_store_explicit(&lock->held, 0, memory_order_release);
-  if (atomic_load_explicit(&lock->sleepers, memory_order_relaxed)) wake_sleepers(&lock->held, 1);
+  atomic_store_explicit(&lock->holder, 0, memory_order_release);
+  if (atomic_load_explicit(&lock->sleepers, memory_order_relaxed)) wake_sleepers(&lock->holder, 1);
 }
 
 #endif

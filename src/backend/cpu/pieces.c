@@ -4,7 +4,6 @@
  * join as a perfect binary tree. A piece, which one thread runs at a time, is a whole subtree. So the bits
  * are the same for any number of threads and pieces. */
 #include "backend/cpu/mirror.h"
-#include "backend/cpu/ownership.h"
 #include "backend/cpu/pace.h"
 
 #include "base/spin.h"
@@ -19,8 +18,7 @@ enum {
   MANY_CHUNKS = 256, /* after this many, chunks first grow to LONG_CHUNK */
   LONG_CHUNK = 4096,
   MOST_CHUNKS = 4096,
-  TREE_DEPTH = 13,
-  WARM_ITERATIONS = 1536
+  TREE_DEPTH = 13
 };
 
 /* A share this long can afford atomics, so threads that finish early take pieces from the others. */
@@ -55,7 +53,6 @@ typedef struct {
   backlog *backlogs; /* NULL if each worker runs just its own pieces */
   char *results;     /* NULL if each worker's one result goes into its note */
   size_t result_stride;
-  const teff_role_ *shared_output;
   void *total;
 } sharing;
 
@@ -101,32 +98,15 @@ static void fold_chunks(cpu_worker *worker, const partition *chunks, teff_index 
   memcpy(result, stack, size);
 }
 
-/* Programs pass over the same arrays again and again. So a thread swaps the two ends of its share on every
- * other launch, and starts with the elements that the last one left in its first-level cache. */
-static void run_warm_end_first(cpu_worker *worker, teff_index first, teff_index last) {
-  static _Thread_local bool backwards;
-  if (last - first < 4L * WARM_ITERATIONS || !(backwards = !backwards)) {
-    run_interval(worker, first, last, NULL);
-    return;
-  }
-  const teff_index tail = (last - WARM_ITERATIONS) & ~(teff_index)31;
-  run_interval(worker, tail, last, NULL);
-  run_interval(worker, first + WARM_ITERATIONS, tail, NULL);
-  run_interval(worker, first, first + WARM_ITERATIONS, NULL);
-}
-
 static teff_index run_piece(const sharing *all, cpu_worker *worker, teff_index piece, worker_note *note) {
   const teff_index each = all->chunks_per_piece;
   const teff_index first = part_start(&all->chunks, piece * each),
                    last = part_start(&all->chunks, (piece + 1) * each);
-  if (all->shared_output) request_lines(&all->job, all->shared_output, first, last);
   if (all->job.kernel->join)
     fold_chunks(worker, &all->chunks, piece * each, each,
                 all->results ? all->results + (size_t)piece * all->result_stride : note->result);
-  else if (all->backlogs)
-    run_interval(worker, first, last, NULL);
   else
-    run_warm_end_first(worker, first, last);
+    run_interval(worker, first, last, NULL);
   return last - first;
 }
 
@@ -243,12 +223,11 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   const size_t bytes = backlog_bytes + (in_notes ? 0 : (size_t)all->pieces * all->result_stride);
   char *memory = bytes ? aligned_alloc(_Alignof(backlog), round_up(bytes, _Alignof(backlog))) : NULL;
   if (bytes && !memory) return out_of_memory();
-  /* Long launches also take turns in direction, for the sake of the larger caches. */
+  /* Programs pass over the same arrays again and again. So balanced launches alternate in direction, and each
+   * starts with the data that the last one left in the cache. */
   static _Thread_local bool backwards;
   all->backwards = balanced && !grain && (backwards = !backwards);
   all->backlogs = balanced ? (backlog *)memory : NULL;
-  all->shared_output = find_shared_output(job);
-  if (kernel->join) request_results(job->last);
   all->results = in_notes ? NULL : memory + backlog_bytes;
   for (int k = 0; k < workers && all->backlogs; k++) {
     atomic_init(&all->backlogs[k].next, all->backlogs[k].begin = first_piece(all, k));
