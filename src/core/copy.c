@@ -1,5 +1,5 @@
 /* Fills and copies. A copy runs where its windows are, and between the sides it moves only those. */
-#include "core/currency.h"
+#include "core/coherence.h"
 #include "core/words.h"
 #include <string.h>
 

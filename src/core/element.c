@@ -3,7 +3,7 @@
  * For a large view on the device, a call moves only its own page or element. Once such transfers have cost
  * what moving the whole would, the whole moves. So neither one call nor a loop of them costs twice the best
  * choice. */
-#include "core/currency.h"
+#include "core/coherence.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Questions about allocations. */
 #include "base/list.h"
-#include "core/currency.h"
+#include "core/coherence.h"
 #include <stdio.h>
 #include <string.h>
 #include <teff/detail/abi/layers.h>

@@ -2,7 +2,7 @@
 #ifndef CORE_LAUNCH_H
 #define CORE_LAUNCH_H
 
-#include "core/currency.h"
+#include "core/coherence.h"
 
 enum { MAX_LAUNCH_VIEWS = 256 };
 

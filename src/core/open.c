@@ -1,5 +1,5 @@
 /* Spans for the host and for other libraries, and freeing one side's copy. */
-#include "core/currency.h"
+#include "core/coherence.h"
 
 #include <string.h>
 #include <teff/detail/abi/layers.h>

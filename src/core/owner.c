@@ -1,5 +1,5 @@
 /* Making, sharing, resizing and releasing allocations. */
-#include "core/currency.h"
+#include "core/coherence.h"
 
 #include <stdio.h>
 #include <stdlib.h>

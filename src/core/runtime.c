@@ -2,8 +2,7 @@
 
 #include "base/lock.h"
 #include "base/settings.h"
-#include "core/currency.h"
-#include "jit/compiler.h"
+#include "core/coherence.h"
 #include "tools/hooks.h"
 #include <limits.h>
 #include <pthread.h>
@@ -34,10 +33,7 @@ static _Thread_local bool call_is_closed;
 static const backend *const backends[] = {&serial_backend, &threads_backend, &openmp_backend, &cuda_backend,
                                           &debug_backend};
 
-void teff_note_gpu_code_(const char *compiler) {
-  suggest_compiler(compiler);
-  has_gpu_code = true;
-}
+void teff_note_gpu_code_(void) { has_gpu_code = true; }
 
 /* The driver shuts down next, and reporting a call that it refused would abort the process before it ends
  * with its own status. The pause has an end, since a later exit handler may be joining this thread. */

@@ -1,5 +1,5 @@
 /* Views of the user's own arrays. */
-#include "core/currency.h"
+#include "core/coherence.h"
 
 #include "tools/hooks.h"
 #include <inttypes.h>

@@ -14,7 +14,7 @@ typedef struct {
   size_t word_size;
   teff_index stride[TEFF_MAX_RANK];
   patch_list patches[2];
-  teff_word_row_ buffer_words[2][2]; /* by turn and way */
+  teff_word_row_ buffer_words[2][2]; /* by parity and way */
 } halo_plan;
 
 struct teff_halo {
@@ -133,9 +133,9 @@ static teff_status update_plan(teff_halo *halo, const teff_any_view *view) {
   forget_plan(plan);
   for (int way = 0; way < 2; way++) {
     TRY(teff_halo_plan_(&halo->layout, view, word_size, way == OUTGOING, &plan->patches[way]));
-    for (int turn = 0; turn < 2; turn++) {
-      const teff_any_view *buffer = &halo->links.buffers[turn][way].view;
-      if (buffer->handle_.allocation) teff_find_words_(buffer, word_size, &plan->buffer_words[turn][way]);
+    for (int parity = 0; parity < 2; parity++) {
+      const teff_any_view *buffer = &halo->links.buffers[parity][way].view;
+      if (buffer->handle_.allocation) teff_find_words_(buffer, word_size, &plan->buffer_words[parity][way]);
     }
   }
   memcpy(plan->stride, view->stride, stride_bytes);
@@ -143,26 +143,26 @@ static teff_status update_plan(teff_halo *halo, const teff_any_view *view) {
   return TEFF_OK;
 }
 
-static teff_status move_patches(teff_halo *halo, int turn, int way, const char *who) {
+static teff_status move_patches(teff_halo *halo, int parity, int way, const char *who) {
   patch_list *patches = &halo->plan.patches[way];
   /* A halo that was made before a restart on a GPU still has its buffers in the host's memory. */
   if (halo->direct || (halo->links.pages && teff_has_device_memory()))
-    return teff_mpi_copy_patches_(patches, &halo->field_words, halo->links.buffers[turn][way].data, who);
-  return teff_mpi_launch_patches_(patches, &halo->field_words, &halo->plan.buffer_words[turn][way]);
+    return teff_mpi_copy_patches_(patches, &halo->field_words, halo->links.buffers[parity][way].data, who);
+  return teff_mpi_launch_patches_(patches, &halo->field_words, &halo->plan.buffer_words[parity][way]);
 }
 
 static teff_status begin(teff_halo *halo, const teff_any_view *view, const char *who) {
   TRY(check_state(halo, false, who));
   TRY(check_view(&halo->layout, view, who));
   TRY(update_plan(halo, view));
-  TRY(move_patches(halo, next_turn(&halo->links), OUTGOING, who));
+  TRY(move_patches(halo, next_parity(&halo->links), OUTGOING, who));
   return teff_halo_send_(&halo->links, who);
 }
 
 /* If unpacking is refused, the data stays in its buffer for another try. */
 static teff_status finish(teff_halo *halo, const char *who) {
   TRY(teff_halo_await_incoming_(&halo->links, who));
-  const teff_status unpacked = move_patches(halo, halo->links.turn, INCOMING, who);
+  const teff_status unpacked = move_patches(halo, halo->links.parity, INCOMING, who);
   TRY(teff_halo_await_outgoing_(&halo->links, who));
   return unpacked;
 }

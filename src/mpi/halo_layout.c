@@ -245,7 +245,7 @@ static box_place place_in_field(const halo_layout *layout, const teff_any_view *
 }
 
 /* The border that a peer packs in the place where this rank packs `own`: it sees the opposite directions. */
-static const border *mirror_of(const halo_layout *layout, const border *own) {
+static const border *peer_border_at(const halo_layout *layout, const border *own) {
   const border *first = own, *last = own;
   while (first > layout->borders && first[-1].peer == own->peer) first--;
   while (last + 1 < layout->borders + layout->border_count && last[1].peer == own->peer) last++;
@@ -260,7 +260,7 @@ teff_status teff_halo_plan_(const halo_layout *layout, const teff_any_view *view
   for (const border *one = layout->borders; one < layout->borders + layout->border_count; one++) {
     const bool wraps = one->peer == layout->own_rank;
     if (wraps && !outgoing) continue;
-    const int direction = outgoing ? one->direction : mirror_of(layout, one)->direction;
+    const int direction = outgoing ? one->direction : peer_border_at(layout, one)->direction;
     box_place other = {.first = one->offset / (teff_index)word_size, .stride = {1}};
     *copy = (box_copy){.rank = layout->rank + 1, .extent = {words}};
     for (int place = 0; place < layout->rank; place++) {

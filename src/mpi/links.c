@@ -1,7 +1,8 @@
-/* A neighbour on another node, or with a GPU, gets messages. With any other, a rank shares two slots, which
- * they swap in each exchange: a rank packs into the slot that it last unpacked, and then stamps its head with
- * the number of the exchange. So nothing needs to be acknowledged, and a cache line moves once. The two turns
- * of the buffers map the slots one way round and the other. */
+/* A neighbour on another node, or one with a GPU, gets MPI messages. With any other neighbour, a rank shares
+ * two slots of memory, which they swap in each exchange. A rank packs into the slot that it last unpacked,
+ * and then writes the number of the exchange at the slot's head. So nothing needs to be acknowledged, and a
+ * cache line moves once. There are two sets of buffers, for even and odd exchanges, which map the slots in
+ * opposite ways. */
 #include "links.h"
 #include "shared_pages.h"
 
@@ -18,12 +19,12 @@ enum { EAGER_BYTES = 4000, MOST_PARCELS = 2 };
 /* About a microsecond of waiting. */
 enum { POLLS_BETWEEN_PROBES = 2000 };
 
-static teff_status make_buffer(halo_links *links, int turn, int way, teff_index bytes, bool has_view) {
-  mpi_buffer *buffer = &links->buffers[turn][way];
+static teff_status make_buffer(halo_links *links, int parity, int way, teff_index bytes, bool has_view) {
+  mpi_buffer *buffer = &links->buffers[parity][way];
   const teff_element word = teff_element_of(uint64_t);
   const teff_tuple extents = teff_extents(bytes / (teff_index)word.size);
   if (links->pages) {
-    buffer->data = links->pages + (2 * turn + way) * bytes;
+    buffer->data = links->pages + (2 * parity + way) * bytes;
     if (has_view) buffer->view = teff_any_wrap(TEFF_HOST, word, "halo buffer", buffer->data, extents, NULL);
     return !has_view || buffer->view.handle_.allocation ? TEFF_OK : TEFF_ERROR_MEMORY;
   }
@@ -48,8 +49,8 @@ teff_status teff_halo_make_links_(halo_links *links, const halo_layout *layout, 
     if (pages == MAP_FAILED) return teff_mpi_out_of_memory_(WHO);
     links->pages = pages;
   }
-  for (int turn = 0; turn < (links->pages ? 2 : 1); turn++)
-    for (int way = 0; way < 2; way++) TRY(make_buffer(links, turn, way, layout->buffer_bytes, has_views));
+  for (int parity = 0; parity < (links->pages ? 2 : 1); parity++)
+    for (int way = 0; way < 2; way++) TRY(make_buffer(links, parity, way, layout->buffer_bytes, has_views));
   int shares = 1;
   TRY(teff_read_switch_("TEFF_MPI_SHARED_MEMORY", &shares));
   links->may_share = shares && links->pages;
@@ -68,9 +69,9 @@ teff_status teff_halo_connect_(halo_links *links, const halo_layout *layout) {
   bool has_memory = true;
   for (const neighbour *one = layout->neighbours; one < layout->neighbours + layout->neighbour_count; one++) {
     page_places places = {.bytes = (size_t)one->slot_bytes};
-    for (int turn = 0; turn < 2 && links->may_share; turn++) {
-      places.sent[turn] = (char *)links->buffers[turn][OUTGOING].data + one->slot;
-      places.received[turn] = (char *)links->buffers[turn][INCOMING].data + one->slot;
+    for (int parity = 0; parity < 2 && links->may_share; parity++) {
+      places.sent[parity] = (char *)links->buffers[parity][OUTGOING].data + one->slot;
+      places.received[parity] = (char *)links->buffers[parity][INCOMING].data + one->slot;
     }
     bool shared;
     const teff_status status =
@@ -87,7 +88,7 @@ teff_status teff_halo_connect_(halo_links *links, const halo_layout *layout) {
 }
 
 static MPI_Request *requests_of(const halo_links *links, int way) {
-  return links->requests + (ptrdiff_t)(2 * links->turn + way) * links->parcel_count;
+  return links->requests + (ptrdiff_t)(2 * links->parity + way) * links->parcel_count;
 }
 
 static void free_requests(MPI_Request *requests, int count) {
@@ -127,7 +128,7 @@ static teff_status checked(halo_links *links, int result, const char *who) {
 }
 
 static _Atomic uint64_t *stamp_of(const halo_links *links, int way, int number) {
-  _Atomic uint64_t *words = links->buffers[links->turn][way].data;
+  _Atomic uint64_t *words = links->buffers[links->parity][way].data;
   return words + (size_t)links->shared_slots[number] / sizeof *words;
 }
 
@@ -139,9 +140,9 @@ static teff_status open_buffers(mpi_buffer *pair) {
 }
 
 static teff_status start_parcels(halo_links *links, int way, const char *who) {
-  char *data = links->buffers[links->turn][way].data;
+  char *data = links->buffers[links->parity][way].data;
   MPI_Request *requests = requests_of(links, way);
-  for (int k = 0; k < links->parcel_count && links->bound[links->turn][way] != data; k++) {
+  for (int k = 0; k < links->parcel_count && links->bound[links->parity][way] != data; k++) {
     const parcel one = links->parcels[k];
     free_requests(&requests[k], 1);
     const int result = way == OUTGOING ? MPI_Send_init(data + one.offset, one.bytes, MPI_BYTE, one.rank,
@@ -150,13 +151,13 @@ static teff_status start_parcels(halo_links *links, int way, const char *who) {
                                                        one.tag, links->comm, &requests[k]);
     TRY(checked(links, result, who));
   }
-  links->bound[links->turn][way] = data;
+  links->bound[links->parity][way] = data;
   return checked(links, MPI_Startall(links->parcel_count, requests), who);
 }
 
 teff_status teff_halo_send_(halo_links *links, const char *who) {
   if (!links->pages && links->parcel_count) TRY(open_buffers(links->buffers[0]));
-  links->turn = next_turn(links);
+  links->parity = next_parity(links);
   links->exchanges++;
   /* It releases the packed data. */
   for (int k = 0; k < links->shared_count; k++)

@@ -19,16 +19,16 @@ typedef struct {
   char *pages;
   size_t page_bytes;
   bool may_share;
-  /* By turn and way. Exchanges take turns only if some memory is shared. */
+  /* By parity and way. The parity alternates from one exchange to the next only if some memory is shared. */
   mpi_buffer buffers[2][2];
-  int turn;
+  int parity;
   uint64_t exchanges;
   teff_index *shared_slots;
   int shared_count;
   parcel *parcels;
   int parcel_count;
-  /* Persistent ones, which start sooner: by turn, way and parcel. `bound` has the buffers that they are for.
-   */
+  /* Persistent requests, which start sooner than plain ones, by parity, way and parcel. `bound` has the
+   * addresses of the buffers that they were made for. */
   MPI_Request *requests;
   const void *bound[2][2];
   bool failed; /* in MPI, which may still hold some of the requests */
@@ -49,7 +49,7 @@ teff_status teff_halo_send_(halo_links *links, const char *who);
 teff_status teff_halo_await_incoming_(halo_links *links, const char *who);
 teff_status teff_halo_await_outgoing_(halo_links *links, const char *who);
 
-/* The turn whose outgoing buffer the next exchange packs. `links->turn` is that of the last. */
-static inline int next_turn(const halo_links *links) { return links->shared_count ? !links->turn : 0; }
+/* The parity of the next exchange. `links->parity` is that of the last. */
+static inline int next_parity(const halo_links *links) { return links->shared_count ? !links->parity : 0; }
 
 #endif

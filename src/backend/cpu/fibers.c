@@ -59,7 +59,7 @@ struct fiber_team {
   const teff_tile_ *tile;
   size_t stack_size;
   char *stacks, *slots, *partials;
-  unsigned turns;
+  unsigned passes;
   fiber fibers[];
 };
 
@@ -163,7 +163,7 @@ void fiber_team_run(fiber_team *team, const void *arguments, const teff_tile_ *t
   for (int left = team->count; left > 0;) {
     bool moved = false;
     /* Turns go up and down by turns, so that code with a barrier missing gets a wrong answer here too. */
-    const bool downwards = team->turns++ % 2 == 0;
+    const bool downwards = team->passes++ % 2 == 0;
     for (int k = 0; k < team->count; k++) {
       fiber *next = &team->fibers[downwards ? team->count - 1 - k : k];
       if (next->done || (next->blocked_on && next->blocked_on->phase == next->blocked_phase)) continue;

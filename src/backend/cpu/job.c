@@ -1,6 +1,6 @@
 #include "backend/cpu/job.h"
 
-#include "backend/cpu/pace.h"
+#include "backend/cpu/cost_model.h"
 #include "backend/cpu/pool.h"
 
 #include "backend/cpu/topology.h"
@@ -87,8 +87,8 @@ static void run_link(cpu_worker *worker, int link, const teff_kernel_ *kernel, v
   }
   pack_plan plan = job->packing;
   if (link < job->link_count - 1) plan_packing(job->links[link], &plan);
-  run_packed(kernel, &plan, job->packing.turns ? job->streams : NULL, worker->arguments[link], &worker->tile,
-             partial);
+  run_packed(kernel, &plan, job->packing.transposes ? job->streams : NULL, worker->arguments[link],
+             &worker->tile, partial);
 }
 
 static void run_tile(cpu_worker *worker, void *partial) {
@@ -132,7 +132,7 @@ void run_tiles(cpu_worker *worker, teff_index first, teff_index last, void *part
       tile->start_.at_[0] = tile->begin_.at_[0] + first;
     else
       locate(&job->path, first, first + tile->count_, tile);
-    if (job->streams && job->final && !job->packing.turns)
+    if (job->streams && job->final && !job->packing.transposes)
       run_streamed(worker, partial);
     else
       run_tile(worker, partial);
@@ -224,9 +224,10 @@ teff_status cpu_run(launch *const *links, int link_count) {
   choose_loops(&job);
   stream_plan streams;
   /* Streaming would cut up the squares that packing turns, so packing does it within them. A chain cannot. */
-  job.streams = !(job.packing.turns && link_count > 1) && plan_streams(links, link_count, &job.path, &streams)
-                    ? &streams
-                    : NULL;
+  job.streams =
+      !(job.packing.transposes && link_count > 1) && plan_streams(links, link_count, &job.path, &streams)
+          ? &streams
+          : NULL;
   job.final = true;
   job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
                last->range.team_size <= 1;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16, TURNED_ROWS = 4 };
+enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16, TRANSPOSED_ROWS = 4 };
 
 /* Views with longer rows than this are seldom in a core's own cache. */
 enum { LONG_ROW = 768 };
@@ -51,9 +51,9 @@ DEFINE_PACK(uint64_t)
  * asks for what the next rows will need. */
 #define DEFINE_TURN(T)                                                                               \
   TEFF_INLINE_ void turn_##T(any_##T *restrict to, const any_##T *from, patch part) {                \
-    const teff_index rows = part.rows & -TURNED_ROWS, length = part.length & -TURNED_ROWS;           \
-    for (teff_index k = 0; k < length; k += TURNED_ROWS)                                             \
-      for (teff_index row = 0; row < rows; row += TURNED_ROWS) {                                     \
+    const teff_index rows = part.rows & -TRANSPOSED_ROWS, length = part.length & -TRANSPOSED_ROWS;   \
+    for (teff_index k = 0; k < length; k += TRANSPOSED_ROWS)                                         \
+      for (teff_index row = 0; row < rows; row += TRANSPOSED_ROWS) {                                 \
         for (int j = 0; j < 4 && row == 0 && part.step > LONG_ROW; j++)                              \
           __builtin_prefetch(from + (k + j) * part.step + rows + CACHE_LINE / sizeof(T) - 1, 0, 2);  \
         four_##T in[4];                                                                              \
@@ -162,14 +162,14 @@ uint8_t plan_packing(const launch *work, pack_plan *plan) {
     made.places[made.count] = (uint16_t)view->place;
     made.sizes[made.count++] = size;
     made.widest = teff_max(made.widest, size);
-    made.turns |= crosses(work, view);
+    made.transposes |= crosses(work, view);
   }
   *plan = made;
   return layout;
 }
 
 /* Turning cuts rows into pieces, which must stay long for the sake of the other views' prefetching. */
-static size_t buffer_bytes(const pack_plan *plan) { return plan->turns ? 2 * PACK_BYTES : PACK_BYTES; }
+static size_t buffer_bytes(const pack_plan *plan) { return plan->transposes ? 2 * PACK_BYTES : PACK_BYTES; }
 
 static void stream_block(const teff_kernel_ *kernel, const stream_plan *streams, char *own, teff_tile_ part,
                          void *partial) {
@@ -215,7 +215,9 @@ void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_
   teff_tile_ rest = *tile, block = *tile;
   while (rest.count_ > 0) {
     const rectangle whole = rectangle_at(&rest, rank, &rest.start_, rest.count_);
-    const teff_index step = !plan->turns ? 1 : whole.length > LONG_ROW ? TURNED_ROWS : 2 * TURNED_ROWS;
+    const teff_index step = !plan->transposes         ? 1
+                            : whole.length > LONG_ROW ? TRANSPOSED_ROWS
+                                                      : 2 * TRANSPOSED_ROWS;
     const teff_index rows = teff_min(teff_max(room / whole.length & -step, step), whole.rows);
     const teff_index length = room / rows;
     block.start_ = rest.start_;

@@ -10,7 +10,7 @@ enum { MAX_PACKED = 8 };
 /* All that workers need to know, so that they do not read the launch from the caller's cache. */
 typedef struct {
   uint8_t count, widest;
-  bool turns; /* some input lies across the others */
+  bool transposes; /* some input lies across the others */
   uint8_t sizes[MAX_PACKED];
   uint16_t places[MAX_PACKED];
 } pack_plan;

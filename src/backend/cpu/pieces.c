@@ -3,8 +3,8 @@
  * A reduction's range is cut into a power of two of chunks that depends on the range alone, and their results
  * join as a perfect binary tree. A piece, which one thread runs at a time, is a whole subtree. So the bits
  * are the same for any number of threads and pieces. */
-#include "backend/cpu/mirror.h"
-#include "backend/cpu/pace.h"
+#include "backend/cpu/cost_model.h"
+#include "backend/cpu/job_cache.h"
 
 #include "base/spin.h"
 #include <stdatomic.h>
@@ -56,7 +56,7 @@ typedef struct {
   void *total;
 } sharing;
 
-_Static_assert(sizeof(sharing) <= MIRRORED_JOB_BYTES, "a larger job would not be mirrored");
+_Static_assert(sizeof(sharing) <= CACHED_JOB_BYTES, "a larger job would not be cached");
 
 static teff_index power_below(teff_index number) {
   return (teff_index)1 << (63 - __builtin_clzll((uint64_t)number | 1));
@@ -234,7 +234,7 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
     all->backlogs[k].end = first_piece(all, k + 1);
   }
   const teff_status status =
-      run_mirrored((pool_task){.share = share, .finish = finish, .job = all}, sizeof *all);
+      run_cached_job((pool_task){.share = share, .finish = finish, .job = all}, sizeof *all);
   free(memory);
   return status;
 }

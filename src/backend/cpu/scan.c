@@ -1,8 +1,8 @@
 /* A scan in two passes over chunks that the range fixes: their totals, and then the final pass from each
  * chunk's prefix. A long range goes window by window, so that the second pass finds its input in the cache.
  */
-#include "backend/cpu/mirror.h"
-#include "backend/cpu/pace.h"
+#include "backend/cpu/cost_model.h"
+#include "backend/cpu/job_cache.h"
 
 #include "base/spin.h"
 #include <stdlib.h>
@@ -63,7 +63,7 @@ static void share(void *state, int number, void *note) {
 
 static teff_status run_pass(scanning *all, bool final) {
   all->job.final = final;
-  if (all->job.workers > 1) return run_mirrored((pool_task){.share = share, .job = all}, sizeof *all);
+  if (all->job.workers > 1) return run_cached_job((pool_task){.share = share, .job = all}, sizeof *all);
   share(all, 0, NULL);
   return TEFF_OK;
 }

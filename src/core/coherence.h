@@ -3,8 +3,8 @@
  * A call holds its allocations, prepares them on a side, does its work and finishes. Holding keeps other
  * threads' conflicting calls waiting while this one drops the lock. Nothing that a user can see changes until
  * the finish. */
-#ifndef CORE_CURRENCY_H
-#define CORE_CURRENCY_H
+#ifndef CORE_COHERENCE_H
+#define CORE_COHERENCE_H
 
 #include "core/allocation.h"
 

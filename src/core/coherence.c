@@ -1,4 +1,4 @@
-#include "core/currency.h"
+#include "core/coherence.h"
 
 #include "tools/hooks.h"
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "backend/cpu/pace.h"
+#include "backend/cpu/cost_model.h"
 
 #include "backend/cpu/borrowed_pool.h"
 #include "base/spin.h"

@@ -1,7 +1,7 @@
 /* Learns what an iteration of each kernel costs, so that short launches stay on the calling thread. It
  * decides only who computes what: no result depends on it. */
-#ifndef CPU_PACE_H
-#define CPU_PACE_H
+#ifndef BACKEND_CPU_COST_MODEL_H
+#define BACKEND_CPU_COST_MODEL_H
 
 #include "backend/backend.h"
 
