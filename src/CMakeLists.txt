@@ -14,7 +14,7 @@ add_library(teff SHARED
   backend/debug/backend.c backend/debug/backups.c backend/debug/folds.c backend/debug/guards.c
   backend/debug/isolation.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/copy.c core/coherence.c core/element.c core/inspect.c core/launch.c
-  core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/turn.c core/window.c
+  core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/backend_info.c core/checks.c core/lock.c core/process.c core/turn.c core/window.c
   core/words.c core/wrap.c
   tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <teff/detail/abi/layers.h>
 
 const char *trim(const char *text, size_t *length) {
   if (!text) text = "";
@@ -108,5 +109,12 @@ teff_status read_node_rank(node_rank *place) {
     *place = (node_rank){rank, rank < count ? count : 0};
     break;
   }
+  return TEFF_OK;
+}
+
+teff_status teff_read_switch_(const char *variable, int *value) {
+  bool on = *value;
+  TRY(report(read_switch(variable, &on)));
+  *value = on;
   return TEFF_OK;
 }

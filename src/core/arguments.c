@@ -227,8 +227,8 @@ static void choose_layout(launch *work, bool aliased) {
   work->lead = NULL;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
     if (view->box.rank == 0) continue;
-    by_rows &= is_unit_axis(view->box, view->box.rank - 1);
-    by_columns &= is_unit_axis(view->box, 0);
+    by_rows &= suits_layout(view->box, TEFF_ROW_);
+    by_columns &= suits_layout(view->box, TEFF_COLUMN_);
     if (view->box.rank == rank && (!work->lead || lead_rank(view) > lead_rank(work->lead))) work->lead = view;
   }
   /* An n x 1 view suits both, and should be walked along its long axis. */

@@ -4,6 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+static _Thread_local launch_recorder thread_recorder;
+
+void set_recorder(launch_recorder recorder) { thread_recorder = recorder; }
+bool is_recording(void) { return thread_recorder != NULL; }
+
 static teff_access whole_access(const launch *work, const launch_view *view) {
   if (view->access != TEFF_OVERWRITE) return view->access;
   return covers(view->handle.allocation, view->role->kind == TEFF_EACH_ ? work->count : 1, view->role->size)
@@ -122,7 +127,7 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
           "or NULL for a scan's total",
           kernel->name, kernel->roles[k].name);
   }
-  if (is_recording()) return record_launch(work, queue);
+  if (is_recording()) return thread_recorder(work, queue);
   use uses[MAX_LAUNCH_VIEWS];
   const int use_count = (int)list_uses(work, uses);
   if (work->count > 0 || use_count > 0) return run_on(queue, uses, use_count, work, NULL, kernel->name);

@@ -24,8 +24,12 @@ void bind_views(launch *work, teff_side side);
 teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *work, const graph_plan *plan,
                    const char *who);
 
-/* The graph layer's. Keeps a copy of the launch in this thread's graph. */
-teff_status record_launch(const launch *work, teff_queue *queue);
+/* Takes a checked launch in place of the back end, with the lock held. `work` lies on the caller's stack, so
+ * a recorder must copy it. */
+typedef teff_status (*launch_recorder)(const launch *work, teff_queue *queue);
+
+/* Sends this thread's launches to `recorder`, or with NULL lets them run again. Needs no lock. */
+void set_recorder(launch_recorder recorder);
 
 static inline bool is_used(const launch *work, const launch_view *view) {
   if (!view->handle.allocation) return false;

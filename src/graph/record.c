@@ -1,10 +1,11 @@
+/* Recording launches and host calls as the nodes of a graph. */
 #include "graph/graph.h"
 
 #include <string.h>
 
 static _Thread_local teff_graph *recording;
 
-bool is_recording(void) { return recording != NULL; }
+static teff_status record_launch(const launch *work, teff_queue *queue);
 
 static teff_status begin(void) {
   TRY(check_may_launch("teff_graph_begin"));
@@ -13,6 +14,7 @@ static teff_status begin(void) {
                                      "nest, so call teff_graph_end first");
   if (!(recording = calloc(1, sizeof *recording))) return out_of_memory();
   recording->side = current_queue()->side;
+  set_recorder(record_launch);
   runtime.graphs++;
   return TEFF_OK;
 }
@@ -29,6 +31,7 @@ teff_graph *teff_graph_end(void) {
   if (report(check_recording("teff_graph_end")) != TEFF_OK) return NULL;
   teff_graph *graph = recording;
   recording = NULL;
+  set_recorder(NULL);
   if (LOCKED(plan_graph(graph)) == TEFF_OK) return graph;
   teff_graph_free(graph);
   return NULL;
@@ -95,7 +98,7 @@ static teff_status describe_node(node *added, const launch *work) {
   return TEFF_OK;
 }
 
-teff_status record_launch(const launch *work, teff_queue *queue) {
+static teff_status record_launch(const launch *work, teff_queue *queue) {
   node added = {.name = work->kernel->name, .side = queue->side};
   const teff_status status = describe_node(&added, work);
   if (status != TEFF_OK || work->count > 0 || added.uses.count > 0) return add_node(&added, status);

@@ -1,5 +1,6 @@
 # Static, so that only the programs that use it depend on an MPI, and each gets its kernels as its own.
-add_library(teff_mpi STATIC buffer.c checks.c halo.c halo_layout.c links.c message.c patches.c shared_pages.c)
+add_library(teff_mpi STATIC
+  allreduce.c blocking.c buffer.c checks.c halo.c halo_layout.c links.c message.c patches.c request.c shared_pages.c)
 add_library(Teff::mpi ALIAS teff_mpi)
 # Of src/base it can use only what is inline, since libteff exports none of it.
 target_include_directories(teff_mpi PRIVATE ..)

@@ -128,9 +128,7 @@ static bool has_written_twin(const launch *work, const launch_view *view) {
 
 /* Whether the view keeps the launch from the loop with `layout`. */
 static bool is_in_the_way(const launch *work, const launch_view *view, uint8_t layout) {
-  const shape box = view->box;
-  return box.rank > 0 &&
-         (!is_unit_axis(box, layout == TEFF_ROW_ ? box.rank - 1 : 0) || has_written_twin(work, view));
+  return view->box.rank > 0 && (!suits_layout(view->box, layout) || has_written_twin(work, view));
 }
 
 static bool crosses(const launch *work, const launch_view *view) {
