@@ -5,17 +5,18 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.2)
 # Shared, so that a program and the libraries that it loads have one runtime between them.
 add_library(teff SHARED
   base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
-  backend/cpu/backend.c backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/job.c backend/cpu/locks.c
-  backend/cpu/job_cache.c backend/cpu/cost_model.c backend/cpu/pieces.c backend/cpu/pool.c
-  backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/quota.c
-  backend/cpu/openmp.c backend/cpu/rank_share.c backend/cpu/packing.c backend/cpu/streaming.c backend/cpu/topology.c
+  backend/cpu/backend.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/cost_model.c
+  backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/initial_mask.c backend/cpu/job.c backend/cpu/job_cache.c
+  backend/cpu/locks.c backend/cpu/mca_parameters.c backend/cpu/open_mpi_binding.c backend/cpu/openmp.c
+  backend/cpu/openmp_binding.c backend/cpu/packing.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/quota.c
+  backend/cpu/rank_share.c backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/streaming.c backend/cpu/topology.c
   backend/cpu/traversal.c backend/cpu/vector_math.c
-  backend/cpu/initial_mask.c backend/cpu/mca_parameters.c backend/cpu/open_mpi_binding.c backend/cpu/openmp_binding.c
   backend/debug/backend.c backend/debug/backups.c backend/debug/folds.c backend/debug/guards.c
   backend/debug/isolation.c backend/debug/iteration.c backend/debug/watch.c
-  core/allocation.c core/arguments.c core/copy.c core/coherence.c core/element.c core/inspect.c core/launch.c
-  core/memory.c core/open.c core/owner.c core/print.c core/queue.c core/runtime.c core/backend_info.c core/checks.c core/lock.c core/process.c core/turn.c core/window.c
-  core/words.c core/wrap.c
+  core/allocation.c core/arguments.c core/backend_info.c core/checks.c core/coherence.c core/element.c core/inspect.c
+  core/launch.c core/lock.c core/memory.c core/open.c core/owner.c core/print.c core/process.c core/queue.c
+  core/runtime.c core/window.c core/wrap.c
+  copy/copy.c copy/resize.c copy/transpose.c copy/words.c
   tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c
   formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c
@@ -59,8 +60,8 @@ set_target_properties(teff PROPERTIES
 # A small launch crosses a dozen of these files in a tenth of a microsecond, so they are optimized together.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   get_target_property(hot_sources teff SOURCES)
-  list(FILTER hot_sources INCLUDE REGEX "^(base|backend/cpu|core)/")
-  list(FILTER hot_sources EXCLUDE REGEX "words|turn|fibers|vector_math")
+  list(FILTER hot_sources INCLUDE REGEX "^(base/|backend/cpu/|core/|copy/copy[.]c)")
+  list(FILTER hot_sources EXCLUDE REGEX "fibers|vector_math")
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-O3;-flto;-fno-plt")
   target_link_options(teff PRIVATE $<IF:$<VERSION_LESS:$<C_COMPILER_VERSION>,10>,-flto,-flto=auto>)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -113,6 +113,11 @@ void remove_owner(owner_set *owners, uint64_t ticket);
 /* teff_any_new for Teff's own temporaries, which a graph may hold. Takes the lock itself. */
 teff_any_view new_temporary(unsigned flags, teff_element element, const char *label, teff_tuple extents);
 
+/* Checks that the view may be resized, waits until no other thread is using it, and makes the blank
+ * allocation that will replace it. */
+teff_status begin_resize(const teff_any_view *view, const teff_tuple *extents, const char *who,
+                         teff_any_view *fresh);
+
 /* A 0 that is given for an element of an array type arrives as a null pointer. */
 static inline teff_status refuse_null_value(const char *who) {
   return teff_raise(TEFF_ERROR_ARGUMENT,

@@ -1,4 +1,4 @@
-/* Making, sharing, resizing and releasing allocations. */
+/* Making, sharing and releasing allocations. */
 #include "core/coherence.h"
 
 #include <stdio.h>
@@ -142,8 +142,8 @@ teff_status teff_any_on_destroy(teff_any_view view, void (*function)(void *conte
   return leave(add_callback(&view.handle_, (callback){function, context, NULL}));
 }
 
-static teff_status begin_resize(const teff_any_view *view, const teff_tuple *extents, const char *who,
-                                teff_any_view *fresh) {
+teff_status begin_resize(const teff_any_view *view, const teff_tuple *extents, const char *who,
+                         teff_any_view *fresh) {
   allocation *record;
   TRY(check_may_launch(who));
   TRY(check_not_recording(who));
@@ -162,28 +162,5 @@ static teff_status begin_resize(const teff_any_view *view, const teff_tuple *ext
            record->element, record->label, extents));
   fresh->handle_.allocation->has_native_layout = record->has_native_layout;
   memcpy(fresh->origin, view->origin, sizeof fresh->origin);
-  return TEFF_OK;
-}
-
-static teff_status copy_common_box(teff_any_view to, teff_any_view from) {
-  for (int axis = 0; axis < to.rank; axis++)
-    to.extent[axis] = from.extent[axis] = teff_min(to.extent[axis], from.extent[axis]);
-  return teff_any_copy(to, from);
-}
-
-teff_status teff_any_resize(teff_any_view *view, teff_tuple extents, int keep) {
-  teff_any_view fresh;
-  TRY(LOCKED(begin_resize(view, &extents, keep ? "teff_resize" : "teff_realloc", &fresh)));
-  const teff_status status = keep ? copy_common_box(fresh, *view) : TEFF_OK;
-  if (status != TEFF_OK) {
-    teff_any_release(&fresh);
-    return status;
-  }
-  lock_core();
-  fresh.handle_.allocation->callbacks = view->handle_.allocation->callbacks;
-  view->handle_.allocation->callbacks = NULL;
-  unlock_core();
-  teff_any_release(view);
-  *view = fresh;
   return TEFF_OK;
 }

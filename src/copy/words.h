@@ -1,7 +1,7 @@
 /* Teff's own kernels, which move elements as words of 1, 2, 4 or 8 bytes. They run on the current queue, and
  * take the lock and report errors themselves. */
-#ifndef CORE_WORDS_H
-#define CORE_WORDS_H
+#ifndef COPY_WORDS_H
+#define COPY_WORDS_H
 
 #include <stdbool.h>
 #include <teff/any.h>

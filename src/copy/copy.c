@@ -1,6 +1,7 @@
-/* Fills and copies. A copy runs where its windows are, and between the sides it moves only those. */
+/* teff_fill and teff_copy: their checks, and the choice of the side that does the work. A copy runs where its
+ * windows are current, and between the sides it moves only those windows. */
+#include "copy/words.h"
 #include "core/coherence.h"
-#include "core/words.h"
 #include <string.h>
 
 typedef struct {
@@ -41,7 +42,8 @@ static void choose_sides(copy_plan *plan, const teff_any_view *to, allocation *t
   const teff_side here = current_queue()->side, there = other_side(here);
   plan->to_side = plan->from_side = here;
   if (is_recording() || !runtime.on[TEFF_DEVICE]->separate_memory) return;
-  /* A target stays where it is in use, unless all of it is replaced and it has no home of its own. */
+  /* A target that is current only on the other side is written there. The exception is one that is replaced
+   * as a whole, wraps no array, and already has memory on this side. */
   const bool replaced = covers(target, shape_count(shape_of(to)), plan->element.size);
   if (!has_one_copy(target) && !is_current(target, here) &&
       (!replaced || target->wrapped || !target->copies[here]))
@@ -120,7 +122,8 @@ static teff_status move_run(const teff_any_view *to, const teff_any_view *from, 
 
 static teff_status copy_through_temporary(const teff_any_view *to, const teff_any_view *from,
                                           const copy_plan *plan) {
-  /* It follows the layout of the window on the host, which leaves any change of layout to the device. */
+  /* The temporary has the layout of the window that is on the host, so that the device makes any change of
+   * layout. */
   const teff_any_view *model = plan->to_side == TEFF_HOST ? to : from;
   const bool by_columns =
       to->rank > 1 && magnitude(model->stride[0]) < magnitude(model->stride[to->rank - 1]);

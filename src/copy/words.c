@@ -1,7 +1,7 @@
-#include "core/words.h"
+#include "copy/words.h"
 
+#include "copy/transpose.h"
 #include "core/allocation.h"
-#include "core/turn.h"
 #include <string.h>
 #include <teff/detail/abi/layers.h>
 #include <teff/kernel.h>
@@ -33,7 +33,7 @@ static void narrow(teff_handle_ *view, int rank, const words *box) {
   }
 }
 
-typedef enum { RUN, PLANE, BOX, CROSSED } form;
+typedef enum { RUN, PLANE, BOX, TRANSPOSED } form;
 
 #define DEFINE_WORD(T)                                                                                    \
   typedef struct {                                                                                        \
@@ -67,7 +67,6 @@ DEFINE_WORD(uint64_t)
 static const struct {
   teff_status (*copy)(form kind, const words *to, const words *from);
   teff_status (*fill)(form kind, const words *to, const void *value, size_t bytes);
-
 } kernels[] = {{copy_uint8_t, fill_uint8_t},
                {copy_uint16_t, fill_uint16_t},
                {copy_uint32_t, fill_uint32_t},
@@ -95,7 +94,9 @@ size_t teff_find_words_(const teff_any_view *view, size_t widest, teff_word_row_
   return (size_t)1 << shift;
 }
 
-/* One side of a pair, with the axes beyond a kernel's set to the `outer`th of their combinations. */
+/* Gives the target (side 0) or the source (side 1) of a pair as a box. A pair can have more axes than a
+ * kernel has indices. The caller then loops over the extra axes, and `outer` counts the steps of that loop.
+ */
 static words side_of(const shape_pair *pair, int side, const teff_any_view *view, teff_index parts,
                      teff_index outer) {
   words box = {.handle = view->handle_};
@@ -125,9 +126,9 @@ static void swap_places(shape_pair *pair, int a, int b) {
 }
 
 /* If the source is contiguous along another axis than the target, puts that axis second. */
-static bool find_crossing(shape_pair *pair) {
+static bool find_transposed_axis(shape_pair *pair) {
   for (int place = 1; place < pair->rank && pair->rank <= 3 && pair->stride[0][0] == 1; place++) {
-    if (pair->stride[1][place] != 1 || teff_min(pair->extent[0], pair->extent[place]) < NARROWEST_TURN)
+    if (pair->stride[1][place] != 1 || teff_min(pair->extent[0], pair->extent[place]) < NARROWEST_TRANSPOSE)
       continue;
     swap_places(pair, 1, place);
     return true;
@@ -139,20 +140,20 @@ teff_status copy_words(const teff_any_view *to, const teff_any_view *from, size_
   const int shift = word_shift(element_size, to, from);
   const teff_index parts = (teff_index)(element_size >> shift);
   shape_pair pair = simplify_shapes(shape_of(to), shape_of(from), parts);
-  const bool turns =
-      pair.rank > 1 && shift >= 2 && turn_pays(on_gpu, (size_t)shape_count(shape_of(to)) * element_size);
-  const form kind = pair.rank == 1                  ? RUN
-                    : turns && find_crossing(&pair) ? CROSSED
-                    : pair.rank == 2                ? PLANE
-                                                    : BOX;
+  const bool may_transpose =
+      pair.rank > 1 && shift >= 2 && transpose_pays(on_gpu, (size_t)shape_count(shape_of(to)) * element_size);
+  const form kind = pair.rank == 1                                 ? RUN
+                    : may_transpose && find_transposed_axis(&pair) ? TRANSPOSED
+                    : pair.rank == 2                               ? PLANE
+                                                                   : BOX;
   for (teff_index outer = 0; outer < outer_count(&pair); outer++) {
     const words target = side_of(&pair, 0, to, parts, outer), source = side_of(&pair, 1, from, parts, outer);
-    if (kind != CROSSED)
+    if (kind != TRANSPOSED)
       TRY(kernels[shift].copy(kind, &target, &source));
     else if (shift == 2)
-      TRY(turn_uint32_t(AS(uint32_t, 3, &target), AS(uint32_t, 3, &source), on_gpu));
+      TRY(transpose_uint32_t(AS(uint32_t, 3, &target), AS(uint32_t, 3, &source), on_gpu));
     else
-      TRY(turn_uint64_t(AS(uint64_t, 3, &target), AS(uint64_t, 3, &source), on_gpu));
+      TRY(transpose_uint64_t(AS(uint64_t, 3, &target), AS(uint64_t, 3, &source), on_gpu));
   }
   return TEFF_OK;
 }
