@@ -22,7 +22,8 @@ add_library(teff SHARED
   formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c
   formula/program.c formula/schedule.c formula/text.c formula/views.c
   random/fill.c
-  graph/dot.c graph/plan.c graph/record.c graph/run.c
+  plan/dependences.c plan/fusion.c
+  graph/dot.c graph/record.c graph/run.c graph/stages.c
   algorithms/compact.c algorithms/extrema.c algorithms/lookup.c algorithms/radix.c algorithms/radix_cpu.c
   algorithms/radix_gpu.c algorithms/radix_ties.c algorithms/rows.c algorithms/sequence.c algorithms/sort.c
   algorithms/sums.c

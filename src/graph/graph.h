@@ -1,12 +1,13 @@
-/* A graph is its recorded nodes. Ending it groups neighbours into steps, and steps into stages. */
+/* A graph is the list of its recorded nodes. teff_graph_end fuses neighbouring nodes into steps, and groups
+ * the steps into stages. */
 #ifndef GRAPH_GRAPH_H
 #define GRAPH_GRAPH_H
 
 #include "base/list.h"
 #include "core/launch.h"
+#include "plan/dependences.h"
 #include <teff/graph.h>
 
-typedef LIST_OF(int) number_list;
 typedef LIST_OF(use) use_list;
 
 typedef struct {
@@ -40,8 +41,9 @@ struct teff_graph {
   graph_step *steps;
   number_list *edges; /* by step */
   launch **launches;
-  const number_list **last_list; /* for the planner */
-  history past;                  /* its own runs, which share its work space */
+  const number_list *
+      *last_edges; /* by step: the list that it was last added to, so that none gets it twice */
+  history past;    /* its own runs, which share its work space */
 };
 
 /* Finds the edges, fuses, and builds the stages. */

@@ -66,7 +66,7 @@ static void free_plans(teff_graph *graph) {
   free(graph->steps);
   free(graph->edges);
   free((void *)graph->launches);
-  free((void *)graph->last_list);
+  free((void *)graph->last_edges);
 }
 
 teff_status teff_graph_free(teff_graph *graph) {
