@@ -2,11 +2,11 @@
 
 #include "backend/cpu/traversal.h"
 #include "backend/rectangles.h"
-#include "base/cache.h"
+#include "base/transpose_block.h"
 #include <string.h>
 #include <teff/span.h>
 
-enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16, TRANSPOSED_ROWS = 4 };
+enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16 };
 
 /* Views with longer rows than this are seldom in a core's own cache. */
 enum { LONG_ROW = 768 };
@@ -15,9 +15,6 @@ enum { LONG_ROW = 768 };
 typedef struct {
   teff_index rows, length, step, pitch;
 } patch;
-
-typedef uint32_t four_uint32_t __attribute__((vector_size(16), aligned(1), may_alias));
-typedef uint64_t four_uint64_t __attribute__((vector_size(32), aligned(1), may_alias));
 
 /* Constant steps let the compiler load whole vectors and pick from them. */
 #define DEFINE_PACK(T)                                                                                      \
@@ -41,37 +38,6 @@ DEFINE_PACK(uint16_t)
 DEFINE_PACK(uint32_t)
 DEFINE_PACK(uint64_t)
 
-#ifdef __clang__
-#define PICK(T, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define PICK(T, a, b, ...) __builtin_shuffle(a, b, (four_##T){__VA_ARGS__})
-#endif
-
-/* For a pitch of 1: transposes squares of four by four. No hardware prefetcher follows so many columns, so it
- * asks for what the next rows will need. */
-#define DEFINE_TURN(T)                                                                               \
-  TEFF_INLINE_ void turn_##T(any_##T *restrict to, const any_##T *from, patch part) {                \
-    const teff_index rows = part.rows & -TRANSPOSED_ROWS, length = part.length & -TRANSPOSED_ROWS;   \
-    for (teff_index k = 0; k < length; k += TRANSPOSED_ROWS)                                         \
-      for (teff_index row = 0; row < rows; row += TRANSPOSED_ROWS) {                                 \
-        for (int j = 0; j < 4 && row == 0 && part.step > LONG_ROW; j++)                              \
-          __builtin_prefetch(from + (k + j) * part.step + rows + CACHE_LINE / sizeof(T) - 1, 0, 2);  \
-        four_##T in[4];                                                                              \
-        for (int j = 0; j < 4; j++) in[j] = *(const four_##T *)(from + (k + j) * part.step + row);   \
-        const four_##T a = PICK(T, in[0], in[1], 0, 4, 2, 6), b = PICK(T, in[0], in[1], 1, 5, 3, 7), \
-                       c = PICK(T, in[2], in[3], 0, 4, 2, 6), d = PICK(T, in[2], in[3], 1, 5, 3, 7); \
-        const four_##T out[4] = {PICK(T, a, c, 0, 1, 4, 5), PICK(T, b, d, 0, 1, 4, 5),               \
-                                 PICK(T, a, c, 2, 3, 6, 7), PICK(T, b, d, 2, 3, 6, 7)};              \
-        for (int j = 0; j < 4; j++) *(four_##T *)(to + (row + j) * part.length + k) = out[j];        \
-      }                                                                                              \
-    for (teff_index row = 0; row < part.rows; row++)                                                 \
-      for (teff_index k = row < rows ? length : 0; k < part.length; k++)                             \
-        to[row * part.length + k] = from[k * part.step + row];                                       \
-  }
-
-DEFINE_TURN(uint32_t)
-DEFINE_TURN(uint64_t)
-
 /* For some kilobytes memcpy uses string instructions, which are slower. The barrier keeps this a loop. */
 TEFF_INLINE_ void copy_row(char *to, const char *from, size_t bytes) {
   typedef char line __attribute__((vector_size(64), aligned(1), may_alias));
@@ -88,9 +54,9 @@ TEFF_INLINE_ void pack_inline(void *to, const void *from, patch part, size_t siz
       copy_row((char *)to + row * part.length * size,
                (const char *)from + row * part.pitch * (teff_index)size, part.length * size);
   else if (part.pitch == 1 && size == 8)
-    turn_uint64_t(to, from, part);
+    transpose_block_uint64_t(to, from, part.rows, part.length, part.step, part.step > LONG_ROW);
   else if (part.pitch == 1 && size == 4)
-    turn_uint32_t(to, from, part);
+    transpose_block_uint32_t(to, from, part.rows, part.length, part.step, part.step > LONG_ROW);
   else if (size == 8)
     pack_uint64_t(to, from, part);
   else if (size == 4)
@@ -214,8 +180,8 @@ void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_
   while (rest.count_ > 0) {
     const rectangle whole = rectangle_at(&rest, rank, &rest.start_, rest.count_);
     const teff_index step = !plan->transposes         ? 1
-                            : whole.length > LONG_ROW ? TRANSPOSED_ROWS
-                                                      : 2 * TRANSPOSED_ROWS;
+                            : whole.length > LONG_ROW ? TRANSPOSED_SQUARE
+                                                      : 2 * TRANSPOSED_SQUARE;
     const teff_index rows = teff_min(teff_max(room / whole.length & -step, step), whole.rows);
     const teff_index length = room / rows;
     block.start_ = rest.start_;
