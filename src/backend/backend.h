@@ -30,7 +30,8 @@ typedef struct {
   const teff_thread_pool *pool; /* NULL for Teff's own threads */
 } backend_settings;
 
-/* Launches with one range and order, which may run element by element, after some earlier steps. */
+/* One step of a graph: a chain of fused launches, its links, which share a range and a loop order and may run
+ * element by element. It starts once the earlier steps in `after` have ended. */
 typedef struct {
   launch *const *links;
   int link_count;
@@ -86,8 +87,8 @@ typedef struct {
   void *(*allocate)(memory_kind kind, size_t bytes);
   void (*free)(memory_kind kind, void *memory, size_t bytes);
 
-  /* Optional. `adopt` says that kernels will use device memory of the user's. `trim` gives back what the back
-   * end only keeps for later launches, and says whether there was any. */
+  /* Optional. `adopt` announces that kernels will use device memory that the user allocated. `trim` frees the
+   * memory that the back end keeps only for later launches, and says whether there was any. */
   void (*adopt)(void *memory);
   bool (*trim)(void);
 

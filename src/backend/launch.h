@@ -37,8 +37,9 @@ typedef struct {
   void *receipt; /* the back end's, between `launch` and `collect` */
 } launch;
 
-/* The address from which to count the lines of memory in a view, where those decide how a range is cut. A
- * reduction's bits depend on the cuts, so they must not follow the address of a wrapped array. */
+/* Where the boundaries of cache lines decide how a range is cut, this is the address that lines are counted
+ * from. A reduction's bits depend on the cuts, so for one it is the allocation's start: the bits then do not
+ * change with the address of a wrapped array. */
 static inline uintptr_t start_of_lines(const launch_view *view, int traits) {
   return traits & TEFF_REDUCES_ ? (uintptr_t)view->data - (uintptr_t)view->handle.offset * view->role->size
                                 : 0;
@@ -59,7 +60,7 @@ static inline bool suits_layout(shape box, uint8_t layout) {
   return box.extent[axis] <= 1 || box.stride[axis] == 1;
 }
 
-/* A scatter role's route follows its span. */
+/* A scatter role's route, which says where its updates go, lies just after its span in the arguments. */
 static inline teff_route_ *route_at(char *arguments, const teff_role_ *role) {
   return (teff_route_ *)(span_at(arguments, role->offset)->axes + 3 * (ptrdiff_t)packed_axes(role->rank));
 }
@@ -76,8 +77,8 @@ static inline teff_index offset_of_range(shape box, const teff_range *range) {
   return offset;
 }
 
-/* The number of positions in the loop nest, from the fastest, along which a view's elements follow one
- * another. */
+/* The number of loops in the nest, counted from the innermost, over which a view's elements are contiguous.
+ */
 static inline int contiguous_positions(const launch *work, shape box) {
   int position = 0;
   for (teff_index run = 1; position < work->range.rank; run *= extent_at(work, position++))
@@ -95,7 +96,7 @@ static inline bool same_elements(const launch_view *a, const launch_view *b, con
          b->handle.offset + offset_of_range(b->box, range);
 }
 
-/* Stack memory for a block, arguments or a partial. */
+/* Aligned stack memory for a kernel's block, its arguments or a partial result. */
 #define STACK_BYTES(bytes) ((char *)__builtin_alloca_with_align(bytes, 8UL * TEFF_MAX_ALIGNMENT))
 
 #endif

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <teff/span.h>
 
-/* A retired record rests behind this many others, so that a stale view usually still finds its label. */
+/* A retired record is not reused until this many more have been retired, so that the message about a stale
+ * view usually still finds its label. */
 enum { RESTING_RECORDS = 32 };
 
 typedef TAILQ_HEAD(record_list, teff_allocation_) record_list;
@@ -146,7 +147,8 @@ void run_callbacks(callback *first) {
   }
 }
 
-/* A ticket is a serial number above its slot's number plus one. A free slot holds the next free one's. */
+/* A ticket has a serial number in its high 32 bits, and its slot's index plus one in the low 32. A slot in
+ * use holds its ticket. A free slot holds the next free slot's index plus one. */
 uint64_t add_owner(owner_set *owners) {
   if (!owners->slots) {
     owners->slots = owners->inline_slots;

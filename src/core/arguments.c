@@ -199,7 +199,7 @@ static teff_status check_aliasing(launch *work, bool *aliased) {
       if (!same && !views_overlap(a, b, &work->range)) continue;
       *aliased = true;
       work->whole_views_overlap |= !same;
-      /* Each works on a copy of the element, so one would undo the other's write. */
+      /* Each of the two roles works on its own copy of the element, so one would undo the other's write. */
       if (same && a->access != TEFF_READ && b->access != TEFF_READ)
         return refuse(work, TEFF_ERROR_ARGUMENT,
                       "%s and %s both write the same elements of \"%s\", so one write would be lost; pass "
@@ -216,7 +216,8 @@ static teff_status check_aliasing(launch *work, bool *aliased) {
   return TEFF_OK;
 }
 
-/* Written views matter most to the order of the loops, and each_ roles are known to follow the indices. */
+/* The loops follow the memory order of the view that scores highest here. Written views matter most, and
+ * each_ roles come next, since they are known to be indexed by the loop's indices. */
 static int lead_rank(const launch_view *view) {
   return 1 + (view->role->kind == TEFF_EACH_) + 2 * (view->access != TEFF_READ);
 }

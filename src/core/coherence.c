@@ -35,7 +35,8 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
                   "%s: another thread was writing \"%s\" when the process forked, so the child has only part "
                   "of that work; fork between launches",
                   who, record->label);
-    /* A launch may be this kernel's, or be waiting for its threads. Other calls wait only for the GPU. */
+    /* A kernel must not wait for a launch, which may be its own or may be waiting for its threads. Any other
+     * holder waits only for the GPU, and so will end. */
     if (inside_kernel() && record->launches)
       return fail(TEFF_ERROR_CONFLICT,
                   "%s: \"%s\" is in use by a running kernel; inside a kernel, reach it through its role", who,
@@ -72,7 +73,8 @@ teff_status make_copy(allocation *record, teff_side side, const char *who) {
   return TEFF_OK;
 }
 
-/* The gaps of a wrapped array are not Teff's, so such an array moves in runs. */
+/* The gaps between a wrapped array's elements may hold the user's other data, so only its contiguous runs are
+ * transferred. */
 static teff_status move_all(allocation *record, teff_side towards, teff_queue *queue) {
   const shape box = shape_of(&record->whole);
   const shape_pair runs = simplify_shapes(box, box, (teff_index)record->element.size);

@@ -1,4 +1,5 @@
-/* Using allocations: which side has the data, who may touch it now, and what must be waited for.
+/* Keeps the host's and the device's copies of each allocation coherent: which side has the data, who may
+ * touch it now, and what must be waited for.
  *
  * A call holds its allocations, prepares them on a side, does its work and finishes. Holding keeps other
  * threads' conflicting calls waiting while this one drops the lock. Nothing that a user can see changes until
@@ -28,10 +29,11 @@ static inline size_t merge_use(use *uses, size_t count, use added) {
   return count;
 }
 
-/* Opens, gets and sets may share a side with other opens. Launches and copies may not, and pass this. */
+/* Values for `open_side` that are not sides. Opens, gets and sets pass their side, since they may share it
+ * with other opens. Launches and copies may not, so they pass NOT_AN_OPEN. */
 enum { NOT_AN_OPEN = -1 };
 
-/* The same for a call that needs the allocation to itself, but changes no element. */
+/* ONLY_MOVING is like NOT_AN_OPEN, for a call that needs the allocation to itself but changes no element. */
 enum { ONLY_MOVING = -2 };
 
 teff_status hold_uses(const use *uses, int count, int open_side, const char *who);
@@ -42,7 +44,7 @@ teff_status prepare_uses(const use *uses, int count, teff_queue *queue, const ch
 /* Ends the holds. If the work was done on `queue`, records what it did; NULL means that it was not. */
 void finish_uses(const use *uses, int count, teff_queue *queue);
 
-/* The first two steps. If they fail, nothing is held. */
+/* Holds the uses and prepares them. If that fails, nothing is held. */
 teff_status begin_uses(const use *uses, int count, teff_queue *queue, int open_side, const char *who);
 
 /* Makes `side` the only current one. */

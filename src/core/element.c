@@ -1,8 +1,8 @@
-/* Single elements from the host.
+/* Getting and setting single elements from the host.
  *
- * For a large view on the device, a call moves only its own page or element. Once such transfers have cost
- * what moving the whole would, the whole moves. So neither one call nor a loop of them costs twice the best
- * choice. */
+ * For a large view on the device, a call transfers only its own page or element. Once such transfers have
+ * cost as much as transferring the whole view would, the whole view moves. So neither one call nor a loop of
+ * them costs more than twice the best choice. */
 #include "core/coherence.h"
 
 #include <stdlib.h>

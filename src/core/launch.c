@@ -75,7 +75,8 @@ teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *wo
     status = DRAINING(hand_over(queue, work, plan));
     queue->issued += stream != NULL;
     finish_uses(uses, use_count, status == TEFF_OK ? queue : NULL);
-    /* With a result to collect, keep the lock: its next holder could be waiting for that result's place. */
+    /* If a result must be collected, the lock is kept. Another thread that took it now could wait for the
+     * memory in which that result arrives, and never let this one collect it. */
     if (observing) observe_run_end(queue, !(work && work->total));
   }
   for (int k = 0; k < use_count; k++) uses[k].record->launches--;

@@ -23,7 +23,8 @@ static side_pool pools[2] = {{.cap = SIZE_MAX, .by_age = TAILQ_HEAD_INITIALIZER(
                              {.cap = SIZE_MAX, .by_age = TAILQ_HEAD_INITIALIZER(pools[1].by_age)}};
 static LIST_HEAD(, block) by_size[MEMORY_KINDS][SIZE_CLASSES];
 
-/* By `foreign`. Pooled blocks stay in, so that reusing one costs no search. */
+/* The blocks by address: Teff's own in the first set, and the users' in the second. Pooled blocks stay in
+ * their set, so that reusing one costs no search. */
 static interval *addresses[2];
 
 interval *block_addresses(bool foreign) { return addresses[foreign]; }

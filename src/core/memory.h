@@ -1,5 +1,5 @@
-/* Blocks of memory and their pools. A block keeps its history when it is reused, so its next user is ordered
- * after its last with no wait at release. */
+/* Blocks of memory and their pools. A block keeps its history of pending work when it is reused. Its next
+ * user is thus ordered after its last one, and a release never has to wait. */
 #ifndef CORE_MEMORY_H
 #define CORE_MEMORY_H
 

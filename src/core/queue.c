@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <teff/detail/abi/layers.h>
 
-/* An ended queue's record rests behind this many others, so that a late use of it is recognized. */
+/* The record of an ended queue is not reused until this many more have ended, so that a late use of it is
+ * recognized. */
 enum { RESTING_QUEUES = 128 };
 
 static teff_queue *all_queues, *default_queue[2], *for_transfers;
@@ -125,7 +126,8 @@ teff_status order_after_streams(teff_queue *queue, history *past, teff_access ac
     for (int k = 0; k < REMEMBERED_QUEUES; k++) TRY(follow(queue, past->reads[k], unlock));
     return TEFF_OK;
   }
-  /* A read that will take another's place in the history follows it, and so stands for both. */
+  /* The history has room for only a few readers. If this read will replace another's entry, it first waits
+   * for that read, so that a later writer who waits for this one waits for both. */
   return queue && queue->stream ? follow(queue, *entry_for(past->reads, queue), unlock) : TEFF_OK;
 }
 

@@ -1,4 +1,5 @@
-/* Queues, and the order between them. Work on an asynchronous queue is known by a stamp. */
+/* Queues, and the order between them. A piece of work on an asynchronous queue is identified by a stamp: the
+ * queue and a sequence number. */
 #ifndef CORE_QUEUE_H
 #define CORE_QUEUE_H
 

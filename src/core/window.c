@@ -132,7 +132,8 @@ static bool restride(const teff_any_view *old, teff_any_view *new, bool column_m
   return true;
 }
 
-/* Only then does the order of counting not matter. Both have the same number of elements. */
+/* Between such shapes, row-major and column-major order pair the same elements. Both shapes must have the
+ * same number of elements. */
 static bool differ_only_in_unit_axes(const teff_any_view *a, const teff_any_view *b) {
   for (int axis = 0, other = 0; axis < a->rank; axis++) {
     if (a->extent[axis] == 1) continue;

@@ -37,7 +37,8 @@ teff_status check_guard(allocation *record, const char *who) {
               who, describe_numbers(indices, whole->rank, ", ").text, record->label);
 }
 
-/* Each stride must clear all the smaller ones, so that no two indices name one element. */
+/* Each stride must be at least the whole reach of the axes with smaller strides, so that no two indices name
+ * one element. */
 static teff_status set_strides(teff_any_view *view, const teff_index *strides, size_t element_size,
                                const char *label) {
   uint8_t order[TEFF_MAX_RANK];

@@ -1,5 +1,5 @@
-/* An exchange is one launch that packs every border, a trip over the links to the other ranks, and one launch
- * that unpacks. A GPU packs straight into pinned memory, so no transfer lies between. */
+/* An exchange has three steps: one launch packs every border, the buffers travel to the other ranks, and one
+ * launch unpacks. A GPU packs straight into pinned memory, so no transfer is needed. */
 #include "links.h"
 
 #include <inttypes.h>

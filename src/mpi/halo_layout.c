@@ -157,7 +157,8 @@ static void find_borders(halo_layout *layout, unsigned flags, MPI_Comm grid, obj
   give_slots(layout, reason);
 }
 
-/* Peels a rim off each end of the core that another rank lies beyond. */
+/* Splits the block into a core and rims. The core loses a rim at each end where there is a neighbouring rank.
+ */
 static void split_block(halo_layout *layout, MPI_Comm grid) {
   teff_range *core = &layout->core;
   *core = (teff_range){.rank = layout->dimensions};

@@ -76,7 +76,8 @@ teff_status teff_halo_connect_(halo_links *links, const halo_layout *layout) {
     bool shared;
     const teff_status status =
         teff_mpi_share_pages_(links->comm, one->rank, links->may_share ? &places : NULL, &shared, WHO);
-    /* The other neighbours are waiting to be asked. */
+    /* A lack of memory is reported only after the loop, since the other neighbours are waiting to be asked.
+     */
     has_memory &= status != TEFF_ERROR_MEMORY;
     if (status != TEFF_ERROR_MEMORY) TRY(status);
     if (shared)
@@ -159,7 +160,7 @@ teff_status teff_halo_send_(halo_links *links, const char *who) {
   if (!links->pages && links->parcel_count) TRY(open_buffers(links->buffers[0]));
   links->parity = next_parity(links);
   links->exchanges++;
-  /* It releases the packed data. */
+  /* The release makes the packed data visible to the neighbour that sees the number. */
   for (int k = 0; k < links->shared_count; k++)
     atomic_store_explicit(stamp_of(links, OUTGOING, k), links->exchanges, memory_order_release);
   if (links->parcel_count == 0) return TEFF_OK;

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* A stretch of one thread's life. Zero is one that has not begun. */
+/* A period over which one thread's CPU time is compared with the clock. Zero is one that has not begun. */
 typedef struct {
   uint64_t began;  /* in ticks */
   int64_t off;     /* microseconds that the thread had spent off a processor, less those of sleep_watched */
@@ -17,14 +17,14 @@ typedef struct {
 /* Long enough that the two system calls at its end cost nothing. */
 enum { WATCH_TICKS = 8000 * TICKS_PER_MICROSECOND };
 
-/* Whether the thread lost a good part of the stretch to other threads. Begins the next. */
+/* Says whether the thread lost a quarter of the period to other threads, and begins the next period. */
 bool end_watch(watch *stretch);
 
 static inline bool is_being_displaced(watch *stretch, uint64_t now) {
   return now - stretch->began > WATCH_TICKS && end_watch(stretch);
 }
 
-/* sleep_on, for a time that is no loss. */
+/* Calls sleep_on, and does not count the time asleep as lost to other threads. */
 void sleep_watched(watch *stretch, atomic_uint *word, unsigned value);
 
 /* Offers the processor to others for some milliseconds, and says whether nobody wanted it. */

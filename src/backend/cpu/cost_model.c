@@ -11,8 +11,8 @@ enum {
   CERTAIN_TICKS = 100 * SHARING_TICKS
 };
 
-/* A share of uneven work can look cheap when the whole is not. After the whole has proved slow, this many
- * launches ignore what their shares suggest. */
+/* When work is uneven, the caller's share can look cheap although the whole launch is not. So once a launch
+ * has proved slow on one thread, the times of the next DISTRUSTED_LAUNCHES shares are ignored. */
 enum { DISTRUSTED_LAUNCHES = 256, ONE_SLOW_RUN = -1 };
 
 static void set_cost(teff_memo_ *memo, teff_index count, uint64_t elapsed) {
@@ -46,7 +46,8 @@ void record_alone(teff_memo_ *memo, teff_index count, uint64_t elapsed) {
 void record_shared(teff_memo_ *memo, teff_index count, uint64_t elapsed) {
   const int32_t distrust = __atomic_load_n(&memo->distrust, __ATOMIC_RELAXED);
   if (distrust > 0) __atomic_store_n(&memo->distrust, distrust - 1, __ATOMIC_RELAXED);
-  /* A short share is mostly start-up and cache misses, which a run alone would not have. */
+  /* A short share is mostly start-up and cache misses, which a run on one thread would not have, so only half
+   * of its time counts. */
   else if (count > 0)
     set_cost(memo, count, elapsed / 2);
 }

@@ -1,7 +1,7 @@
-/* Learns what an iteration of each kernel costs, so that short launches stay on the calling thread. It
- * decides only who computes what: no result depends on it. */
-#ifndef BACKEND_CPU_COST_MODEL_H
-#define BACKEND_CPU_COST_MODEL_H
+/* The cost model learns what an iteration of each kernel costs, so that short launches stay on the calling
+ * thread. It decides only which thread computes what, so no result depends on it. */
+#ifndef CPU_COST_MODEL_H
+#define CPU_COST_MODEL_H
 
 #include "backend/backend.h"
 

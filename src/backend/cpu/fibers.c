@@ -8,9 +8,9 @@
 #include <teff/team.h>
 #include <ucontext.h>
 
-/* A fiber has as much stack as a thread, unless a team's would then take more addresses than TEAM_STACKS.
- * Even the least holds the 512 KB that a GPU allows, in each of a kernel's loops. Only the pages in use take
- * memory. */
+/* A fiber has as much stack as a thread, unless the stacks of a team would then take more address space than
+ * TEAM_STACKS. Even LEAST_STACK has room for the 512 KB of local variables that a GPU allows, once for each
+ * of a kernel's loops. Only the pages in use take memory. */
 enum { TEAM_STACKS = 1 << 30, LEAST_STACK = 2 << 20, GUARD_SIZE = 1 << 20 };
 
 /* A fiber that has finished its iteration waits within this much of the top of its stack. */
@@ -162,7 +162,8 @@ void fiber_team_run(fiber_team *team, const void *arguments, const teff_tile_ *t
   if (kernel->join) memcpy(team->partials, partial, kernel->partial_size);
   for (int left = team->count; left > 0;) {
     bool moved = false;
-    /* Turns go up and down by turns, so that code with a barrier missing gets a wrong answer here too. */
+    /* The fibers run in rising and falling order alternately, so that code with a barrier missing gets a
+     * wrong answer here too. */
     const bool downwards = team->passes++ % 2 == 0;
     for (int k = 0; k < team->count; k++) {
       fiber *next = &team->fibers[downwards ? team->count - 1 - k : k];

@@ -23,8 +23,8 @@ size_t host_capacity(void) {
 
 void *host_allocate(memory_kind kind, size_t bytes) {
   (void)kind;
-  /* A core prefetches to the end of a page, and so takes lines from the thread whose share begins inside it.
-   */
+  /* A core prefetches to the end of a page. If another thread's share began inside that page, it would lose
+   * cache lines to this core, so arrays that are large enough to be shared out start on a page. */
   const size_t alignment = bytes < SHARED_OUT ? TEFF_MAX_ALIGNMENT : PAGE;
   if (bytes < HUGE_PAGE) {
     char *memory = aligned_alloc(alignment, round_up(bytes, alignment));

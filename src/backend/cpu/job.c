@@ -10,7 +10,8 @@
 #include <string.h>
 #include <teff/span.h>
 
-/* The links of a chain take turns on this many iterations, whose elements stay in the first-level cache. */
+/* Each link of a fused chain runs this many iterations before the next link runs the same ones, so that their
+ * elements stay in the first-level cache. */
 enum { CHAIN_BLOCK = 1024 };
 
 _Static_assert(MAX_CHAIN <= 16, "packed_links has a bit for each link");
@@ -183,8 +184,9 @@ static teff_status run_job(const cpu_job *job, float expected, void *total) {
   return status;
 }
 
-/* Rows that stay this short leave the widest vectors unused, and a reduction's lanes would only wait for
- * memory. */
+/* Very short rows would leave the widest vectors unused, so they get narrower ones. A reduction over them
+ * gets the scalar loop, since its vector of partial results would be stored and loaded again for every row.
+ */
 static void suit_short_rows(cpu_job *job) {
   enum { WIDEST_VECTOR = 8, ROW_FOR_LANES = 6 };
   const teff_index row = teff_min(job->path.position[0].extent, job->path.position[0].tile);
@@ -223,7 +225,9 @@ teff_status cpu_run(launch *const *links, int link_count) {
   job.instructions = vector_instructions;
   choose_loops(&job);
   stream_plan streams;
-  /* Streaming would cut up the squares that packing turns, so packing does it within them. A chain cannot. */
+  /* Streaming cuts a tile into short runs, which would break up the blocks that packing transposes. So
+   * run_packed streams within each of its blocks instead. It cannot do that for a chain, which then does not
+   * stream. */
   job.streams =
       !(job.packing.transposes && link_count > 1) && plan_streams(links, link_count, &job.path, &streams)
           ? &streams
@@ -237,7 +241,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
   const int allowed = last->range.threads ? last->range.threads : MAX_THREADS;
   job.workers = 1;
   if (last->count > 1 && worth_sharing(expected)) {
-    /* However long a scan is, its passes are short. */
+    /* A scan runs as many short passes, so it counts as a short launch however long it is. */
     const int shares = pool_shares(kernel->traits & TEFF_SCANS_ ? 0 : expected);
     job.workers = (int)teff_min(teff_min(shares, allowed), last->count);
   }

@@ -8,7 +8,8 @@
 #include "backend/cpu/streaming.h"
 #include "backend/cpu/traversal.h"
 
-/* What a worker needs for a team kernel. */
+/* What each worker needs for a team kernel: its scratch memory, and the fibers that stand for a team's
+ * threads. */
 typedef struct {
   char *scratch;
   fiber_team *fibers;

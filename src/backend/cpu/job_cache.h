@@ -1,8 +1,8 @@
 /* A cache of the job descriptions that workers read. A job on the caller's stack is rewritten by every
  * launch, so every worker would have to fetch all of it from the caller's core again. Its cached copy changes
  * only in the cache lines that differ from the kernel's last launch on the same views. */
-#ifndef BACKEND_CPU_JOB_CACHE_H
-#define BACKEND_CPU_JOB_CACHE_H
+#ifndef CPU_JOB_CACHE_H
+#define CPU_JOB_CACHE_H
 
 #include "backend/cpu/job.h"
 #include "backend/cpu/pool.h"

@@ -13,7 +13,7 @@ static struct {
   _Alignas(CACHE_LINE) atomic_bool held;
 } locks[LOCKS];
 
-/* The threads that held them are not in a child of fork. */
+/* A child of fork frees all the locks, since it does not have the threads that held them. */
 static void open_all(void) {
   for (int k = 0; k < LOCKS; k++)
     if (locks[k].held) locks[k].held = false;

@@ -132,7 +132,8 @@ uint8_t plan_packing(const launch *work, pack_plan *plan) {
   return layout;
 }
 
-/* Turning cuts rows into pieces, which must stay long for the sake of the other views' prefetching. */
+/* Transposing takes several rows at once, and so cuts each into shorter runs. The larger buffer keeps those
+ * runs long enough for the hardware to prefetch the other views. */
 static size_t buffer_bytes(const pack_plan *plan) { return plan->transposes ? 2 * PACK_BYTES : PACK_BYTES; }
 
 static void stream_block(const teff_kernel_ *kernel, const stream_plan *streams, char *own, teff_tile_ part,

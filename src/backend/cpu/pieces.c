@@ -1,8 +1,9 @@
-/* Sharing out a launch that has no scan.
+/* Sharing out a launch that has no scan. The range is cut into pieces, and a thread runs one piece at a time.
+ * The pieces that a worker starts with are its share.
  *
- * A reduction's range is cut into a power of two of chunks that depends on the range alone, and their results
- * join as a perfect binary tree. A piece, which one thread runs at a time, is a whole subtree. So the bits
- * are the same for any number of threads and pieces. */
+ * A reduction's range is cut into a power of two of chunks that depends on the range alone, and their partial
+ * results join as a perfect binary tree. Each piece is then a whole subtree. So the bits are the same for any
+ * number of threads and pieces. */
 #include "backend/cpu/cost_model.h"
 #include "backend/cpu/job_cache.h"
 
@@ -21,12 +22,14 @@ enum {
   TREE_DEPTH = 13
 };
 
-/* A share this long can afford atomics, so threads that finish early take pieces from the others. */
+/* A share this long can afford atomic operations, so its launch is balanced by work stealing: threads that
+ * finish early take pieces from the others. */
 enum { BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND, PIECES_PER_WORKER = 16 };
 
-/* So do they in a shorter launch, if the kernel's launches tend to be uneven: to have a share that takes half
- * as long again as the mean. One such launch may be chance. Moving pieces out of their caches can make the
- * next launch look uneven too, so the gain must also exceed the time to move a share's data. */
+/* A shorter launch is balanced too if the kernel's launches are often uneven, which means that one share
+ * takes 1.5 times the mean. One such launch may be chance. A stolen piece's data must move to another core's
+ * cache, which can make the next launch look uneven too. So the gain must also exceed the time to move a
+ * share's data. */
 enum { OFTEN_UNEVEN = 2, MOST_UNEVENNESS = 4 };
 enum {
   FEWEST_MOVING_TICKS = 3 * TICKS_PER_MICROSECOND,
@@ -68,13 +71,14 @@ static teff_index chunk_count(const launch *work) {
       work->range.grain
           ? work->count / work->range.grain
           : teff_max(teff_min(work->count / CHUNK_ITERATIONS, MANY_CHUNKS), work->count / LONG_CHUNK);
-  /* An index of a league stands for a whole loop. */
+  /* In a team kernel one index stands for a whole loop, so even a single index is worth a chunk. */
   const teff_index fewest = work->kernel->traits & TEFF_TEAMS_ ? MOST_CHUNKS : FEWEST_CHUNKS;
   return power_below(teff_min(teff_max(wanted, teff_min(work->count, fewest)), MOST_CHUNKS));
 }
 
-/* Finished subtrees wait on a stack, like the bits of a counter. Joins leaf `number`, which is at `top`, with
- * those that it completes, and gives the place for the next leaf. */
+/* The results of finished subtrees wait on a stack, one for each set bit in the count of leaves so far. This
+ * joins leaf `number`, which is at `top`, with the subtrees that it completes, and gives the place for the
+ * next leaf. */
 static char *push_leaf(const teff_kernel_ *kernel, char *top, teff_index number) {
   for (teff_index carries = number; carries & 1; carries /= 2, top -= kernel->partial_size)
     kernel->join(top - kernel->partial_size, top);
@@ -118,7 +122,8 @@ static teff_index first_piece(const sharing *all, int worker) {
   return all->pieces == all->job.workers ? worker : all->pieces * worker / all->job.workers;
 }
 
-/* Short shares all count the same, so that their notes need not leave the caller's cache. */
+/* All short shares report the same time, and an unchanged time is not stored again. The caller then finds the
+ * workers' notes still in its own cache. */
 static void note_ticks(float *noted, float elapsed) {
   enum { SHORT_SHARE = 3 * TICKS_PER_MICROSECOND };
   elapsed = teff_max(elapsed, (float)SHORT_SHARE);
@@ -188,7 +193,8 @@ static void join_pieces(const sharing *all, const char *notes, size_t note_strid
   const teff_kernel_ *kernel = all->job.kernel;
   const size_t size = kernel->partial_size, stride = all->results ? all->result_stride : note_stride;
   const char *results = all->results ? all->results : notes + offsetof(worker_note, result);
-  /* The joins write to our own stack, so that they take no line from a worker's cache. */
+  /* The joins write to the caller's stack, since writing to a worker's result would evict it from that
+   * worker's cache. */
   char *stack = STACK_BYTES(TREE_DEPTH * size), *top = stack;
   for (teff_index done = 0; done < all->pieces; done++) {
     memcpy(top, results + (size_t)done * stride, size);

@@ -140,7 +140,8 @@ static void nudge(void) {
   wake_sleepers(&pool.nudges, INT_MAX);
 }
 
-/* Only launches wake it, to take a long share or to probe its processor, so an idle program stays idle. */
+/* A worker that has stepped aside sleeps here. Only launches wake it, to take a long share or to see whether
+ * its processor is free, so an idle program stays idle. */
 static void wait_aside(worker_state *self) {
   for (uint64_t probed = atomic_load(&pool.probed);;) {
     const unsigned nudges = atomic_load(&pool.nudges);
@@ -280,7 +281,8 @@ static void make_room_for_caller(void) {
   }
 }
 
-/* Gives the first shares to the workers that are present, and leaves out those that the task can spare. */
+/* Gives the first shares to the workers that have not stepped aside, and leaves out the shares that the task
+ * does not need. */
 static void line_up(const pool_task *task) {
   const unsigned moves = atomic_load(&pool.moves), round = atomic_load(&call.round);
   if (moves != pool.moves_known) {
@@ -297,7 +299,8 @@ static void line_up(const pool_task *task) {
   }
 }
 
-/* The caller cannot step aside, so a worker does, and the scheduler evens out the rest. */
+/* The caller is losing its processor, but cannot step aside. So a worker does, and the scheduler can move the
+ * caller or its rival to the processor that this frees. */
 static void free_a_processor(void) {
   int last = pool.started - 1;
   while (last > 0 && atomic_load(&pool.workers[last].aside)) last--;

@@ -2,15 +2,17 @@
 
 #include <teff/span.h>
 
-/* A stencil's planes of a strip stay in a core's own cache. */
+/* A stencil in three dimensions is tiled into strips of rows, so that the planes of a strip that it reads
+ * stay in a core's own cache. */
 enum { STRIP_BYTES = 128 << 10, STRIP_PLANES = 32 };
 
-/* When layouts cross, a tile fills two cache lines of each output row, and reads few enough input rows for
- * the prefetchers to follow. */
+/* When an input is transposed relative to the output, a tile fills two cache lines of each output row, and
+ * reads few enough input rows for the prefetchers to follow. */
 enum { CROSSED_ROW_BYTES = 128, CROSSED_ROWS = 512 };
 
-/* A row this long pays for a loop of its own. A merged loop has a period and a length of at most MERGED_RUN.
- */
+/* A row of LONG_ROW elements pays for a loop of its own. Shorter ones merge into one loop, which finds its
+ * indices by multiplying with reciprocals. That is exact only for loops and periods of up to MERGED_RUN
+ * iterations. */
 enum { LONG_ROW = 256, MERGED_RUN = 1 << (TEFF_MERGED_BITS_ - 1) };
 
 /* The position, after the first, along which some view of the kernel's rank is contiguous; or 0. */

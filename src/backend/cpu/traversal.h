@@ -17,8 +17,8 @@ typedef struct {
   } position[TEFF_MAX_INDICES]; /* fastest first */
 } traversal;
 
-/* Depends on the range and the layouts, never on the threads. A launch that is `packed` needs no tiles for
- * crossing layouts. */
+/* The order depends on the range and the layouts, never on the threads. A launch that is `packed` needs no
+ * tiles for transposed inputs. */
 void plan_traversal(traversal *path, const launch *work, bool packed);
 
 /* Changes the links' `layouts` to TEFF_MERGED_, TEFF_TRIPLES_ or TEFF_COUPLES_ where short rows can run as
@@ -47,7 +47,8 @@ static inline partition partition_of(teff_index count, teff_index parts) {
 static inline teff_index part_start(const partition *cut, teff_index part) {
   if (part >= cut->parts) return cut->count;
   const teff_index start = part * cut->each + (part < cut->left_over ? part : cut->left_over);
-  /* Whole vectors and cache lines, once that costs little balance. */
+  /* Parts start at whole vectors and cache lines, if they are long enough that this hardly unbalances them.
+   */
   return cut->each >= 48 ? (start + 16) & ~(teff_index)31 : start;
 }
 

@@ -73,8 +73,8 @@ static bool needs_backup(const debug_launch *state, const launch_view *view) {
                                    : state->will_repeat || has_error_handler();
 }
 
-/* A repeat costs more than the launch itself, so a kernel gets ever fewer. A host kernel may do anything, and
- * so cannot be repeated. */
+/* Repeating a launch in a child process costs more than the launch itself, so each kernel is repeated ever
+ * more rarely. A host kernel may have side effects, and so is never repeated. */
 static bool is_due_for_repeat(const launch *work) {
   if (work->count == 0 || (work->kernel->traits & TEFF_ON_HOST_)) return false;
   const uint64_t earlier = __atomic_fetch_add(&work->kernel->memo->debug_launches, 1, __ATOMIC_RELAXED);

@@ -16,7 +16,8 @@ void restore_backups(const backup_list *backups) {
   for (size_t k = 0; k < backups->count; k++) {
     const backup *kept = &backups->items[k];
     if (memcmp(kept->low, kept->copy, kept->bytes) == 0) continue;
-    /* Only what changed: the gaps of a wrapped array are its owner's. */
+    /* Only the bytes that changed are written back, since the gaps of a wrapped array may hold the user's
+     * other data. */
     for (size_t byte = 0; byte < kept->bytes; byte++)
       if (kept->low[byte] != kept->copy[byte]) kept->low[byte] = kept->copy[byte];
   }

@@ -1,7 +1,8 @@
-/* Finds a body that assigns a partial result, or folds into it with another operation than it declared.
+/* Finds a body that assigns to a partial result, or folds into it with another operation than it declared.
  *
- * A right body that starts from any partial result gives the join of that and of what it gives from the
- * identity. A few iterations are run again from several, and compared. */
+ * Suppose that an iteration gives r when it starts from the identity. If the body is right, it gives join(s,
+ * r) when it starts from any other partial result s, which is called a seed. A few iterations are run again
+ * from several seeds to check that. */
 #ifndef DEBUG_FOLDS_H
 #define DEBUG_FOLDS_H
 

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <teff/span.h>
 
-/* Records never move or go away, so checks read them with no lock. An ended record rests for a while, to let
- * a late use still find its label. */
+/* Records never move or go away, so checks read them with no lock. An ended record is not reused for a while,
+ * so that the message about a late use still finds its label. */
 enum { PAGE_RECORDS = 1024, PAGES = 4096, RESTING = 4096, SPARE_BYTES = 1 << 16 };
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
