@@ -10,7 +10,7 @@ static bool follow(dependence_pass *pass, int earlier, number_list *after) {
 
 /* An allocation's `mark` is its place in the pass's list, plus one. NULL if memory runs out. */
 static last_accesses *accesses_of(dependence_pass *pass, allocation *record) {
-  if (!pass->allocations.items || !record->mark) {
+  if (!record->mark) {
     if (!list_push(&pass->allocations, (last_accesses){.record = record, .writer = -1})) return NULL;
     record->mark = pass->allocations.count;
   }

@@ -185,8 +185,7 @@ static teff_status run_job(const cpu_job *job, float expected, void *total) {
 }
 
 /* Very short rows would leave the widest vectors unused, so they get narrower ones. A reduction over them
- * gets the scalar loop, since its vector of partial results would be stored and loaded again for every row.
- */
+ * gets the general loop, since the vector loop's partial results would only wait for memory. */
 static void suit_short_rows(cpu_job *job) {
   enum { WIDEST_VECTOR = 8, ROW_FOR_LANES = 6 };
   const teff_index row = teff_min(job->path.position[0].extent, job->path.position[0].tile);
