@@ -53,24 +53,6 @@ typedef struct {
   size_t bytes, rows, pitch;
 } transfer;
 
-/* Runs the one image of `piece`, unless the cell `from` holds zero. With no piece, sets the cell `to` to that
- * cell, or to the constant if there is none. */
-typedef struct {
-  const teff_gpu_code_ *piece;
-  int to, from;
-  double constant;
-} splice_step;
-
-enum { NO_CELL = -1 };
-
-/* GPU code that is put together at run time, to stand where a kernel calls teff_gpu_chain_run_. The kernel
- * and the pieces meet in cells, each of which is two of a chain's words. */
-typedef struct {
-  const splice_step *steps;
-  int step_count, cell_count;
-  uint32_t flags; /* what teff_gpu_chain_flags_(0) gives */
-} splice_plan;
-
 typedef struct backend_stream backend_stream;
 
 typedef struct {
@@ -117,9 +99,7 @@ typedef struct {
   /* Optional: false if the kernel has no code for this back end. */
   bool (*can_run)(const teff_kernel_ *kernel);
 
-  /* Optional, and both or neither. `splice` gives a new image, which the caller frees, or NULL if memory runs
-   * out. `unload` drops the code that was loaded for a kernel, none of whose launches is pending. */
-  char *(*splice)(const char *image, const splice_plan *plan);
+  /* Optional: drops the code that was loaded for a kernel, none of whose launches is pending. */
   void (*unload)(teff_memo_ *memo);
 
   /* Without streams, `launch` and `run_graph` are called without the lock and finish the work. With them,

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "core/coherence.h"
 #include "core/process.h"
+#include "jit/compiler.h"
 #include "tools/hooks.h"
 #include <limits.h>
 #include <stdatomic.h>
@@ -19,7 +20,10 @@ static atomic_bool has_gpu_code;
 static const backend *const backends[] = {&serial_backend, &threads_backend, &openmp_backend, &cuda_backend,
                                           &debug_backend};
 
-void teff_note_gpu_code_(void) { has_gpu_code = true; }
+void teff_note_gpu_code_(const char *compiler) {
+  suggest_compiler(compiler);
+  has_gpu_code = true;
+}
 
 static teff_status find_backend(const char *given, const backend **found) {
   const setting_word word = normal_word(given);

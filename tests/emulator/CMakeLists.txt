@@ -16,16 +16,18 @@ target_compile_options(emulated-gpu PRIVATE -Wno-unused-parameter -fno-semantic-
 function(teff_emulate name suffix)
   add_test(NAME ${name}.${suffix} COMMAND test-${name})
   set(settings LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR} TEFF_BACKEND=cuda TEFF_THREADS=3 TEFF_TEST_SMALL=1
-    TEFF_TEST_NEEDS_GPU=1 ${ARGN})
+    TEFF_TEST_NEEDS_GPU=1 TEFF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache ${ARGN})
   set_tests_properties(${name}.${suffix} PROPERTIES ENVIRONMENT "${settings}" LABELS "emulated;tools" TIMEOUT 900)
 endfunction()
 
-# The other programs are too slow here, or need the GPU's other libraries.
+# The other programs are too slow here, or need the GPU's other libraries. Each runs again from its ready code.
 foreach(name array-types atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
     faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps nan profiling random ranges
     reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides views-wraps)
   teff_emulate(${name} emulated)
+  teff_emulate(${name} emulated-ready TEFF_COMPILER=off)
 endforeach()
+teff_emulate(jit emulated)
 
 # An older GPU, which reads pageable memory in place, and whose managed memory the host cannot touch while kernels run.
 foreach(name faults-kernels views-queues views-sides)

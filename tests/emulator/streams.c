@@ -213,6 +213,15 @@ static bool is_valid(const launch *work) {
          work->threads - 1 < MOST_THREADS && work->shared_bytes <= SHARED_BYTES;
 }
 
+/* Before its wait, a kernel may only work out addresses and read its parameters. */
+static bool waits_first(const function *entry) {
+  const instruction *step = entry->steps;
+  while (step->code == OP_mov || step->code == OP_cvta || step->code == OP_add ||
+         (step->code == OP_ld && step->operands[step->count - 1].base == PARAMETERS))
+    step++;
+  return step->code == OP_griddepcontrol;
+}
+
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
   ENTER;
   static uint64_t launches;
@@ -227,7 +236,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
     return CUDA_ERROR_INVALID_VALUE;
   CUstream stream = resolve(config->hStream);
   /* The one attribute that Teff sets lets the kernel start early. */
-  if (config->numAttrs && work.entry->steps->code != OP_griddepcontrol)
+  if (config->numAttrs && !waits_first(work.entry))
     give_up("%s starts early, but does not wait", work.entry->name);
   if (config->numAttrs && stream->finished < stream->issued)
     work.overlapped = stream->tasks[(stream->issued - 1) % DEPTH].kernel.number;

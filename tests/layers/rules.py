@@ -40,7 +40,7 @@ MAY_INCLUDE = {
     "src/static": [],
     **{folder: [*COMPILER, "src/jit", *BASE, GPU] for folder in COMPILER},
     "src/teffcc": ["src/compiler/common", "src/compiler/front"],
-    "src/teffcc/host": [],
+    "src/compiler/front/host": [],
 }
 
 # A header of a higher layer that a folder may include and call all the same.
@@ -60,4 +60,4 @@ CONFINED_HEADERS = {
 WITHOUT_KERNELS = ["src/core"]
 
 # The build writes these.
-GENERATED_HEADERS = ["popped_names.h", "pushed_names.h", "stamp.h"]
+GENERATED_HEADERS = ["library_parts.h", "popped_names.h", "pushed_names.h", "stamp.h"]

@@ -44,8 +44,10 @@ DEFINE_TEST(any_layouts_strides_sides_sizes_and_overlaps) {
 
 DEFINE_TEST(a_change_of_layout_across_many_tiles) {
   uint64_t seed = 3;
-  const teff_tuple extents = can_be_large() ? teff_extents(3, 1031, 517) : teff_extents(2, 67, 35);
   for (size_t size = 4; size <= 8; size += 4) {
+    /* The large ones pass the last-level cache. Rows of the wider elements all start on a line. */
+    const teff_tuple extents =
+        can_be_large() ? teff_extents(3, 2063, size == 4 ? 1031 : 1040) : teff_extents(2, 67, 35);
     const teff_element element = {TEFF_OPAQUE, size};
     model rows = model_of(teff_any_new(0, element, "rows", extents));
     model columns = model_of(teff_any_new(TEFF_COLUMN_MAJOR, element, "columns", extents));

@@ -294,11 +294,11 @@ static int load_with(const teff_gpu_image_ *image, int registers, gpu_function *
 
 enum { ROOMY_REGISTERS = 48, BLOCK_REGISTERS = 1 << 16 };
 
-static int load(const teff_gpu_image_ *image, launch_shape shape, gpu_function *function, void **locks) {
-  const int error = load_with(image, shape.threads ? BLOCK_REGISTERS / shape.threads : 0, function, locks);
+static int load(const teff_gpu_image_ *image, team_shape team, gpu_function *function, void **locks) {
+  const int error = load_with(image, team.threads ? BLOCK_REGISTERS / team.threads : 0, function, locks);
   /* Left alone, the compiler saves registers by issuing a lane's loads one after another. Lanes narrower than
    * a warp are for short gathers, which run faster with room to issue them together. */
-  if (error || shape.lanes == 1 || shape.lanes == MAX_LANES || function->registers >= ROOMY_REGISTERS)
+  if (error || team.lanes == 1 || team.lanes == MAX_LANES || function->registers >= ROOMY_REGISTERS)
     return error;
   CALL(cuModuleUnload, function->module);
   return load_with(image, ROOMY_REGISTERS, function, locks);

@@ -1,0 +1,1 @@
+teff_add_test(jit failures.c workload.c)
