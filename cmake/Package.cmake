@@ -18,6 +18,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, binutils, libc6-dev")
 if(TEFF_GPU_ENABLED)
   # dpkg-shlibdeps can miss a library that it reaches through a run path.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", clang-19, libllvm19")
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", clang-${TEFF_LLVM_MAJOR}, libclang1-${TEFF_LLVM_MAJOR}")
 endif()
 include(CPack)

@@ -59,6 +59,7 @@ static void run_lines(teff_index count) {
   running(teff_over(x), power, y, &totals[2]);
   note_bytes(totals, sizeof totals);
   NOTE_VIEW(y, count);
+  NOTE_VIEW(power, count);
 }
 
 TEFF_KERNEL(dot_into, (i), each_in(double, x), each_in(double, y), reduce_into(sum, double, total)) {

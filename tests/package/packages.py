@@ -28,7 +28,7 @@ class Packages(TeffccTest):
         package = self.pack("DEB", "teff_*.deb")
         depends = self.here.run("dpkg-deb", "--field", package, "Depends")
         self.assertIn("libhwloc", depends)
-        self.assertEqual("libllvm19" in depends and "clang-19" in depends, HAS_GPU_SUPPORT, depends)
+        self.assertEqual(re.search(r"\bclang-\d+", depends) is not None, HAS_GPU_SUPPORT, depends)
         self.here.run("dpkg-deb", "--extract", package, "root")
         self.assert_runs_heat(self.here.path / "root" / "usr", HAS_GPU_SUPPORT)
 

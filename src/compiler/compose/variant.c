@@ -33,7 +33,8 @@ static void make_room(LLVMModuleRef module, const char *name, uint64_t count, ui
 }
 
 static void link_library(const variant *made) {
-  gather_library(made->module, device_library(made->target));
+  do gather_library(made->module, device_library(made->target));
+  while (call_library_for_math(made->module));
   retarget(made->module);
   /* What the library does with a constant argument was decided with the kernel's own rounding. */
   run_passes(made->module, made->machine, "function(lower-constant-intrinsics)");

@@ -11,8 +11,6 @@ unsigned fast_math_flags(LLVMValueRef instruction) {
   return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
 }
 
-static void set_flags(LLVMValueRef instruction, unsigned flags) { LLVMSetFastMathFlags(instruction, flags); }
-
 bool is_empty_assembly(LLVMValueRef assembly) {
   size_t length;
   LLVMGetInlineAsmAsmString(assembly, &length);
@@ -22,10 +20,8 @@ bool is_empty_assembly(LLVMValueRef assembly) {
 bool is_single_thread_fence(LLVMValueRef atomic) { return LLVMIsAtomicSingleThread(atomic); }
 
 #else
-/* Version 17 has these only in C++. It no longer changes, so the names of its methods serve. */
+/* Version 17 has these only in C++. It no longer changes, so the name of its method serves. */
 unsigned get_flags(LLVMValueRef instruction) __asm__("_ZNK4llvm11Instruction16getFastMathFlagsEv");
-void set_flags(LLVMValueRef instruction,
-               unsigned flags) __asm__("_ZN4llvm11Instruction17copyFastMathFlagsENS_13FastMathFlagsE");
 
 static bool is_real(LLVMTypeRef type) {
   const LLVMTypeKind kind = LLVMGetTypeKind(type);
@@ -52,6 +48,10 @@ bool is_single_thread_fence(LLVMValueRef atomic) {
              : strstr(LLVMPrintValueToString(atomic), "syncscope(\"singlethread\")") != NULL;
 }
 #endif
+
+/* LLVMSetFastMathFlags can only add flags. This method replaces them, and has one name in all versions. */
+void set_flags(LLVMValueRef instruction,
+               unsigned flags) __asm__("_ZN4llvm11Instruction17copyFastMathFlagsENS_13FastMathFlagsE");
 
 void clear_fast_math_flags(LLVMValueRef instruction) {
   if (fast_math_flags(instruction)) set_flags(instruction, 0);

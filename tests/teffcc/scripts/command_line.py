@@ -157,7 +157,8 @@ class Linking(TeffccTest):
         here.teffcc("main.o host.o -L. -lparts")
         self.assert_works()
         self.assertNotIn(".teff_", here.run("readelf", "-SW", "a.out"))
-        self.assertNotIn(b"BC\xc0\xde", (here.path / "a.out").read_bytes())
+        # The one kernel's bitcode stays, and that of the files goes.
+        self.assertEqual((here.path / "a.out").read_bytes().count(b"BC\xc0\xde"), HAS_GPU_SUPPORT)
         self.assertNotIn("host_only", "".join(here.images()["twice"]))
 
     def test_other_linkers(self):

@@ -10,6 +10,7 @@ SOURCE_TEXT = """#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <teff.h>
+#include <teff/graph.h>
 #ifdef TEFF_DEVICE_PASS
 #include <teff/detail/gpu/primitives.h>
 #else
@@ -86,8 +87,32 @@ double cloned(double y) { return 3 * y; }
 double cbrt(double y) { return 7 * y; }
 KERNEL(own_function) { x[i] = cbrt(x[i]); }
 KERNEL(among_host_code) { __asm__ volatile("" ::: "memory"); x[i] = cloned(other_name(x[i])); }
-int main(void) { return 0; }
+KERNEL(multiply_add, value(double, a)) { const double product = a * x[i]; x[i] = x[i + 1] - product; }
+KERNEL(unfused, value(double, a)) {
+#pragma STDC FP_CONTRACT OFF
+  x[i] = a * x[i] + x[i + 1];
+}
+TEFF_KERNEL(triple, (i), each_in(double, x), each_out(double, y)) { *y = 3 * x; }
+TEFF_KERNEL(add, (i), each_in(double, x), each_inout(double, y)) { *y += x; }
+
+int main(void) {
+  teff_view(double, 2) u = teff_new(double, "u", 9, 9), next = teff_new(double, "next", 9, 9);
+  teff_view(double, 1) x = teff_new(double, "x", 9), y = teff_new(double, "y", 9);
+  stencil(teff_range(1, 8, 1, 8), u, next);
+  quiet(teff_over(x), x);
+  teff_graph_begin();
+  triple(teff_over(x), x, y);
+  add(teff_over(x), x, y);
+  teff_graph_free(teff_graph_end());
+}
 """
+RECURSES = 2
+
+
+def flags_of(path, name):
+    """An image's header stands before its entry's name."""
+    header = rb"(?s)(.{4})%s.{4}%s\0//" % (re.escape(struct.pack("I", len(name) + 1)), name.encode())
+    return struct.unpack("I", re.search(header, path.read_bytes())[1])[0]
 
 
 @needs_gpu_support
@@ -97,12 +122,16 @@ class Ptx(TeffccTest):
         folder = Folder(cls.addClassCleanup)
         folder.write("main.c", SOURCE_TEXT)
         folder.teffcc("main.c")
+        cls.cache = folder.environment["TEFF_CACHE_DIR"]
         cls.images = folder.images()
+        cls.flags = {name: flags_of(folder.path / "a.out", name) for name in cls.images}
+        # Launches on the emulator leave their specialized code in the cache.
+        folder.run("./a.out", TEFF_BACKEND="cuda", TEFF_CACHE_DIR="launched", LD_LIBRARY_PATH=str(PREFIX / "tests" / "emulator"))
+        cls.specialized = {name: images[0] for entry in (folder.path / "launched").iterdir()
+                           for name, images in images_in(entry).items()}
 
     def each(self, name, has=(), lacks=()):
         for image in self.images[name]:
-            # The fences with which a short launch signals its end are not the kernel's own.
-            image = re.sub(r"(?s)(barrier\.sync.*?)fence\.acq_rel\.gpu;(.*?)fence\.acq_rel\.gpu;", r"\1\2", image, count=1)
             for pattern in has:
                 self.assertRegex(image, f"(?s){pattern}")
             for pattern in lacks:
@@ -119,11 +148,29 @@ class Ptx(TeffccTest):
 
     def test_reads_are_global_cached_and_shared(self):
         self.each("stencil", has=[r"st\.global\.f64"], lacks=[r"\.local", r"\b(ld|st)\.f64", "teff_locks", r"\bcall"])
-        unit_stride = self.images["stencil"][0]
+        unit_stride = self.specialized["stencil"]
         self.assertNotIn("ld.global.f64", unit_stride)
         # The body makes three reads and two writes, and one read repeats across a write.
         self.assertLessEqual(unit_stride.count("ld.global.nc.f64"), unit_stride.count("st.global.f64"))
         self.assertIn("ld.global.nc.f64", unit_stride)
+
+    def test_specialized_code_waits_before_it_touches_memory(self):
+        for image in self.specialized.values():
+            self.assertNotRegex(image[:image.index("griddepcontrol.wait")], r"\b(ld|st|atom|red)\.(?!param)")
+            self.assert_assembles(image)
+
+    def test_a_chain_keeps_its_elements_in_registers_and_its_links_rounding(self):
+        chain = self.specialized["triple_add"]
+        self.assertEqual([len(re.findall(rf"\b{access}\.global\.[bf]64", chain)) for access in ("ld", "st")], [1, 1])
+        self.assertRegex(chain, r"(?s)mul\.rn\.f64.*add\.rn\.f64")
+        self.assertNotRegex(chain, r"fma|\.local")
+
+    def test_rounding_is_settled(self):
+        self.each("multiply_add", has=[r"fma\.rn\.f64"], lacks=[r"mul\S*\.f64"])
+        self.each("unfused", has=[r"mul\.rn\.f64"], lacks=["fma"])
+        # The driver may fuse an operation that names no rounding.
+        for name in self.images:
+            self.each(name, lacks=[r"\s(add|sub|mul)\.f(32|64)"])
 
     def test_users_definition_replaces_the_librarys(self):
         self.each("own_function", has=["0d401C000000000000"])
@@ -140,7 +187,8 @@ class Ptx(TeffccTest):
     def test_atomics_keep_their_ordering(self):
         self.each("ordered", has=[r"fence\.sc\.gpu.*atom\..*fence\.acq_rel\.gpu"])
         self.each("relaxed", has=[r"atom\.", r"ld\.volatile"], lacks=["fence"])
-        self.each("quiet", has=[r"red\.global\.add\.f64 +\s\s+\["], lacks=[r"atom\S*f64"])
+        self.each("quiet", has=[r"red\.global\.add\.f64"], lacks=[r"atom\S*f64"])
+        self.assertRegex(self.specialized["quiet"], r"red\.global\.add\.f64")
         self.each("acquiring", lacks=[r"\bred\."])
         self.each("narrow", has=[r"atom\S*cas.*fence\.acq_rel\.gpu.*st\.volatile"])
 
@@ -162,13 +210,15 @@ class Ptx(TeffccTest):
             self.assertLessEqual(image.count(".callprototype"), len(re.findall(r"setp\.(?:gt|leu)\.f64", image)))
 
     def test_only_recursion_asks_for_a_larger_stack(self):
-        asking = [name for name, images in self.images.items() if images[0].endswith("// teff_recursive\n")]
+        asking = [name for name, flags in self.flags.items() if flags & RECURSES]
         self.assertEqual(asking, ["recursive"])
 
     def test_only_iterations_without_loops_or_calls_are_straight(self):
-        self.each("stencil", has=["// teff_straight"])
-        for name in ("modulo", "big_copy", "barrier"):
-            self.each(name, lacks=["// teff_straight"])
+        self.here.write("main.c", SOURCE_TEXT.split("int main")[0] + "int main(void) {" + "".join(
+            f'printf("%u", teff_kernel_of_{name}.gpu->is_straight);' for name in ("stencil", "modulo", "big_copy", "barrier")
+        ).join(["\n#ifndef TEFF_DEVICE_PASS\n", "\n#endif\n}"]))
+        self.here.teffcc("main.c", TEFF_CACHE_DIR=self.cache)
+        self.assertEqual(self.here.run("./a.out").strip(), "1000")
 
     def test_host_code_does_not_count(self):
         self.each("among_host_code", has=["0d4008000000000000"], lacks=["vprintf", r"\bcall"])
@@ -187,13 +237,20 @@ class Ptx(TeffccTest):
         self.assertNotIn(".extern .func", self.here.images()["evaluate_all"][0])
 
     def test_aarch64_hosts_abi(self):
-        """No cross linker is needed: the unit is packed here, and handed to the lowering program."""
-        self.here.write("arm.c", """#include <teff/detail/abi/gpu_code.h>
+        """No cross linker is needed: the unit is packed here, and handed to the compiler."""
+        self.here.write("arm.c", """#include <teff/detail/abi/gpu_launch.h>
             typedef struct { double *x, a[4]; unsigned bits : 3; } block;
+            typedef struct { teff_gpu_head_ head; block arguments; } whole;
+            static void join(void *total, const void *part) {}
+            static void open(const void *p) {}
+            static void flush(const void *p) {}
+            static void deliver(const void *p, const void *total) {}
             __attribute__((noinline)) static double pick(block b, int i) { return b.a[i] + b.bits; }
-            static void run(const void *p) { const block *b = p;
+            static void run(const void *p, const void *point, void *partial, const void *context) { const block *b = p;
               *b->x = __builtin_sin(pick(*b, __atomic_fetch_add((int *)b->x, 1, __ATOMIC_SEQ_CST))) * SCALE; }
-            TEFF_EXPORT_GPU_(arm, block, (run), TEFF_LAYOUT_(block, block))""")
+            #define PART (void (*)(void))
+            TEFF_EXPORT_GPU_(arm, whole, (sizeof(teff_gpu_head_), 0, 1, 4, {PART run, PART join, PART open, PART flush, PART deliver}),
+                             TEFF_LAYOUT_(block, block))""")
 
         def lower(scale, **options):
             self.here.run(CLANG, "--target=aarch64-linux-gnu", "-ffreestanding", f"-I{PREFIX}/include", f"-DSCALE={scale}",
@@ -202,12 +259,12 @@ class Ptx(TeffccTest):
             header = struct.pack("8s24s4Q", b"teffIR2", b"u", 0, 1, 1, len(bitcode))
             (self.here.path / "unit").write_bytes(header + b"\0\0" + bitcode)
             self.here.run("objcopy", "--add-section", ".teff_units=unit", TEFFCC, "carrier")
-            return self.here.run(PREFIX / "lib" / "teff" / "teff-lower", "carrier", "out", **options)
+            return self.here.run(PREFIX / "lib" / "teff" / "teff-compiler", "link", "carrier", "out", **options)
 
         self.assertIn("long double", lower("0.1L", fails=True))
         lower("0.1")
-        image = next(self.here.path.glob("out*.ptx")).read_text()
-        self.assertIn(".b8 arm_param_0[48]", image)
+        image = images_in(next(self.here.path.glob("out*.code")))["arm"][0]
+        self.assertRegex(image, r"(?s)\.b8 arm_param_0\[\d+\].*atom\.")
         self.assert_assembles(image)
 
 

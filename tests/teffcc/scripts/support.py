@@ -92,10 +92,8 @@ class TeffccTest(unittest.TestCase):
     def assert_assembles(self, image):
         if not PTXAS:
             self.skipTest("ptxas is not installed")
-        # A variant for fusing uses registers that only the fused kernel declares.
-        if not re.search(r"\bteff_(index\d|word\d|flags\d)", image):
-            self.here.write("image.ptx", image.replace(" teff_mode;", " %tid.x;"))
-            self.here.run(PTXAS, "-arch=sm_90", "image.ptx", "-o", "image.cubin")
+        self.here.write("image.ptx", image)
+        self.here.run(PTXAS, "-arch=sm_90", "image.ptx", "-o", "image.cubin")
 
     def assert_works(self, name="a.out", **variables):
         """The program from `program` runs, and has GPU code if it can have any."""

@@ -19,11 +19,12 @@ static LLVMTargetMachineRef make_machine(const code_request *asked) {
   LLVMTargetRef found;
   char *error;
   if (LLVMGetTargetFromTriple(triple, &found, &error)) fail("%s", error);
+  /* With a smaller code model, a table of pointers would become one of differences, which PTX cannot hold. */
   return LLVMCreateTargetMachine(found, triple, asked->waits_for_previous ? "sm_90" : "sm_70",
                                  asked->block_size > SMALL_BLOCK ? "+ptx81"
                                  : asked->waits_for_previous     ? "+ptx78"
                                                                  : "+ptx77",
-                                 LLVMCodeGenLevelAggressive, LLVMRelocDefault, LLVMCodeModelDefault);
+                                 LLVMCodeGenLevelAggressive, LLVMRelocDefault, LLVMCodeModelLarge);
 }
 
 void build_ptx(LLVMBuilderRef builder, const char *text, const char *constraints, LLVMValueRef *operands,
