@@ -85,7 +85,7 @@ TEFF_INLINE_ int teff_lanes_in_(teff_team team) { return team.lanes; }
 #include "detail/gpu/warp.h"
 
 TEFF_INLINE_ uint64_t teff_own_lanes_(teff_team team) {
-  if (__builtin_constant_p(team.lanes) && team.lanes == (int)teff_gpu_warp_width_()) return teff_all_lanes_();
+  if (team.lanes == (int)teff_gpu_warp_width_()) return teff_all_lanes_();
   return teff_lowest_lanes_((uint32_t)team.lanes) << (teff_gpu_lane_() - (uint32_t)team.lane);
 }
 TEFF_INLINE_ int teff_group_size_(teff_team team) {

@@ -95,13 +95,14 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
     blocks = (uint64_t)divide_up(work->count,
                                  (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_SCAN_ITEMS_(kernel->partial_size));
   } else if (kernel->traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
-    /* These kernels loop over tiles, so that what a block does once is done few times. */
+    /* These kernels loop over tiles, so that what a block does once is done few times. But the GPU evens out
+     * a few rounds of slow tiles better by itself. */
     if (kernel->join) {
       most = reduction_blocks(work, call);
+      if (!spills(work) && !kernel->gpu->is_straight && blocks <= FEW_ROUNDS * most) most = blocks;
     } else if (blocks > (uint64_t)gpu.properties.processors &&
                ((call->mode & TEFF_GPU_SHARES_) || spills(work))) {
       TRY(resident_blocks(loaded, call, &most));
-      /* The GPU evens out a few rounds of slow tiles better by itself. */
       if (!spills(work) && !is_light(work, call->function) && blocks <= FEW_ROUNDS * most) most = blocks;
     }
     if (spills(work)) most = teff_min(most, teff_max(SPILL_BYTES / work->scratch_bytes, 1u));

@@ -68,10 +68,11 @@ static void vacate(module *one) {
 }
 
 static teff_status load_image(const teff_gpu_image_ *image, unsigned mode, module *made) {
-  const team_shape team = {1 << (mode & TEFF_GPU_LANE_BITS_), mode & FOR_LARGEST_TEAM ? MAX_TEAM_THREADS : 0};
+  const launch_hints hints = {1 << (mode & TEFF_GPU_LANE_BITS_),
+                              mode & FOR_LARGEST_TEAM ? MAX_TEAM_THREADS : 0};
   void *locks = NULL;
   teff_status status =
-      checked(gpu.vendor->load(image, team, &made->loaded.function, &locks), "loading its GPU code");
+      checked(gpu.vendor->load(image, hints, &made->loaded.function, &locks), "loading its GPU code");
   if (status == TEFF_OK && locks && (status = give_locks(locks)) != TEFF_OK)
     gpu.vendor->unload(&made->loaded.function);
   if (status != TEFF_OK) {

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
   int lanes;   /* of a team's thread */
   int threads; /* that a block must be able to have, or 0 to leave that to the compiler */
-} team_shape;
+} launch_hints;
 
 typedef struct {
   uint32_t target; /* of the images that it loads */
@@ -68,7 +68,7 @@ typedef struct {
   int (*order)(void *later, void *earlier);
 
   /* `*locks` gets the address of the module's pointer to the lock table, or NULL. */
-  int (*load)(const teff_gpu_image_ *image, team_shape team, gpu_function *function, void **locks);
+  int (*load)(const teff_gpu_image_ *image, launch_hints hints, gpu_function *function, void **locks);
   int (*unload)(gpu_function *function);
   int (*resident_blocks)(const gpu_function *function, unsigned threads, unsigned shared_bytes,
                          int *per_processor);

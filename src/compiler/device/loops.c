@@ -146,6 +146,12 @@ TEFF_INLINE_ void run_tile(launch_state state, teff_context_ context, uint64_t t
   run_stretch(state, context, tile, partial);
 }
 
+/* With no loop over teams, the optimizer has nothing to hoist out of one and keep in registers. */
+TEFF_INLINE_ int has_block_for_each_team(void) {
+  return (variant.traits & (TEFF_TEAMS_ | TEFF_REDUCES_ | TEFF_SCATTERS_)) == TEFF_TEAMS_ &&
+         variant.layout != TEFF_STRIDED_ && !(variant.mode & TEFF_GPU_HUGE_);
+}
+
 /* A block is a team, and a tile one index of the league. */
 TEFF_INLINE_ void run_team(launch_state state, teff_context_ context, uint64_t tile, void *partial) {
   const teff_gpu_head_ *head = state.head;
@@ -159,7 +165,8 @@ TEFF_INLINE_ void run_team(launch_state state, teff_context_ context, uint64_t t
     context.scratch_ = head->spill + teff_gpu_block_(0) * head->scratch_bytes;
   iterate_number(state, context, tile, partial);
   /* The next team of this block, or its reduction, reuses the shared memory. */
-  const int reuses = (variant.traits & TEFF_HAS_SCRATCH_) && tile + teff_gpu_blocks_(0) < head->tiles;
+  const int reuses = (variant.traits & TEFF_HAS_SCRATCH_) && !has_block_for_each_team() &&
+                     tile + teff_gpu_blocks_(0) < head->tiles;
   if (reuses || (variant.traits & TEFF_REDUCES_)) teff_gpu_barrier_();
 }
 
@@ -189,6 +196,8 @@ void teff_device_entry(const teff_gpu_head_ *head) {
     __atomic_store_n(head->breadcrumb, head->id, __ATOMIC_RELAXED);
   if (traits & TEFF_SCANS_) {
     run_scan(state, context);
+  } else if (has_block_for_each_team()) {
+    if (teff_gpu_block_(0) < head->tiles) run_team(state, context, teff_gpu_block_(0), partial);
   } else if (traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
     const uint32_t ticket = traits & TEFF_REDUCES_ ? draw_ticket(state) : 0;
     kernel_join(partial, 0);

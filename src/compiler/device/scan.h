@@ -69,7 +69,11 @@ TEFF_INLINE_ void scan_warp(launch_state state, void *own, void *running) {
   TEFF_UNROLL_ for (uint32_t distance = 1; distance < width; distance *= 2) {
     teff_shuffle_(teff_all_lanes_(), other, own, size, lane - distance);
     kernel_join(other, own);
-    if (lane >= distance) __builtin_memcpy(own, other, size);
+    /* A conditional copy would draw the join into a branch. */
+    TEFF_FOR_WORDS_(word, size) {
+      const uint32_t kept = teff_word_of_(own, size, word), taken = teff_word_of_(other, size, word);
+      teff_set_word_(own, size, word, lane >= distance ? taken : kept);
+    }
   }
   /* One rotation gives each lane its predecessor's value, and lane 0 the total. */
   teff_shuffle_(teff_all_lanes_(), other, own, size, (lane - 1) % width);

@@ -119,14 +119,16 @@ static byte_range make_ready_image(job *work, const target *chosen, byte_range b
   const refusal_list reasons = find_refusals(made.module, chosen, work->whole, work->source);
   if (reasons.count) explain(work, chosen, reasons);
   const byte_range image = finish_variant(&made);
-  *is_straight = !has_loop_or_call(made.module);
+  /* The others' ready code has loops of its own. This sees the target's math functions too. */
+  if (!(work->source->traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_SCANS_ | TEFF_TEAMS_)))
+    *is_straight = !has_loop_or_call(made.module);
   return image;
 }
 
 static byte_range compile(job *work, LLVMModuleRef gathered) {
   const byte_range bitcode = prepare_iteration(work, gathered);
   byte_range images = {"", 0};
-  bool is_straight = false;
+  bool is_straight = !has_loop_or_call(gathered);
   for (const target *const *next = targets; *next; next++)
     images =
         concatenated((const byte_range[]){images, make_ready_image(work, *next, bitcode, &is_straight)}, 2);

@@ -292,16 +292,32 @@ static int load_with(const teff_gpu_image_ *image, int registers, gpu_function *
   return error;
 }
 
-enum { ROOMY_REGISTERS = 48, BLOCK_REGISTERS = 1 << 16 };
+enum { ROOMY_REGISTERS = 48, FEWEST_REGISTERS = 32, PROCESSOR_REGISTERS = 1 << 16 };
 
-static int load(const teff_gpu_image_ *image, team_shape team, gpu_function *function, void **locks) {
-  const int error = load_with(image, team.threads ? BLOCK_REGISTERS / team.threads : 0, function, locks);
-  /* Left alone, the compiler saves registers by issuing a lane's loads one after another. Lanes narrower than
-   * a warp are for short gathers, which run faster with room to issue them together. */
-  if (error || team.lanes == 1 || team.lanes == MAX_LANES || function->registers >= ROOMY_REGISTERS)
-    return error;
+static int reload_with(const teff_gpu_image_ *image, int registers, gpu_function *function, void **locks) {
   CALL(cuModuleUnload, function->module);
-  return load_with(image, ROOMY_REGISTERS, function, locks);
+  return load_with(image, registers, function, locks);
+}
+
+/* The driver's compiler sometimes does better when it is told how many registers to use. */
+static int load(const teff_gpu_image_ *image, launch_hints hints, gpu_function *function, void **locks) {
+  const int error =
+      load_with(image, hints.threads ? PROCESSOR_REGISTERS / hints.threads : 0, function, locks);
+  if (error || hints.threads) return error;
+  /* Left alone, it saves registers by issuing a lane's loads one after another. Lanes narrower than a warp
+   * are for short gathers, which run faster with room to issue them together. */
+  const gpu_function first = *function;
+  if (hints.lanes > 1 && hints.lanes < MAX_LANES)
+    return first.registers < ROOMY_REGISTERS ? reload_with(image, ROOMY_REGISTERS, function, locks) : 0;
+
+  /* A few registers past a power of two cost a processor a quarter or a half of its threads. They are given
+   * up unless that takes more memory. */
+  int step = FEWEST_REGISTERS;
+  while (2 * step < first.registers) step *= 2;
+  if (first.registers <= step || first.registers > step + step / 8) return 0;
+  const int tighter_error = reload_with(image, step, function, locks);
+  return tighter_error || function->local_bytes <= first.local_bytes ? tighter_error
+                                                                     : reload_with(image, 0, function, locks);
 }
 
 static int unload(gpu_function *function) { return CALL(cuModuleUnload, function->module); }

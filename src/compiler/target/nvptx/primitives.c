@@ -12,7 +12,8 @@ teff_u32_ teff_gpu_block_(int axis) { return READ_AXIS(ctaid); }
 teff_u32_ teff_gpu_blocks_(int axis) { return READ_AXIS(nctaid); }
 
 teff_u32_ teff_gpu_warp_width_(void) { return 32; }
-teff_u32_ teff_gpu_lane_(void) { return (teff_u32_)__nvvm_read_ptx_sreg_laneid(); }
+/* Blocks have one axis. Unlike %laneid, this form lets the optimizer relate a lane to its place in a team. */
+teff_u32_ teff_gpu_lane_(void) { return teff_gpu_thread_(0) % teff_gpu_warp_width_(); }
 teff_u64_ teff_gpu_active_lanes_(void) { return __nvvm_activemask(); }
 
 teff_u64_ teff_gpu_ballot_(teff_u64_ lanes, int holds) {
