@@ -13,7 +13,7 @@ endef
 SANITIZED = -DTEFF_GPU=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
 sanitizer = -DCMAKE_C_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all'
 
-.PHONY: demo test test-all test-clang test-address test-thread test-aarch64 test-openmpi-5 test-oldest lint format packages test-packages
+.PHONY: demo test test-all test-clang test-address test-thread test-aarch64 test-openmpi-5 test-oldest test-llvm-17 test-llvm-22 lint format packages test-packages
 
 demo: packages
 	cmake -S . -B $(BUILD)-demo -G Ninja -DBUILD_TESTING=OFF -DTEFF_BENCH=OFF
@@ -54,6 +54,14 @@ test-openmpi-5: test-packages
 
 test-oldest: test-packages
 	tools/test-oldest $(BUILD)-oldest $(JOBS)
+
+test-llvm-17: test-packages
+	tools/conda-environment $(BUILD)-llvm-17/llvm llvmdev=17 clangdev=17 || exit $$(($$? == 77 ? 0 : $$?)); \
+	tools/test-llvm $(abspath $(BUILD)-llvm-17/llvm/bin/llvm-config) $(BUILD)-llvm-17 $(JOBS)
+
+test-llvm-22:
+	@tools/install-packages build test llvm-22
+	tools/test-llvm /usr/bin/llvm-config-22 $(BUILD)-llvm-22 $(JOBS)
 
 lint: test-packages
 	clang-format-19 --dry-run --Werror $(SOURCES)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARP = 32, TURN = 2000, FRAME_ALIGNMENT = 128, HELPER_STACK_BYTES = 256 << 10, POISON = 0xFF };
+enum { WARP = 32, TURN = 2000, FRAME_ALIGNMENT = 128, HELPER_STACK_BYTES = 512 << 10, POISON = 0xFF };
 
 typedef struct frame {
   const function *code;

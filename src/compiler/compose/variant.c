@@ -25,9 +25,8 @@ static void define_facts(const variant *made) {
 
 /* It is aligned for any type of that size. */
 static void make_room(LLVMModuleRef module, const char *name, uint64_t count, uint32_t size) {
-  LLVMValueRef entry = LLVMGetNamedFunction(module, LOOPS_ENTRY);
-  LLVMValueRef room = LLVMBuildAlloca(builder_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(entry))),
-                                      LLVMArrayType2(LLVMInt8Type(), count * size), "");
+  LLVMValueRef room =
+      add_local(LLVMGetNamedFunction(module, LOOPS_ENTRY), LLVMArrayType2(LLVMInt8Type(), count * size));
   LLVMSetAlignment(room, 1U << __builtin_ctz(size | TEFF_MAX_ALIGNMENT));
   replace_calls(module, name, room);
 }

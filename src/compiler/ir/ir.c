@@ -141,6 +141,10 @@ LLVMBuilderRef builder_before(LLVMValueRef instruction) {
   return builder;
 }
 
+LLVMValueRef add_local(LLVMValueRef function, LLVMTypeRef type) {
+  return LLVMBuildAlloca(builder_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function))), type, "");
+}
+
 LLVMTypeRef function_type(LLVMTypeRef result, const LLVMValueRef *arguments, unsigned count) {
   LLVMTypeRef *types = NULL;
   for (size_t i = 0; i < count;) {

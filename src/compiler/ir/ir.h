@@ -63,6 +63,9 @@ unsigned metadata_kind(const char *name);
 
 /* A builder that inserts before the instruction, with its source position. There is only one. */
 LLVMBuilderRef builder_before(LLVMValueRef instruction);
+/* A local variable of the function. This moves the builder. */
+LLVMValueRef add_local(LLVMValueRef function, LLVMTypeRef type);
+
 LLVMTypeRef function_type(LLVMTypeRef result, const LLVMValueRef *arguments, unsigned count);
 LLVMValueRef build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
                         unsigned count);

@@ -19,6 +19,10 @@ bool is_empty_assembly(LLVMValueRef assembly) {
 
 bool is_single_thread_fence(LLVMValueRef atomic) { return LLVMIsAtomicSingleThread(atomic); }
 
+bool is_sequential_fence(LLVMValueRef fence) {
+  return LLVMGetOrdering(fence) == LLVMAtomicOrderingSequentiallyConsistent;
+}
+
 #else
 /* Version 17 has these only in C++. It no longer changes, so the name of its method serves. */
 unsigned get_flags(LLVMValueRef instruction) __asm__("_ZNK4llvm11Instruction16getFastMathFlagsEv");
@@ -47,6 +51,8 @@ bool is_single_thread_fence(LLVMValueRef atomic) {
              ? LLVMIsAtomicSingleThread(atomic)
              : strstr(LLVMPrintValueToString(atomic), "syncscope(\"singlethread\")") != NULL;
 }
+
+bool is_sequential_fence(LLVMValueRef fence) { return strstr(LLVMPrintValueToString(fence), "seq_cst"); }
 #endif
 
 /* LLVMSetFastMathFlags can only add flags. This method replaces them, and has one name in all versions. */

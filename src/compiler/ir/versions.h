@@ -12,5 +12,6 @@ void clear_fast_math_flags(LLVMValueRef instruction);
 
 bool is_empty_assembly(LLVMValueRef assembly);
 bool is_single_thread_fence(LLVMValueRef atomic);
+bool is_sequential_fence(LLVMValueRef fence);
 
 #endif

@@ -4,8 +4,9 @@
 
 enum { MOST_OPERANDS = 2 };
 
-static const char missing_intrinsics[] = "sin cos tan asin acos atan sinh cosh tanh exp exp2 exp10 log log2 "
-                                         "log10 pow ldexp lrint llrint lround llround";
+static const char missing_intrinsics[] =
+    "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 "
+    "log10 pow ldexp lrint llrint lround llround";
 
 /* The C library's name for the version of `stem` that takes `type`, or NULL. */
 static const char *math_name(const char *stem, LLVMTypeRef type) {
@@ -26,6 +27,26 @@ static bool replace_math(LLVMValueRef instruction, const char *stem, unsigned co
   return true;
 }
 
+/* The intrinsics give a pair. The library's modf gives its second part through a pointer, and sincos both. */
+static bool replace_pair(LLVMValueRef instruction, const char *stem) {
+  LLVMValueRef number = LLVMGetOperand(instruction, 0);
+  LLVMTypeRef type = LLVMTypeOf(number);
+  const char *name = math_name(stem, type);
+  if (!name) return false;
+  const bool returns_first = equal(stem, "modf");
+  LLVMValueRef operands[] = {number, add_local(function_of(instruction), type),
+                             returns_first ? NULL : add_local(function_of(instruction), type)};
+  const unsigned count = returns_first ? 2 : 3;
+  LLVMBuilderRef builder = builder_before(instruction);
+  LLVMValueRef first = build_call(builder, name, returns_first ? type : LLVMVoidType(), operands, count);
+  if (!returns_first) first = LLVMBuildLoad2(builder, type, operands[1], "");
+  LLVMValueRef pair = LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(instruction)), first, 0, "");
+  replace_instruction(
+      instruction,
+      LLVMBuildInsertValue(builder, pair, LLVMBuildLoad2(builder, type, operands[count - 1], ""), 1, ""));
+  return true;
+}
+
 /* "sin" for a call of llvm.sin.f64, and "" for what is not an intrinsic. */
 static const char *intrinsic_stem(LLVMValueRef instruction) {
   if (!starts_with(callee_name(instruction), "llvm.")) return "";
@@ -41,6 +62,8 @@ bool call_library_for_math(LLVMModuleRef module) {
     const char *stem = intrinsic_stem(instruction);
     if (equal(stem, "powi"))
       added |= replace_math(instruction, "__nv_powi", 2);
+    else if (matches(stem, "sincos modf"))
+      added |= replace_pair(instruction, stem);
     else if (matches(stem, missing_intrinsics))
       added |= replace_math(instruction, stem, LLVMGetNumArgOperands(instruction));
     else if (LLVMGetInstructionOpcode(instruction) == LLVMFRem)

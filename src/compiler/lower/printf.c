@@ -63,8 +63,7 @@ static LLVMValueRef pack_arguments(LLVMValueRef call, unsigned first, bool in_sl
   }
   if (!values.count) return LLVMConstNull(LLVMPointerType(LLVMInt8Type(), 0));
   LLVMTypeRef block_type = LLVMStructType(types, (unsigned)values.count, false);
-  LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(call)));
-  LLVMValueRef block = LLVMBuildAlloca(builder_before(start), block_type, "");
+  LLVMValueRef block = add_local(function_of(call), block_type);
   LLVMSetAlignment(block, 8);
   LLVMBuilderRef builder = builder_before(call);
   for (unsigned i = 0; i < values.count; i++)

@@ -53,8 +53,7 @@ void align_struct_arguments(LLVMModuleRef module) {
       if (!by_value || LLVMIsAAllocaInst(original)) continue;
       LLVMTypeRef type = LLVMGetTypeAttributeValue(by_value);
       const unsigned alignment = (unsigned)argument_alignment(call, k);
-      LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(call)));
-      LLVMValueRef copy = LLVMBuildAlloca(builder_before(start), type, "");
+      LLVMValueRef copy = add_local(function_of(call), type);
       LLVMSetAlignment(copy, alignment);
       LLVMBuildMemCpy(builder_before(call), copy, alignment, original, alignment,
                       word_constant(size_of(module, type)));

@@ -56,7 +56,7 @@ KERNEL(aborts) { if (x[i] < 0) abort(); x[i] = 1; }
 KERNEL(WARP_SZ) { x[i] = 1; }
 KERNEL(dead_code) { const int verbose = 0; if (verbose) fopen("log", "w"); x[i] = (double)(long double)x[0]; }
 KERNEL(brain_float) {
-#ifdef TEFF_DEVICE_PASS
+#if defined TEFF_DEVICE_PASS && __clang_major__ > 17
   x[i] = (float)(__bf16)(float)x[i] + (float)*(__fp16 *)x;
 #endif
 }
@@ -147,8 +147,9 @@ class Ptx(TeffccTest):
             self.assert_assembles(images[0])
 
     def test_reads_are_global_cached_and_shared(self):
-        self.each("stencil", has=[r"st\.global\.f64"], lacks=[r"\.local", r"\b(ld|st)\.f64", "teff_locks", r"\bcall"])
-        unit_stride = self.specialized["stencil"]
+        self.each("stencil", has=[r"st\.global\.[fb]64"], lacks=[r"\.local", r"\b(ld|st)\.[fb]64", "teff_locks", r"\bcall"])
+        # Newer versions of LLVM move all numbers as plain bits.
+        unit_stride = self.specialized["stencil"].replace(".b64", ".f64")
         self.assertNotIn("ld.global.f64", unit_stride)
         # The body makes three reads and two writes, and one read repeats across a write.
         self.assertLessEqual(unit_stride.count("ld.global.nc.f64"), unit_stride.count("st.global.f64"))
@@ -186,11 +187,11 @@ class Ptx(TeffccTest):
 
     def test_atomics_keep_their_ordering(self):
         self.each("ordered", has=[r"fence\.sc\.gpu.*atom\..*fence\.acq_rel\.gpu"])
-        self.each("relaxed", has=[r"atom\.", r"ld\.volatile"], lacks=["fence"])
+        self.each("relaxed", has=[r"atom\.", r"ld\.(volatile|relaxed)"], lacks=["fence"])
         self.each("quiet", has=[r"red\.global\.add\.f64"], lacks=[r"atom\S*f64"])
         self.assertRegex(self.specialized["quiet"], r"red\.global\.add\.f64")
         self.each("acquiring", lacks=[r"\bred\."])
-        self.each("narrow", has=[r"atom\S*cas.*fence\.acq_rel\.gpu.*st\.volatile"])
+        self.each("narrow", has=[r"atom\S*cas.*fence\.acq_rel\.gpu.*st\.(volatile|relaxed)"])
 
     def test_math_is_exact_and_short(self):
         self.each("root", has=[r"sqrt\.rn\.f32"], lacks=["approx"])
@@ -198,8 +199,8 @@ class Ptx(TeffccTest):
         self.each("modulo", lacks=[r"cvt\.rzi\.f64\.f64"])
 
     def test_copies_move_words(self):
-        self.each("big_copy", has=[r"ld\.global\.u64"], lacks=[r"ld\S*\.u8"])
-        self.each("passes_struct", lacks=[r"ld\S*\.u8", r"\.local"])
+        self.each("big_copy", has=[r"ld\.global\.[ub]64"], lacks=[r"ld\S*\.[ub]8"])
+        self.each("passes_struct", lacks=[r"ld\S*\.[ub]8", r"\.local"])
 
     def test_trap_does_not_fall_through(self):
         self.each("aborts", has=[r"trap;\s*(//[^\n]*\s*)*exit;"])

@@ -8,9 +8,8 @@ enum { GLOBAL_SPACE = 1 };
 /* Up to version 19, LLVM drops the ordering of a GPU's atomic updates, and cannot compile other ordered
  * accesses or fences. So each access becomes relaxed, between fences that span the GPU, as in the PTX memory
  * model's mapping. */
-static void build_fence(LLVMValueRef before, LLVMValueRef access, LLVMAtomicOrdering ordering) {
-  const char *text =
-      ordering == LLVMAtomicOrderingSequentiallyConsistent ? "fence.sc.gpu;" : "fence.acq_rel.gpu;";
+static void build_fence(LLVMValueRef before, LLVMValueRef access, bool is_sequential) {
+  const char *text = is_sequential ? "fence.sc.gpu;" : "fence.acq_rel.gpu;";
   build_ptx(builder_before(before), is_single_thread_fence(access) ? "" : text, "", NULL, 0);
 }
 
@@ -70,13 +69,15 @@ static void relax(LLVMValueRef access) {
   if (failure == LLVMAtomicOrderingSequentiallyConsistent) ordering = failure;
   if (ordering == LLVMAtomicOrderingNotAtomic) return;
 
-  if (ordering >= LLVMAtomicOrderingRelease) build_fence(access, access, ordering);
+  if (ordering >= LLVMAtomicOrderingRelease)
+    build_fence(access, access, ordering == LLVMAtomicOrderingSequentiallyConsistent);
   if (!LLVMIsAStoreInst(access) && (acquires(ordering) || acquires(failure)))
-    build_fence(LLVMGetNextInstruction(access), access, LLVMAtomicOrderingAcquire);
+    build_fence(LLVMGetNextInstruction(access), access, false);
   if (exchange) {
     LLVMSetCmpXchgSuccessOrdering(access, LLVMAtomicOrderingMonotonic);
     LLVMSetCmpXchgFailureOrdering(access, LLVMAtomicOrderingMonotonic);
-  } else {
+  } else if (LLVM_VERSION_MAJOR > 17 || !LLVMIsAAtomicRMWInst(access)) {
+    /* Version 17 cannot set an update's ordering, but ignores it. */
     LLVMSetOrdering(access, LLVMAtomicOrderingMonotonic);
   }
   /* An update that reads nothing cannot acquire. */
@@ -89,7 +90,7 @@ void lower_atomics(LLVMModuleRef module) {
     LLVMValueRef instruction = all.item[i];
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMFence:
-      build_fence(instruction, instruction, LLVMGetOrdering(instruction));
+      build_fence(instruction, instruction, is_sequential_fence(instruction));
       LLVMInstructionEraseFromParent(instruction);
       break;
     case LLVMLoad:

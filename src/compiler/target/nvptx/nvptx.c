@@ -2,6 +2,7 @@
 
 #include "compiler/lower/passes.h"
 #include <ctype.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <string.h>
 
@@ -10,12 +11,22 @@
 /* PTX 7.7 takes parameters of up to the first size. Larger ones need 8.1, and so a newer driver. */
 enum { SMALL_BLOCK = 4096, LARGEST_BLOCK = 32764 };
 
-static LLVMTargetMachineRef make_machine(const code_request *asked) {
-  static const char triple[] = "nvptx64-nvidia-cuda";
+static void start_llvm(void) {
+  static bool has_started;
+  if (has_started) return;
+  has_started = true;
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  /* These versions would call a library function to divide an __int128. */
+  if (LLVM_VERSION_MAJOR < 19)
+    LLVMParseCommandLineOptions(2, (const char *[]){"teff-compiler", "-expand-div-rem-bits=64"}, NULL);
+}
+
+static LLVMTargetMachineRef make_machine(const code_request *asked) {
+  static const char triple[] = "nvptx64-nvidia-cuda";
+  start_llvm();
   LLVMTargetRef found;
   char *error;
   if (LLVMGetTargetFromTriple(triple, &found, &error)) fail("%s", error);
@@ -30,9 +41,9 @@ static LLVMTargetMachineRef make_machine(const code_request *asked) {
 void build_ptx(LLVMBuilderRef builder, const char *text, const char *constraints, LLVMValueRef *operands,
                unsigned count) {
   LLVMTypeRef type = function_type(LLVMVoidType(), operands, count);
-  const char *with_clobber = format("%s%s~{memory}", constraints, count ? "," : "");
-  LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), with_clobber, strlen(with_clobber), true,
-                                           false, LLVMInlineAsmDialectATT, false);
+  char *with_clobber = format("%s%s~{memory}", constraints, count ? "," : "");
+  LLVMValueRef assembly = LLVMGetInlineAsm(type, (char *)text, strlen(text), with_clobber,
+                                           strlen(with_clobber), true, false, LLVMInlineAsmDialectATT, false);
   LLVMBuildCall2(builder, type, assembly, operands, count, "");
 }
 
@@ -98,6 +109,22 @@ static const char *name_for_ptx(LLVMModuleRef module, const char *kernel) {
   return format("%s", name_of(entry));
 }
 
+/* Some versions of LLVM rotate 64 bits wrongly by 64 or more, and drop a mask on the amount unless it is
+ * hidden. */
+static void mask_rotations(LLVMModuleRef module) {
+  const value_list all = instructions_of(module);
+  for (size_t i = 0; i < all.count; i++) {
+    if (!matches(callee_name(all.item[i]), "llvm.fshl.i64 llvm.fshr.i64")) continue;
+    LLVMValueRef amount = LLVMGetOperand(all.item[i], 2);
+    if (is_constant_integer(amount)) continue;
+    char text[] = "and.b64 $0, $1, 63;", constraints[] = "=l,l";
+    LLVMTypeRef type = function_type(LLVMInt64Type(), &amount, 1);
+    LLVMValueRef mask = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), false,
+                                         false, LLVMInlineAsmDialectATT, false);
+    LLVMSetOperand(all.item[i], 2, LLVMBuildCall2(builder_before(all.item[i]), type, mask, &amount, 1, ""));
+  }
+}
+
 /* The code generator may itself call for a library function, which would fail only when the image is loaded.
  */
 static void check_externals(const char *text) {
@@ -118,6 +145,9 @@ static byte_range emit(LLVMModuleRef module, LLVMTargetMachineRef machine, const
   if (asked->waits_for_previous)
     build_ptx(builder_before(LLVMGetFirstInstruction(start)), "griddepcontrol.wait;", "", NULL, 0);
   lower_atomics(module);
+  if (LLVM_VERSION_MAJOR < 20) mask_rotations(module);
+  /* Newer versions of LLVM would make them, but they have not been tried on a GPU or its emulator. */
+  EACH_FUNCTION(function, module) { LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true"); }
   *entry = name_for_ptx(module, asked->name);
   merge_circular_tables(module);
 

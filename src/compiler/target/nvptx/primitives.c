@@ -14,7 +14,13 @@ teff_u32_ teff_gpu_blocks_(int axis) { return READ_AXIS(nctaid); }
 teff_u32_ teff_gpu_warp_width_(void) { return 32; }
 /* Blocks have one axis. Unlike %laneid, this form lets the optimizer relate a lane to its place in a team. */
 teff_u32_ teff_gpu_lane_(void) { return teff_gpu_thread_(0) % teff_gpu_warp_width_(); }
-teff_u64_ teff_gpu_active_lanes_(void) { return __nvvm_activemask(); }
+
+/* clang has builtins for this and for the pause only from version 19. */
+teff_u64_ teff_gpu_active_lanes_(void) {
+  teff_u32_ lanes;
+  __asm__ volatile("activemask.b32 %0;" : "=r"(lanes));
+  return lanes;
+}
 
 teff_u64_ teff_gpu_ballot_(teff_u64_ lanes, int holds) {
   return __nvvm_vote_ballot_sync((teff_u32_)lanes, holds);
@@ -35,7 +41,7 @@ void teff_gpu_warp_barrier_(teff_u64_ lanes) { __nvvm_bar_warp_sync((teff_u32_)l
 /* Unlike bar.sync, this form lets the lanes of a warp arrive apart, as they may after a team loop. */
 void teff_gpu_barrier_(void) { __nvvm_barrier_sync(0); }
 
-void teff_gpu_pause_(void) { __nvvm_nanosleep(100); }
+void teff_gpu_pause_(void) { __asm__ volatile("nanosleep.u32 100;"); }
 
 extern __attribute__((address_space(3), aligned(128))) char teff_shared[];
 void *teff_gpu_shared_(void) { return (void *)teff_shared; }
