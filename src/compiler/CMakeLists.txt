@@ -58,8 +58,8 @@ teff_add_tool(teff-compiler lib/teff main.c ../jit/cache.c
   ir/ir.c ir/optimizer.c ir/versions.c
   link/gather.c link/kernel_code.c link/library.c link/link.c link/shortcuts.c link/units.c
   lower/library_calls.c lower/lines.c lower/local_arrays.c lower/local_atomics.c lower/loops.c lower/printf.c
-  lower/read_only.c lower/retarget.c lower/rounding.c lower/stack.c
-  target/targets.c target/nvptx/atomics.c target/nvptx/cycles.c target/nvptx/nvptx.c)
+  lower/read_only.c lower/retarget.c lower/rounding.c lower/stack.c lower/type_layouts.c
+  target/targets.c target/nvptx/atomics.c target/nvptx/cycles.c target/nvptx/llvm_bugs.c target/nvptx/nvptx.c)
 target_compile_definitions(teff-compiler PRIVATE TEFF_LIBRARY_FOLDER="${library_folder}")
 target_include_directories(teff-compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(teff-compiler SYSTEM PRIVATE ${TEFF_LLVM_INCLUDE_DIR})

@@ -37,7 +37,7 @@ static void link_library(const variant *made) {
   retarget(made->module);
   /* What the library does with a constant argument was decided with the kernel's own rounding. */
   run_passes(made->module, made->machine, "function(lower-constant-intrinsics)");
-  run_passes(made->module, made->machine, made->target->library_passes);
+  made->target->prepare_library(made->module, made->machine);
 }
 
 static bool has_lines(LLVMModuleRef module) {

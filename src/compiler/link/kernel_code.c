@@ -51,6 +51,7 @@ static LLVMModuleRef gather_iteration(job *work, bool keeps_lines) {
 
 /* The target's own functions stay declarations, so that they cost the bitcode nothing. */
 static byte_range prepare_iteration(const job *work, LLVMModuleRef module) {
+  check_type_layouts(module, work->source->home->data_layout);
   retarget(module);
   declare_markers(module);
   align_struct_arguments(module);

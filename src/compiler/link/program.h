@@ -6,6 +6,7 @@
 
 typedef struct {
   const char *name, *source, *complaint;
+  const char *data_layout; /* of the host */
   byte_range member_notes, bitcode;
   digest contents;
   bool wants_lines, is_library;

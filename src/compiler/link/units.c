@@ -128,10 +128,11 @@ static kernel read_root(LLVMValueRef root, const unit *home) {
   return found;
 }
 
-static void read_symbols(program *whole, const unit *home) {
+static void read_symbols(program *whole, unit *home) {
   /* In the global context, type names from one file would change the text, and so the key, of another's. */
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef module = open_unit(home, context);
+  home->data_layout = format("%s", LLVMGetDataLayoutStr(module));
   value_list globals = globals_of(module);
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];
@@ -167,7 +168,7 @@ static bool is_repeat(const program *whole, const unit *later) {
 }
 
 void list_symbols(program *whole) {
-  for (const unit *next = whole->units; next < whole->units + whole->unit_count; next++)
+  for (unit *next = whole->units; next < whole->units + whole->unit_count; next++)
     if (next->bitcode.size && !is_repeat(whole, next)) read_symbols(whole, next);
   if (whole->symbols) qsort(whole->symbols, whole->symbol_count, sizeof *whole->symbols, compare_symbols);
 }

@@ -33,6 +33,9 @@ void retarget(LLVMModuleRef module);
 void declare_markers(LLVMModuleRef module);
 bool is_block(LLVMValueRef value);
 
+/* type_layouts.c: fails unless the module's types have the same layout as on the host. */
+void check_type_layouts(LLVMModuleRef module, const char *host_layout);
+
 /* rounding.c */
 void settle_rounding(LLVMModuleRef module, const target *chosen);
 

@@ -12,9 +12,11 @@ typedef struct {
   uint64_t largest_block;
   const char *driver_symbols;     /* what an image may leave undefined, as patterns for `matches` */
   const char *is_local_intrinsic; /* says whether an address is in a thread's own memory */
-  const char *library_passes;     /* run on its parts of the device library, once they are linked */
 
   LLVMTargetMachineRef (*make_machine)(const code_request *asked);
+
+  /* For a module into which the target's parts of the device library have just been linked. */
+  void (*prepare_library)(LLVMModuleRef module, LLVMTargetMachineRef machine);
 
   /* Gives the target's fast form of a division or square root that may be approximate, or NULL. */
   LLVMValueRef (*approximate)(LLVMValueRef instruction);

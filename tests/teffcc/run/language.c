@@ -51,7 +51,11 @@ static long unions_and_bit_fields(long seed) {
 #pragma pack(push, 8)
 typedef struct {
   char first;
+#if defined TEFF_DEVICE_PASS && __clang_major__ == 17
+  long wide[2]; /* the other form is refused */
+#else
   __extension__ __int128 wide;
+#endif
   long after;
 } packed_wide;
 #pragma pack(pop)

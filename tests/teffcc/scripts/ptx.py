@@ -237,6 +237,15 @@ class Ptx(TeffccTest):
                          shlex.join([f"-I{TESTS.parent}/support", f"{TESTS}/run/math.c"]))
         self.assertNotIn(".extern .func", self.here.images()["evaluate_all"][0])
 
+    def test_a_packed_wide_integer_keeps_its_place_or_is_refused(self):
+        self.here.write("main.c", "#pragma pack(push, 8)\ntypedef struct { char c; __int128 w; long after; } s;\n#pragma pack(pop)\n" +
+                        program(body="*y = helper((double)((const s *)(i * 4096))->after);"))
+        if re.search(r"version 17\.", self.here.run(CLANG, "--version")) and os.uname().machine == "x86_64":
+            self.assertIn("needs LLVM 18", self.here.teffcc("main.c", fails=True))
+        else:
+            self.here.teffcc("main.c")
+            self.assertRegex(self.here.images()["twice"][0], r"\+24\]|, 24;")
+
     def test_aarch64_hosts_abi(self):
         """No cross linker is needed: the unit is packed here, and handed to the compiler."""
         self.here.write("arm.c", """#include <teff/detail/abi/gpu_launch.h>

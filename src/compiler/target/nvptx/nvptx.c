@@ -47,6 +47,11 @@ void build_ptx(LLVMBuilderRef builder, const char *text, const char *constraints
   LLVMBuildCall2(builder, type, assembly, operands, count, "");
 }
 
+static void prepare_library(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  mend_rounding_to_even(module);
+  run_passes(module, machine, "nvvm-reflect");
+}
+
 static LLVMValueRef approximate(LLVMValueRef instruction) {
   if (LLVMTypeOf(instruction) != LLVMFloatType()) return NULL;
   const bool divides = LLVMGetInstructionOpcode(instruction) == LLVMFDiv;
@@ -109,22 +114,6 @@ static const char *name_for_ptx(LLVMModuleRef module, const char *kernel) {
   return format("%s", name_of(entry));
 }
 
-/* Some versions of LLVM rotate 64 bits wrongly by 64 or more, and drop a mask on the amount unless it is
- * hidden. */
-static void mask_rotations(LLVMModuleRef module) {
-  const value_list all = instructions_of(module);
-  for (size_t i = 0; i < all.count; i++) {
-    if (!matches(callee_name(all.item[i]), "llvm.fshl.i64 llvm.fshr.i64")) continue;
-    LLVMValueRef amount = LLVMGetOperand(all.item[i], 2);
-    if (is_constant_integer(amount)) continue;
-    char text[] = "and.b64 $0, $1, 63;", constraints[] = "=l,l";
-    LLVMTypeRef type = function_type(LLVMInt64Type(), &amount, 1);
-    LLVMValueRef mask = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), false,
-                                         false, LLVMInlineAsmDialectATT, false);
-    LLVMSetOperand(all.item[i], 2, LLVMBuildCall2(builder_before(all.item[i]), type, mask, &amount, 1, ""));
-  }
-}
-
 /* The code generator may itself call for a library function, which would fail only when the image is loaded.
  */
 static void check_externals(const char *text) {
@@ -145,7 +134,7 @@ static byte_range emit(LLVMModuleRef module, LLVMTargetMachineRef machine, const
   if (asked->waits_for_previous)
     build_ptx(builder_before(LLVMGetFirstInstruction(start)), "griddepcontrol.wait;", "", NULL, 0);
   lower_atomics(module);
-  if (LLVM_VERSION_MAJOR < 20) mask_rotations(module);
+  mend_rotations(module);
   /* Newer versions of LLVM would make them, but they have not been tried on a GPU or its emulator. */
   EACH_FUNCTION(function, module) { LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true"); }
   *entry = name_for_ptx(module, asked->name);
@@ -165,7 +154,7 @@ const target nvptx_target = {.id = TEFF_TARGET_NVPTX_,
                              .largest_block = LARGEST_BLOCK,
                              .driver_symbols = DRIVER_SYMBOLS,
                              .is_local_intrinsic = "llvm.nvvm.isspacep.local",
-                             .library_passes = "nvvm-reflect",
+                             .prepare_library = prepare_library,
                              .make_machine = make_machine,
                              .approximate = approximate,
                              .make_entry = make_entry,

@@ -13,6 +13,10 @@ void build_ptx(LLVMBuilderRef builder, const char *text, const char *constraints
 /* atomics.c */
 void lower_atomics(LLVMModuleRef module);
 
+/* llvm_bugs.c */
+void mend_rounding_to_even(LLVMModuleRef module);
+void mend_rotations(LLVMModuleRef module);
+
 /* cycles.c */
 void merge_circular_tables(LLVMModuleRef module);
 
