@@ -21,7 +21,8 @@ class Teff(CMakePackage):
     depends_on("pkgconfig", type="build")
     depends_on("hwloc@2.2:")
     depends_on("mpi@3:", when="+mpi")
-    depends_on("llvm@19 +clang +llvm_dylib targets=nvptx", type=("build", "link", "run"), when="+cuda")
+    depends_on("llvm@17:22 +clang +llvm_dylib targets=nvptx", type=("build", "link", "run"), when="+cuda")
+    depends_on("elfutils", when="+cuda")
     # Teff copies libdevice, and loads only the driver.
     depends_on("cuda@12.1:", type="build", when="+cuda")
 
