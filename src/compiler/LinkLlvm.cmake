@@ -15,8 +15,8 @@ function(teff_link_llvm target)
   endif()
   if(TEFF_STATIC_LLVM)
     target_link_libraries(${target} PRIVATE ${libraries} ${CMAKE_DL_LIBS})
-    # Without relocations it starts a third sooner.
-    target_link_options(${target} PRIVATE -no-pie LINKER:--gc-sections,--as-needed)
+    # Without relocations it starts sooner. GNU ld 2.40 turns a push from a newer assembler into a call if it may relax.
+    target_link_options(${target} PRIVATE -no-pie LINKER:--gc-sections,--as-needed,--no-relax)
   else()
     message(STATUS "Teff: LLVM cannot be linked statically, so the compiler needs ${TEFF_LLVM_LIBRARY} where programs run")
     target_link_libraries(${target} PRIVATE ${TEFF_LLVM_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
