@@ -166,10 +166,16 @@ TEFF_INLINE_ teff_any_view teff_wrap_(int is_const, teff_side side, teff_element
 TEFF_INLINE_ teff_status teff_pass_(teff_status status) { return status; }
 
 /* An array would decay to the address of a variable that has ended, so a struct carries it out. Any other
- * element is the value of a statement expression, which may go unused with no warning. */
-#define TEFF_GET_(v, ...)                                                                                    \
-  TEFF_IF_ARRAY_(__typeof__(*(TEFF_FIRST_(__VA_ARGS__)).element_), TEFF_GET_BOXED_(v, __VA_ARGS__).element_, \
-                 __extension__({ TEFF_GET_BOXED_(v, __VA_ARGS__).element_; }))
+ * element is the value of a statement expression, which may go unused with no warning. clang warns all the
+ * same if that is the argument of a macro, so TEFF_IF_ARRAY_ does not serve. */
+#ifdef __cplusplus
+#define TEFF_GET_(v, ...) __extension__({ TEFF_GET_BOXED_(v, __VA_ARGS__).element_; })
+#else
+#define TEFF_GET_(v, ...)                                                                 \
+  __builtin_choose_expr(TEFF_IS_ARRAY_(__typeof__(*(TEFF_FIRST_(__VA_ARGS__)).element_)), \
+                        TEFF_GET_BOXED_(v, __VA_ARGS__).element_,                         \
+                        __extension__({ TEFF_GET_BOXED_(v, __VA_ARGS__).element_; }))
+#endif
 #define TEFF_GET_BOXED_(v, ...)                                        \
   (__extension__({                                                     \
     const TEFF_AUTO_ v = (TEFF_FIRST_(__VA_ARGS__));                   \

@@ -101,25 +101,26 @@ char *find_in_cache(digest key, size_t *size) {
   return NULL;
 }
 
-static time_t age_of(DIR *listing, const char *name) {
+static time_t age_of(int directory, const char *name) {
   struct stat status;
-  return time(NULL) - (fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) ? 0 : status.st_mtime);
+  return time(NULL) - (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) ? 0 : status.st_mtime);
 }
 
 static void remove_old_entries(void) {
   static const char stamp[] = ENTRY_PREFIX "trimmed";
   DIR *listing = opendir(folder);
   if (!listing) return;
-  const int file = age_of(listing, stamp) < DAY
+  const int directory = dirfd(listing);
+  const int file = directory < 0 || age_of(directory, stamp) < DAY
                        ? -1
-                       : openat(dirfd(listing), stamp, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
+                       : openat(directory, stamp, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
   if (file >= 0) {
     futimens(file, NULL);
     close(file);
     for (const struct dirent *entry; (entry = readdir(listing));)
       if (strncmp(entry->d_name, ENTRY_PREFIX, strlen(ENTRY_PREFIX)) == 0 &&
-          age_of(listing, entry->d_name) > LIFETIME)
-        unlinkat(dirfd(listing), entry->d_name, 0);
+          age_of(directory, entry->d_name) > LIFETIME)
+        unlinkat(directory, entry->d_name, 0);
   }
   closedir(listing);
 }

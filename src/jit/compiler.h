@@ -22,6 +22,6 @@ bool compiler_is_busy(void);
 void stop_compiler(void);
 
 /* A place to look if there is no compiler beside libteff.so. Needs no lock. */
-void suggest_compiler(const char *path);
+void suggest_compiler(const char *given);
 
 #endif

@@ -309,19 +309,20 @@ TEFF_INLINE_ teff_point_ teff_merged_point_(const teff_tile_ *tile, int rank, te
 #endif
 /* clang-format on */
 
-#define TEFF_MERGE_(op, T)                                                                           \
-  {                                                                                                  \
-    TEFF_DECLARE_SCALAR_(teff_scalar_, T);                                                           \
-    const teff_index teff_scalars_ = teff_count_ * (teff_index)(sizeof(T) / (sizeof(teff_scalar_))); \
-    teff_scalar_ *teff_to_ = teff_total_;                                                            \
-    const teff_scalar_ *teff_from_ = teff_part_;                                                     \
-    if (!teff_from_)                                                                                 \
-      for (teff_index teff_k_ = 0; teff_k_ < teff_scalars_; teff_k_++)                               \
-        teff_to_[teff_k_] = TEFF_IDENTITY_(op, teff_scalar_);                                        \
-    else                                                                                             \
-      for (teff_index teff_k_ = 0; teff_k_ < teff_scalars_; teff_k_++)                               \
-        if (TEFF_CONTRIBUTES_(op, teff_from_[teff_k_]))                                              \
-          TEFF_JOIN_(op, teff_scalar_, teff_to_[teff_k_], teff_from_[teff_k_]);                      \
+#define TEFF_MERGE_(op, T)                                                        \
+  {                                                                               \
+    TEFF_DECLARE_SCALAR_(teff_scalar_, T);                                        \
+    const teff_index teff_scalars_ =                                              \
+        teff_count_ * ((teff_index)sizeof(T) / (teff_index)sizeof(teff_scalar_)); \
+    teff_scalar_ *teff_to_ = teff_total_;                                         \
+    const teff_scalar_ *teff_from_ = teff_part_;                                  \
+    if (!teff_from_)                                                              \
+      for (teff_index teff_k_ = 0; teff_k_ < teff_scalars_; teff_k_++)            \
+        teff_to_[teff_k_] = TEFF_IDENTITY_(op, teff_scalar_);                     \
+    else                                                                          \
+      for (teff_index teff_k_ = 0; teff_k_ < teff_scalars_; teff_k_++)            \
+        if (TEFF_CONTRIBUTES_(op, teff_from_[teff_k_]))                           \
+          TEFF_JOIN_(op, teff_scalar_, teff_to_[teff_k_], teff_from_[teff_k_]);   \
   }
 
 #endif

@@ -211,14 +211,14 @@
    : TEFF_IS_KIND_(S, REAL)                 ? TEFF_REAL    \
    : TEFF_IS_KIND_(S, COMPLEX)              ? TEFF_COMPLEX \
                                             : TEFF_OPAQUE,              \
-   (uint8_t)sizeof(S), sizeof(T) / (sizeof(S))}
+   (uint8_t)sizeof(S), (int)sizeof(T) / (int)sizeof(S)}
 
 /* A `float *` passed for a `double` result would be overrun, but C asks only for a warning. A transparent
  * union makes it an error under any options. gcc's -Wpedantic objects to each use of one, so under gcc a
  * pragma makes the warning an error, from here to the end of the file. Only -w defeats that. teffcc then
  * defines TEFF_QUIET_, and without teffcc the launch is refused if the optimizer can see the size of the
- * variable. */
-#if defined TEFF_DEVICE_PASS
+ * variable. clang's analyzer does not see that a function stores through such a union. */
+#if defined TEFF_DEVICE_PASS || defined __clang_analyzer__
 #define TEFF_DECLARE_RESULT_POINTER_(Pointer, T) typedef T *Pointer
 #define TEFF_HAS_ROOM_(pointer) 1
 #elif defined __clang__ || defined TEFF_QUIET_
