@@ -3,7 +3,7 @@
 import sys
 
 from .program import ProgramFailure
-from .sides import OTHER_RUNTIME
+from .sides import OTHER_RUNTIME, OTHER_SETTING
 from .table import Times
 
 # Above this time, the cost of starting a parallel region no longer shows.
@@ -18,29 +18,30 @@ class Comparison:
         self.hung_groups = set()
 
     def measure(self, row):
-        """Returns the row's Teff, Kokkos and tuned Kokkos times."""
-        teff, kokkos, tuned = Times(), Times(), Times()
+        """Returns the row's times for Teff, for its peer, and for the peer's fastest variant."""
+        teff, peer, tuned = Times(), Times(), Times()
+        peer_side = OTHER_SETTING if OTHER_SETTING in self.programs else "kokkos"
 
         def teff_round():
             teff.add_round(self.run("teff", row, teff))
 
-        def kokkos_round():
+        def peer_round():
             if self.options.teff_only or (self.options.skip_absent and not teff.rounds):
                 return
-            variants = self.run("kokkos", row, kokkos)
-            kokkos.add_round([variant for variant in variants if not variant.tuned])
-            short = kokkos.median and kokkos.median < RUNTIME_BOUND_MICROSECONDS
+            variants = self.run(peer_side, row, peer)
+            peer.add_round([variant for variant in variants if not variant.tuned])
+            short = peer.median and peer.median < RUNTIME_BOUND_MICROSECONDS
             if short and OTHER_RUNTIME in self.programs:
                 variants += self.run(OTHER_RUNTIME, row, tuned)
             tuned.add_round(variants)
 
         # Swapping the order cancels a steady drift of the machine.
-        turns = [teff_round, kokkos_round]
+        turns = [teff_round, peer_round]
         for _ in range(self.options.rounds):
             for turn in turns:
                 turn()
             turns.reverse()
-        return teff, kokkos, tuned
+        return teff, peer, tuned
 
     def run(self, side, row, times):
         """Returns one round's variants, or none after marking `times` with the reason."""

@@ -1,4 +1,4 @@
-"""Reads rows.csv and scaling.csv, whose columns docs/benchmarks.md explains."""
+"""Reads rows.csv, programs.csv and scaling.csv, whose columns docs/benchmarks.md explains."""
 
 import csv
 from pathlib import Path

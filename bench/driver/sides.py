@@ -14,6 +14,7 @@ DEFAULT_PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "bench"
 KOKKOS_BACKEND = {"cpu": "openmp", "gpu": "cuda"}
 TEFF_BACKEND = {"cpu": "threads", "gpu": "cuda"}
 OTHER_RUNTIME = "kokkos on the other OpenMP runtime"
+OTHER_SETTING = "teff with the setting"
 
 
 def positive(kind):
@@ -25,6 +26,13 @@ def positive(kind):
     return number
 
 
+def setting(text):
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text} is not of the form NAME=VALUE")
+    return name, value
+
+
 def add_side_options(parser, rounds):
     add = parser.add_argument
     add("--rounds", type=positive(int), default=rounds, help=f"times to measure each row (default: {rounds})")
@@ -34,7 +42,7 @@ def add_side_options(parser, rounds):
     add("--teff", type=Path, default=DEFAULT_PROGRAMS / "teff-bench", metavar="PROGRAM")
     add("--kokkos", type=Path, metavar="PROGRAM")
     add("--timeout", type=positive(float), default=20, help="seconds for one row and round (default: 20)")
-    parser.set_defaults(tuned_openmp=None, skip_absent=False, verbose=False)
+    parser.set_defaults(against_setting=None, tuned_openmp=None, skip_absent=False, verbose=False)
 
 
 def settle_sides(parser, options):
@@ -43,7 +51,13 @@ def settle_sides(parser, options):
     options.kokkos = options.kokkos or DEFAULT_PROGRAMS / f"kokkos-{KOKKOS_BACKEND[options.device]}"
     if not options.teff.is_file():
         parser.error(f"{options.teff} is missing; build Teff, or pass --teff")
-    if not options.teff_only and not options.kokkos.is_file():
+    if options.against_setting:
+        if options.teff_only or options.tuned_openmp:
+            parser.error("--against-setting goes with neither --teff-only nor --tuned-openmp")
+        name, value = options.against_setting
+        if os.environ.get(name) == value:
+            parser.error(f"{name}={value} is already in the environment, so both sides would have it")
+    elif not options.teff_only and not options.kokkos.is_file():
         parser.error(f"{options.kokkos} is missing; build with -DKokkos_ROOT, or pass --kokkos or --teff-only")
     if options.tuned_openmp and not options.tuned_openmp.is_file():
         parser.error(f"{options.tuned_openmp} is missing")
@@ -58,14 +72,17 @@ def replace_libgomp(library, cleanup):
 
 
 def choose_programs(options, thread_count, cleanup):
-    """Maps "teff", and as the options ask "kokkos" and OTHER_RUNTIME, to programs."""
+    """Maps "teff", and as the options ask "kokkos", OTHER_RUNTIME or OTHER_SETTING, to programs."""
     threads = str(thread_count)
     openmp = {"OMP_NUM_THREADS": threads, "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
     teff = {"TEFF_BACKEND": options.backend, "TEFF_THREADS": threads}
     if options.backend == "openmp":
         teff.update(openmp)
     programs = {"teff": Program(options.teff, options.backend, teff, options.timeout)}
-    if not options.teff_only:
+    if options.against_setting:
+        changed = dict([*teff.items(), options.against_setting])
+        programs[OTHER_SETTING] = Program(options.teff, changed["TEFF_BACKEND"], changed, options.timeout)
+    elif not options.teff_only:
         backend = KOKKOS_BACKEND[options.device]
         programs["kokkos"] = Program(options.kokkos, backend, openmp, options.timeout)
         if options.tuned_openmp and options.device == "cpu":

@@ -62,7 +62,7 @@ double bench_heat_damping(int64_t n) {
   const double half_angle = acos(0) / (double)n;
   double loss = 0;
   for (int waves = 1; waves <= 3; waves++) loss += 4 * BENCH_HEAT_COURANT * pow(sin(waves * half_angle), 2);
-  return pow(1 - loss, bench_time_steps(n));
+  return pow(1 - loss, bench_heat_steps(n));
 }
 
 bool bench_heat_is_right(int64_t n, double first_squares, int64_t right_cells) {

@@ -91,7 +91,7 @@ bool bench_cg_is_right(double initial, double tracked, double actual);
 /* Takes the potential energy before and after BENCH_MD_STEPS, and the kinetic energy after. */
 bool bench_md_is_right(int64_t atoms, double first_potential, double last_potential, double last_kinetic);
 
-/* The factor by which bench_time_steps shrink the mode (1, 2, 3) in a cube of n cells a side. */
+/* The factor by which bench_heat_steps shrink the mode (1, 2, 3) in a cube of n cells a side. */
 double bench_heat_damping(int64_t n);
 
 /* Takes the sum of the squares of that mode, and the number of inner cells that shrank by the factor. */

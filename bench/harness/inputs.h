@@ -117,6 +117,10 @@ BENCH_INLINE int bench_cg_iterations(int64_t rows) { return rows < 1000000 ? 20 
 /* The same for time steps on a cube. */
 BENCH_INLINE int bench_time_steps(int64_t side) { return side < 80 ? 40 : 4; }
 
+/* A simple stencil takes more, so that a library which runs several steps together can show it. */
+enum { BENCH_STENCIL_STEPS = 24 };
+BENCH_INLINE int bench_heat_steps(int64_t side) { return side < 80 ? 40 : BENCH_STENCIL_STEPS; }
+
 #define BENCH_HEAT_COURANT 0.125
 #define BENCH_LBM_VISCOSITY 0.1
 

@@ -31,6 +31,16 @@ add_executable(kokkos-bench
   start_up.cpp
   stencil.cpp
   stream.cpp
+
+  programs/burgers.cpp
+  programs/conduction.cpp
+  programs/fdtd.cpp
+  programs/gray_scott.cpp
+  programs/hydro.cpp
+  programs/jacobi.cpp
+  programs/multigrid.cpp
+  programs/nbody.cpp
+  programs/shallow_water.cpp
 )
 target_link_libraries(kokkos-bench PRIVATE bench-harness Kokkos::kokkos)
 

@@ -24,6 +24,16 @@ add_executable(teff-bench
   start_up.c
   stencil.c
   stream.c
+
+  programs/burgers.c
+  programs/conduction.c
+  programs/fdtd.c
+  programs/gray_scott.c
+  programs/hydro.c
+  programs/jacobi.c
+  programs/multigrid.c
+  programs/nbody.c
+  programs/shallow_water.c
 )
 # One unit, like the Kokkos version, so that the host's compiler can inline the physics into the kernels.
 set_source_files_properties(${md_sources} PROPERTIES UNITY_GROUP md)

@@ -14,7 +14,7 @@ BENCH_ROW(heat, n) {
   TEFF_SCOPED teff_view(double, 3) u = teff_new(double, "u", n + 1, n + 1, n + 1);
   TEFF_SCOPED teff_view(double, 3) next = teff_new(double, "next", n + 1, n + 1, n + 1);
   const teff_range inside = teff_range(1, n, 1, n, 1, n);
-  const int steps = bench_time_steps(n);
+  const int steps = bench_heat_steps(n);
   start(inside, "sin(pi*x) * sin(2*pi*y) * sin(3*pi*z)", 1 / (double)n, first);
   while (bench_repeat_many(steps)) {
     teff_copy(u, first);
