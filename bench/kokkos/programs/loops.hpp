@@ -4,7 +4,7 @@
 
 #include "../support.hpp"
 
-#include <type_traits>
+#include <algorithm>
 
 template <unsigned rank> using Point = Kokkos::Array<int64_t, rank>;
 
@@ -55,7 +55,8 @@ template <unsigned rank, bool column_major, class Reducer, class Body> struct Fl
 
   Range range() const { return Range(begin[outer], end[outer]); }
 
-  void operator()(int slice) const {
+  // Without `flatten`, gcc leaves a large body as a call for each point.
+  [[gnu::flatten]] void operator()(int slice) const {
     const int first = begin[inner], last = end[inner];
     if constexpr (rank == 3) {
       for (int j = begin[1]; j < end[1]; j++) {
@@ -68,18 +69,20 @@ template <unsigned rank, bool column_major, class Reducer, class Body> struct Fl
     }
   }
 
-  void operator()(int i, double &partial) const {
+  // Each lane has a partial result of its own. Under gcc this is much faster than an `omp simd` reduction.
+  [[gnu::flatten]] void operator()(int i, double &partial) const {
     static_assert(rank == 2 && !column_major);
+    constexpr int lanes = 32;
     const int first = begin[inner], last = end[inner];
-    double result = partial;
-    if constexpr (std::is_same_v<Reducer, Kokkos::Min<double>>) {
-#pragma omp simd reduction(min : result)
-      for (int j = first; j < last; j++) body(i, j, result);
-    } else {
-#pragma omp simd reduction(+ : result)
-      for (int j = first; j < last; j++) body(i, j, result);
+    const Reducer reducer(partial);
+    double results[lanes];
+    for (double &result : results) reducer.init(result);
+    for (int j = first; j < last; j += lanes) {
+      const int count = std::min(lanes, last - j);
+#pragma GCC ivdep
+      for (int lane = 0; lane < count; lane++) body(i, j + lane, results[lane]);
     }
-    partial = result;
+    for (double result : results) reducer.join(partial, result);
   }
 };
 
