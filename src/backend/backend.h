@@ -107,6 +107,12 @@ typedef struct {
   teff_status (*launch)(backend_stream *stream, launch *work);
   teff_status (*collect)(backend_stream *stream, launch *work);
 
+  /* Optional, and only without streams. `run_together` is called without the lock, by one thread at a time.
+   * It gives the bits of running the launches in order. They all have footprints, and `can_defer` has
+   * accepted them. `forces_tiles` is for tests, and has it use tiny tiles wherever that is valid. */
+  bool (*can_defer)(const launch *work);
+  void (*run_together)(launch *const *launches, int count, bool forces_tiles);
+
   /* `build_graph` and `free_graph` are optional. No run is pending when a graph is freed. */
   teff_status (*build_graph)(backend_stream *stream, graph_plan *plan);
   teff_status (*run_graph)(backend_stream *stream, const graph_plan *plan);

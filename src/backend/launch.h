@@ -6,7 +6,7 @@
 #include <teff/detail/abi/kernel.h>
 
 enum { MAX_TEAM_THREADS = 1024, MAX_LANES = 32 };
-enum { MAX_ROLES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES = 4000 };
+enum { MAX_ROLES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES = 4000, MAX_DEFERRED = 96 };
 
 /* The most that every GPU's shared memory is aligned to. */
 enum { SCRATCH_ALIGNMENT = 128 };
@@ -19,7 +19,8 @@ typedef struct {
   teff_handle_ handle;
   shape box;
   const char *label;
-  char *data; /* its first element on the side that runs; NULL if it is empty */
+  char *data;                 /* its first element on the side that runs; NULL if it is empty */
+  const teff_any_view *whole; /* its allocation, which has no gaps; set only in a deferred launch */
 } launch_view;
 
 typedef struct {

@@ -53,7 +53,8 @@ file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/library_parts.h CONTENT "${lis
 set_property(SOURCE link/library.c PROPERTY OBJECT_DEPENDS ${library})
 
 teff_add_tool(teff-compiler lib/teff main.c ../jit/cache.c
-  analysis/checks.c analysis/host_calls.c analysis/layouts.c analysis/member_notes.c analysis/origins.c analysis/report.c
+  analysis/checks.c analysis/footprints.c analysis/host_calls.c analysis/intervals.c
+  analysis/layouts.c analysis/member_notes.c analysis/origins.c analysis/report.c
   compose/chain.c compose/formula.c compose/request.c compose/variant.c
   ir/ir.c ir/optimizer.c ir/versions.c
   link/gather.c link/kernel_code.c link/library.c link/link.c link/shortcuts.c link/units.c

@@ -114,6 +114,7 @@ static teff_status add_views(launch *work, const teff_role_ *role, teff_access a
                           *handle,
                           packed_shape((const teff_index *)(handle + 1), role->rank),
                           record ? record->label : "",
+                          NULL,
                           NULL};
     /* The unused entries of an array may be {0} at any rank. */
     if (role->count == 1) TRY(check_view(work, view));

@@ -1,5 +1,6 @@
 #include "core/coherence.h"
 
+#include "core/deferral.h"
 #include "tools/hooks.h"
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,15 @@ static bool is_busy(const use *one) {
   return one->record->written || (one->access != TEFF_READ && one->record->readers);
 }
 
+void take_holds(const use *uses, int count) {
+  for (int k = 0; k < count; k++) {
+    if (uses[k].access == TEFF_READ)
+      uses[k].record->readers++;
+    else
+      uses[k].record->written = true;
+  }
+}
+
 teff_status hold_uses(const use *uses, int count, int open_side, const char *who) {
   /* All are taken at once or none, so two calls never wait for each other. */
   for (int k = 0; k < count; k++) {
@@ -29,6 +39,11 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
           TEFF_ERROR_ARGUMENT,
           "%s: \"%s\" wraps a const array, so it cannot be written; only read it, or copy it into a new view",
           who, record->label);
+    if (record->is_deferred) {
+      run_deferred();
+      k = -1;
+      continue;
+    }
     if (!is_busy(&uses[k])) continue;
     if (record->torn)
       return fail(TEFF_ERROR_CONFLICT,
@@ -44,12 +59,7 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
     await_change();
     k = -1;
   }
-  for (int k = 0; k < count; k++) {
-    if (uses[k].access == TEFF_READ)
-      uses[k].record->readers++;
-    else
-      uses[k].record->written = true;
-  }
+  take_holds(uses, count);
   return TEFF_OK;
 }
 

@@ -38,6 +38,9 @@ enum { ONLY_MOVING = -2 };
 
 teff_status hold_uses(const use *uses, int count, int open_side, const char *who);
 
+/* The same, where nothing can stand in the way. */
+void take_holds(const use *uses, int count);
+
 /* Makes the copies on the queue's side current, and orders the queue after conflicting work. */
 teff_status prepare_uses(const use *uses, int count, teff_queue *queue, const char *who);
 

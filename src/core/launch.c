@@ -1,7 +1,9 @@
 #include "core/launch.h"
 
+#include "core/deferral.h"
 #include "tools/hooks.h"
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static _Thread_local launch_recorder thread_recorder;
@@ -37,6 +39,30 @@ void bind_views(launch *work, teff_side side) {
   }
 }
 
+launch *copy_launch(const launch *work) {
+  const size_t block_bytes = round_up(work->kernel->block_size, sizeof(teff_index)),
+               view_count = (size_t)work->view_count;
+  const size_t head_bytes = round_up(sizeof *work + view_count * sizeof(launch_view), TEFF_MAX_ALIGNMENT);
+  size_t numbers = 0;
+  for (size_t k = 0; k < view_count; k++) numbers += 3 * (size_t)packed_axes(work->views[k].box.rank);
+  launch *copy =
+      aligned_alloc(TEFF_MAX_ALIGNMENT,
+                    round_up(head_bytes + block_bytes + numbers * sizeof(teff_index), TEFF_MAX_ALIGNMENT));
+  if (!copy) return NULL;
+  *copy = *work;
+  copy->views = memcpy(copy + 1, work->views, view_count * sizeof(launch_view));
+  copy->lead = work->lead ? copy->views + (work->lead - work->views) : NULL;
+  copy->block = memcpy((char *)copy + head_bytes, work->block, work->kernel->block_size);
+  copy->arguments = copy->block + work->kernel->arguments_offset;
+  teff_index *axes = (teff_index *)(copy->block + block_bytes);
+  for (launch_view *view = copy->views; view < copy->views + view_count; view++) {
+    const size_t count = 3 * (size_t)packed_axes(view->box.rank);
+    view->box = packed_shape(memcpy(axes, view->box.extent, count * sizeof *axes), view->box.rank);
+    axes += count;
+  }
+  return copy;
+}
+
 size_t list_uses(const launch *work, use *uses) {
   size_t count = 0;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
@@ -68,6 +94,7 @@ teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *wo
   /* The queue must outlast any wait in here. */
   queue->waiters++;
   for (int k = 0; k < use_count; k++) uses[k].record->launches++;
+  begin_running();
   teff_status status = begin_uses(uses, use_count, queue, NOT_AN_OPEN, who);
   if (status == TEFF_OK) {
     if (work) bind_views(work, queue->side);
@@ -85,6 +112,7 @@ teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *wo
     status = runs->collect(stream, work);
     resume_call(was_closed);
   }
+  end_running();
   if (--queue->waiters == 0) announce_change();
   return status;
 }
@@ -131,6 +159,9 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
   if (is_recording()) return thread_recorder(work, queue);
   use uses[MAX_LAUNCH_VIEWS];
   const int use_count = (int)list_uses(work, uses);
+  bool is_deferred = false;
+  if (!cannot_wait(work, queue)) TRY(defer_launch(work, queue, uses, use_count, &is_deferred));
+  if (is_deferred) return TEFF_OK;
   if (work->count > 0 || use_count > 0) return run_on(queue, uses, use_count, work, NULL, kernel->name);
   if (kernel->join && work->total) kernel->join(total, NULL);
   return TEFF_OK;

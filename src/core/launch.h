@@ -20,6 +20,9 @@ size_t list_uses(const launch *work, use *uses);
 /* Points the launch's spans at the copies on `side`, which must exist. */
 void bind_views(launch *work, teff_side side);
 
+/* One piece of memory with the launch, its views and its block, which `free` takes; or NULL. */
+launch *copy_launch(const launch *work);
+
 /* Has the queue's back end run a launch or a plan between the holding and the finishing of `uses`. */
 teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *work, const graph_plan *plan,
                    const char *who);

@@ -99,7 +99,8 @@ static teff_status quiesce(allocation *record, const char *who) {
 static teff_status release(const teff_handle_ *handle, callback **callbacks) {
   allocation *record;
   TRY(check_owner(handle, "teff_release", &record));
-  if (record->owners.count == 1 && (record->wrapped || record->opens || record->readers || record->written)) {
+  if (record->owners.count == 1 &&
+      (record->wrapped || record->opens || record->readers || record->written || record->is_deferred)) {
     TRY(quiesce(record, "teff_release"));
     TRY(check_owner(handle, "teff_release", &record)); /* the lock may have been dropped */
   }

@@ -1,6 +1,7 @@
 #include "core/process.h"
 
 #include "core/allocation.h"
+#include "core/deferral.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ static bool has_driver(void) { return runtime.on[TEFF_DEVICE] && runtime.on[TEFF
 static void at_exit(void) {
   if (interrupts_call()) return;
   lock_core();
+  run_deferred();
   note_exit(has_driver());
   const teff_status status = runtime.on[TEFF_DEVICE] && !runtime.forked ? finish_all_queues() : TEFF_OK;
   unlock_core();
@@ -37,6 +39,7 @@ static void forget_other_threads(void) {
 
 static void after_fork_in_child(void) {
   if (!inside_kernel()) forget_other_threads();
+  forget_running();
   runtime.forked = has_driver();
   reset_lock_after_fork();
 }

@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/deferral.h"
 #include "core/memory.h"
 #include <stdlib.h>
 #include <teff/detail/abi/layers.h>
@@ -154,6 +155,7 @@ teff_queue *teff_queue_wrap(void *stream) {
 
 static teff_status free_queue(teff_queue *queue) {
   TRY(check_may_launch("teff_queue_free"));
+  finish_deferred();
   while (queue->alive && queue->waiters) await_change();
   if (!queue->alive)
     return fail(TEFF_ERROR_STALE, "teff_queue_free: the queue was already freed, or ended by teff_shutdown");
@@ -210,6 +212,7 @@ void *teff_stream(void) {
 static teff_status wait_here(void) {
   TRY(check_may_launch("teff_wait"));
   TRY(check_not_recording("teff_wait"));
+  finish_deferred();
   return finish_queue(current_queue(), true);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "core/coherence.h"
+#include "core/deferral.h"
 #include "core/process.h"
 #include "jit/compiler.h"
 #include "tools/hooks.h"
@@ -50,6 +51,7 @@ static teff_status read_settings(const teff_settings *given, backend_settings *s
   if (!given->threads) TRY(read_number("TEFF_THREADS", 1, MAX_THREADS, &settings->threads));
   if (!given->device) TRY(read_number("TEFF_DEVICE_ID", 0, INT_MAX, &settings->device));
   TRY(read_switch("TEFF_LEAKS", &runtime.reports_leaks));
+  TRY(read_deferral_settings());
   return read_node_rank(&settings->place);
 }
 
@@ -114,6 +116,7 @@ teff_status teff_start(const teff_settings *settings) {
 
 static teff_status shut_down(void) {
   TRY(check_may_launch("teff_shutdown"));
+  finish_deferred();
   if (runtime.graphs)
     return fail(TEFF_ERROR_CONFLICT, "teff_shutdown: %d graphs still exist; call teff_graph_free first",
                 runtime.graphs);

@@ -40,6 +40,7 @@ static void list_roles(operand_pattern key, int variables, teff_role_ *roles) {
 /* Without bitcode, only the ready code runs, which all formulas share. */
 static void give_gpu_code(const formula_record *record, const teff_kernel_ *model, formula_kernel *made) {
   made->code = *model->gpu;
+  made->code.footprint_count = 0; /* the roles are not the model's */
   made->kernel.gpu = &made->code;
   if (made->kind == INTERPRETED_ON_GPU) {
     made->code.bitcode = NULL;
@@ -63,6 +64,7 @@ static teff_status fill_kernel(const formula_record *record, const teff_kernel_ 
     give_gpu_code(record, model, made);
     return TEFF_OK;
   }
+  made->kernel.gpu = NULL;
   made->kernel.run = run_batches;
   return plan_batches(record, key, &made->batches);
 }

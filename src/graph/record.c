@@ -62,30 +62,6 @@ static teff_status add_node(node *added, teff_status status) {
   return TEFF_OK;
 }
 
-static launch *copy_launch(const launch *work) {
-  const size_t block_bytes = round_up(work->kernel->block_size, sizeof(teff_index)),
-               view_count = (size_t)work->view_count;
-  const size_t head_bytes = round_up(sizeof *work + view_count * sizeof(launch_view), TEFF_MAX_ALIGNMENT);
-  size_t numbers = 0;
-  for (size_t k = 0; k < view_count; k++) numbers += 3 * (size_t)packed_axes(work->views[k].box.rank);
-  launch *copy =
-      aligned_alloc(TEFF_MAX_ALIGNMENT,
-                    round_up(head_bytes + block_bytes + numbers * sizeof(teff_index), TEFF_MAX_ALIGNMENT));
-  if (!copy) return NULL;
-  *copy = *work;
-  copy->views = memcpy(copy + 1, work->views, view_count * sizeof(launch_view));
-  copy->lead = work->lead ? copy->views + (work->lead - work->views) : NULL;
-  copy->block = memcpy((char *)copy + head_bytes, work->block, work->kernel->block_size);
-  copy->arguments = copy->block + work->kernel->arguments_offset;
-  teff_index *axes = (teff_index *)(copy->block + block_bytes);
-  for (launch_view *view = copy->views; view < copy->views + view_count; view++) {
-    const size_t count = 3 * (size_t)packed_axes(view->box.rank);
-    view->box = packed_shape(memcpy(axes, view->box.extent, count * sizeof *axes), view->box.rank);
-    axes += count;
-  }
-  return copy;
-}
-
 static teff_status describe_node(node *added, const launch *work) {
   if (!(added->work = copy_launch(work)) || !list_reserve(&added->uses, (size_t)work->view_count))
     return out_of_memory();

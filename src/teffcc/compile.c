@@ -36,6 +36,7 @@ static const char *write_unit(const command *user, const char *name, const char 
   add_list(&notes, member_notes);
   unit_header header = {.magic = UNIT_MAGIC,
                         .wants_lines = option_is_on(user, "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gline-*", "-g0"),
+                        .tests_pass = code.tests_pass,
                         .source_size = strlen(source) + 1,
                         .bitcode_size = code.bitcode.size};
   for (size_t i = 0; i < notes.count; i++) header.notes_size += strlen(notes.item[i]) + 1;

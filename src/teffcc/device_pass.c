@@ -5,6 +5,7 @@
 #include "process.h"
 #include "steps.h"
 #include <libgen.h>
+#include <stdlib.h>
 
 /* Options that the host's compiler may know while this version of clang does not. Without one the GPU's code
  * is still right, or a kernel that needs it is refused. */
@@ -113,6 +114,18 @@ static bool enable_device_directives(const command *user) {
   return counts.atomics || counts.criticals;
 }
 
+/* Teff's own headers test the macro too, but touch the same views in both passes. */
+static bool any_tests_pass(const command *user, word_list files) {
+  char *header = realpath(format("%s/include/teff/kernel.h", user->prefix), NULL);
+  const char *own_folder = format("%s/", header ? dirname(header) : "?");
+  for (size_t i = 0; i < files.count; i++) {
+    if (!contains(try_read_file(files.item[i]), "TEFF_DEVICE_PASS")) continue;
+    const char *path = realpath(files.item[i], NULL);
+    if (!path || !starts_with(path, own_folder)) return true;
+  }
+  return files.count == 0;
+}
+
 device_code finish_device_pass(const command *user, device_pass *pass, word_list host_files,
                                bool host_may_have_directives) {
   const bool compiled =
@@ -122,6 +135,7 @@ device_code finish_device_pass(const command *user, device_pass *pass, word_list
   const word_list files = files_read_by_clang();
   for (size_t i = 0; i < files.count; i++)
     if (!i || !has_word(host_files, files.item[i])) ADD(&own_files, files.item[i]);
+  code.tests_pass = any_tests_pass(user, joined(host_files, own_files));
 
   if (!compiled || host_may_have_directives || files_may_hold_directives(user, own_files)) {
     const bool preprocessed =

@@ -53,6 +53,8 @@ static const char *make_gpu_object(const command *user, const char *program, boo
     fprintf(file,
             "__attribute__((constructor(101))) static void announce(void) { teff_note_gpu_code_(%s); }\n",
             quoted(bytes_of(compiler)));
+  if (!user->links_runtime && has_kernels)
+    fputs("__attribute__((destructor(101))) static void withdraw(void) { teff_drop_code_(); }\n", file);
   finish_file(file, source);
 
   if (has_kernels) {

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   byte_range bitcode;
   const char *complaint;
+  bool tests_pass; /* so the host may run other code than this */
 } device_code;
 
 device_pass start_device_pass(const command *user, const char *source, const char *unit_definition);

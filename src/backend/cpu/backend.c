@@ -3,6 +3,7 @@
 #include "backend/cpu/host_memory.h"
 #include "backend/cpu/job.h"
 #include "backend/cpu/pool.h"
+#include "backend/cpu/tiling/schedules.h"
 #include "backend/cpu/topology.h"
 #include "base/settings.h"
 #include <stdlib.h>
@@ -59,7 +60,8 @@ static teff_status run_graph(backend_stream *stream, const graph_plan *plan) {
 
 #define CPU_SLOTS                                                                             \
   .stop = pool_stop, .capacity = host_capacity, .allocate = host_allocate, .free = host_free, \
-  .zero = host_zero, .launch = launch_one, .run_graph = run_graph
+  .zero = host_zero, .launch = launch_one, .run_graph = run_graph, .can_defer = can_defer,    \
+  .run_together = run_together
 
 const backend threads_backend = {.name = "threads", .start = start_threads, CPU_SLOTS};
 const backend openmp_backend = {.name = "openmp", .start = start_openmp, CPU_SLOTS};

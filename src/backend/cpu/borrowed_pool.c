@@ -1,7 +1,7 @@
 #include "backend/cpu/borrowed_pool.h"
 
 #include "backend/backend.h"
-#include "backend/cpu/float_mode.h"
+#include "backend/float_mode.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -212,17 +212,24 @@ static void choose_loops(cpu_job *job) {
   if (job->path.rank > 1 && !job->path.merged) suit_short_rows(job);
 }
 
+void plan_job(cpu_job *job, launch *const *links, int link_count) {
+  const launch *last = links[link_count - 1];
+  *job = (cpu_job){0};
+  job->kernel = last->kernel;
+  job->arguments = last->arguments;
+  job->last = last;
+  job->links = links;
+  job->link_count = link_count;
+  job->instructions = vector_instructions;
+  job->final = true;
+  choose_loops(job);
+}
+
 teff_status cpu_run(launch *const *links, int link_count) {
   const launch *last = links[link_count - 1];
   const teff_kernel_ *kernel = last->kernel;
-  cpu_job job = {0};
-  job.kernel = kernel;
-  job.arguments = last->arguments;
-  job.last = last;
-  job.links = links;
-  job.link_count = link_count;
-  job.instructions = vector_instructions;
-  choose_loops(&job);
+  cpu_job job;
+  plan_job(&job, links, link_count);
   stream_plan streams;
   /* Streaming cuts a tile into short runs, which would break up the blocks that packing transposes. So
    * run_packed streams within each of its blocks instead. It cannot do that for a chain, which then does not
@@ -231,7 +238,6 @@ teff_status cpu_run(launch *const *links, int link_count) {
       !(job.packing.transposes && link_count > 1) && plan_streams(links, link_count, &job.path, &streams)
           ? &streams
           : NULL;
-  job.final = true;
   job.simple = last->range.rank == 1 && link_count == 1 && !job.streams && !job.packed_links &&
                last->range.team_size <= 1;
 

@@ -72,6 +72,9 @@ void place_scratch(const teff_kernel_ *kernel, char *arguments, char *scratch);
 /* Hands a launch's results to its views and its caller. */
 void deliver_results(const launch *work, const void *total);
 
+/* Chooses the loops and their order, on which a launch's bits may depend. Nothing streams yet. */
+void plan_job(cpu_job *job, launch *const *links, int link_count);
+
 teff_status cpu_run(launch *const *links, int link_count);
 void cpu_configure(int threads, uint8_t instructions);
 

@@ -6,8 +6,8 @@
 #include "backend/backend.h"
 #include "backend/cpu/borrowed_pool.h"
 #include "backend/cpu/contention.h"
-#include "backend/cpu/float_mode.h"
 #include "backend/cpu/topology.h"
+#include "backend/float_mode.h"
 #include "base/lock.h"
 #include "base/spin.h"
 #include <limits.h>

@@ -107,6 +107,12 @@ static bool exceeds(double bytes, int most_caches) {
 bool exceeds_cache(double bytes) { return exceeds(bytes, INT_MAX); }
 bool exceeds_one_cache(double bytes) { return exceeds(bytes, 1); }
 
+size_t core_cache_bytes(void) {
+  hwloc_topology_t allowed = allowed_topology();
+  hwloc_obj_t cache = allowed ? hwloc_get_next_obj_by_type(allowed, HWLOC_OBJ_L2CACHE, NULL) : NULL;
+  return cache && cache->attr->cache.size ? cache->attr->cache.size : (size_t)1 << 20;
+}
+
 uint8_t best_instructions(void) {
 #ifdef __x86_64__
   __builtin_cpu_init();

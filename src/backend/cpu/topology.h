@@ -25,6 +25,9 @@ int place_of_caller(int workers);
 /* As exceeds_cache, but for one last-level cache, so the answer is the same for any affinity mask. */
 bool exceeds_one_cache(double bytes);
 
+/* The size of a core's second-level cache. */
+size_t core_cache_bytes(void);
+
 /* Makes the next call read the mask again. */
 void forget_topology(void);
 

@@ -5,6 +5,7 @@
 #include "backend/debug/folds.h"
 #include "backend/debug/isolation.h"
 #include "backend/debug/iteration.h"
+#include "backend/footprints.h"
 #include <string.h>
 #include <teff/atomic.h>
 #include <time.h>
@@ -105,6 +106,8 @@ static teff_status prepare(debug_launch *state) {
     if (view->role->kind == TEFF_SPAN_ || view->role->kind == TEFF_TARGET_)
       TRY(watch_span(span_at(run->arguments, view->place), view->box.rank, view->role->size, view->label,
                      true, &state->tickets));
+    if (view->role->kind == TEFF_SPAN_ && has_footprints(kernel))
+      find_watched(span_at(run->arguments, view->place)->check)->view = view;
     if (needs_backup(state, view)) TRY(keep_backup(&state->backups, view));
   }
   if (!list_reserve(&run->regions, (size_t)work->view_count)) return out_of_memory();

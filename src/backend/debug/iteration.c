@@ -93,6 +93,7 @@ teff_status run_iteration(debug_run *run, teff_index iteration, bool final, void
   teff_tile_ tile = {.layout_ = TEFF_CHECKED_, .final_ = final, .team_ = {0, 1, 0, 1, NULL}};
   locate(&run->path, iteration, iteration + 1, &tile);
   run->iteration = iteration;
+  run->point = tile.start_;
   run->fenced = false;
   run->touches.count = run->saved.count = 0;
   running = run;

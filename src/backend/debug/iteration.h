@@ -44,6 +44,7 @@ typedef struct {
   LIST_OF(char) saved;
   guard_set guards;
   teff_index iteration;
+  teff_point_ point; /* its indices */
   bool fenced;
   bool is_repeat;        /* of a launch that has passed. It tracks no races, and a violation never aborts */
   teff_status violation; /* the first, and its message */

@@ -1,6 +1,7 @@
 #include "backend/debug/watch.h"
 
 #include "backend/debug/iteration.h"
+#include "backend/footprints.h"
 #include "base/lock.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -52,6 +53,7 @@ teff_status watch_span(packed_span *span, int rank, size_t element_size, const c
   snprintf(record->label, sizeof record->label, "%s", label);
   record->reachable = reachable;
   record->races = NULL;
+  record->view = NULL;
   record->earlier = *ticket;
   span->check = *ticket = (uint64_t)++record->generation << 32 | record->number;
   return TEFF_OK;
@@ -114,6 +116,15 @@ teff_index teff_checked_offset_(uint64_t check, ...) {
     set_failure("index (%s) is outside \"%s\", which has extents %s from (%s)",
                 describe_numbers(indices, box.rank, ", ").text, record->label, EXTENTS(box),
                 describe_numbers(box.origin, box.rank, ", ").text);
+    return refuse(record, TEFF_ERROR_ARGUMENT);
+  }
+  const debug_run *run = running_launch();
+  if (record->view && run && !is_in_footprints(run->work, record->view, run->point.at_, indices)) {
+    set_failure("index (%s) of \"%s\" is outside the footprint that teffcc found. If the body has other code "
+                "for clang than "
+                "for the host's compiler, choose between them with TEFF_DEVICE_PASS; otherwise, this is a "
+                "bug in Teff",
+                describe_numbers(indices, box.rank, ", ").text, record->label);
     return refuse(record, TEFF_ERROR_ARGUMENT);
   }
   if (record->races) note_touch(record, record->data + offset * (teff_index)record->element_size, indices);

@@ -12,7 +12,8 @@ typedef struct watched {
   teff_any_view axes; /* only its rank and arrays are used */
   char label[96];
   bool reachable;
-  race_region *races; /* NULL unless a running kernel may change these elements */
+  const launch_view *view; /* NULL unless a kernel with footprints was given it */
+  race_region *races;      /* NULL unless a running kernel may change these elements */
   uint32_t generation, number;
   uint64_t earlier; /* the next ticket that ends with this one */
   struct watched *next_free;

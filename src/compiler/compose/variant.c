@@ -14,11 +14,7 @@ static void define_facts(const variant *made) {
   const code_request *asked = &made->order->fixed;
   const variant_facts facts = {(int)asked->traits,    (int)asked->rank, (int)asked->layout,
                                asked->link_count > 1, asked->mode,      asked->partial_size};
-  LLVMValueRef bytes = LLVMConstString((const char *)&facts, sizeof facts, true);
-  LLVMValueRef defined = LLVMAddGlobal(made->module, LLVMTypeOf(bytes), "");
-  LLVMSetInitializer(defined, bytes);
-  LLVMSetGlobalConstant(defined, true);
-  LLVMSetAlignment(defined, _Alignof(variant_facts));
+  LLVMValueRef defined = add_constant_bytes(made->module, &facts, sizeof facts, _Alignof(variant_facts));
   LLVMReplaceAllUsesWith(LLVMGetNamedGlobal(made->module, FACTS_NAME), defined);
   replace_calls(made->module, "teff_gpu_mode_", LLVMConstInt(LLVMInt32Type(), asked->mode, false));
 }

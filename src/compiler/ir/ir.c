@@ -73,9 +73,7 @@ LLVMOpcode opcode_of(LLVMValueRef value) {
   return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMUnreachable;
 }
 
-/* The bytes that a getelementptr adds through its constant indices, up to the first variable one if `stops`.
- */
-static int64_t constant_step(LLVMModuleRef module, LLVMValueRef address, bool stops, bool *exact) {
+int64_t constant_step(LLVMModuleRef module, LLVMValueRef address, bool stops, bool *exact) {
   LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
   int64_t step = 0;
   for (unsigned i = 1; (*exact || !stops) && i <= LLVMGetNumIndices(address); i++) {
@@ -100,6 +98,25 @@ LLVMValueRef base_of(LLVMModuleRef module, LLVMValueRef address, int64_t *offset
     *offset = exact ? *offset + step : step;
   }
   return address;
+}
+
+LLVMValueRef strip_constant_offsets(LLVMModuleRef module, LLVMValueRef address, int64_t *offset) {
+  for (; opcode_of(address) == LLVMGetElementPtr; address = LLVMGetOperand(address, 0)) {
+    bool exact = true;
+    const int64_t step = constant_step(module, address, true, &exact);
+    if (!exact) break;
+    *offset += step;
+  }
+  return address;
+}
+
+LLVMValueRef add_constant_bytes(LLVMModuleRef module, const void *bytes, unsigned size, unsigned alignment) {
+  LLVMValueRef text = LLVMConstString(bytes, size, true),
+               defined = LLVMAddGlobal(module, LLVMTypeOf(text), "");
+  LLVMSetInitializer(defined, text);
+  LLVMSetGlobalConstant(defined, true);
+  LLVMSetAlignment(defined, alignment);
+  return defined;
 }
 
 int64_t offset_in_first_element(LLVMModuleRef module, LLVMValueRef address) {

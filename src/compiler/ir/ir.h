@@ -36,6 +36,13 @@ LLVMValueRef word_constant(uint64_t value);
 /* Of an instruction or a constant expression. Anything else gives LLVMUnreachable. */
 LLVMOpcode opcode_of(LLVMValueRef value);
 
+/* The bytes that a getelementptr adds through its constant indices, up to the first variable one if `stops`.
+ * A variable index clears `*exact`. */
+int64_t constant_step(LLVMModuleRef module, LLVMValueRef address, bool stops, bool *exact);
+
+/* Strips address arithmetic as long as it is constant, adding it to `offset`. */
+LLVMValueRef strip_constant_offsets(LLVMModuleRef module, LLVMValueRef address, int64_t *offset);
+
 /* Strips address arithmetic, adding it to `offset`. A variable index stands for the start of its array. */
 LLVMValueRef base_of(LLVMModuleRef module, LLVMValueRef address, int64_t *offset);
 
@@ -50,6 +57,9 @@ bool always_comes_from(LLVMValueRef address, bool (*is_origin)(LLVMValueRef valu
 
 /* The alignment that a call promises for a pointer argument. */
 uint64_t argument_alignment(LLVMValueRef call, unsigned index);
+
+/* A constant global variable that holds a copy of the bytes. */
+LLVMValueRef add_constant_bytes(LLVMModuleRef module, const void *bytes, unsigned size, unsigned alignment);
 
 /* The text of a string literal, or NULL if the value is something else. */
 const char *string_of(LLVMValueRef value);

@@ -1,5 +1,6 @@
 #include "compiler/link/kernel_code.h"
 
+#include "compiler/analysis/footprints.h"
 #include "compiler/analysis/refusal.h"
 #include "compiler/compose/variant.h"
 #include "compiler/device/variant.h"
@@ -126,15 +127,27 @@ static byte_range make_ready_image(job *work, const target *chosen, byte_range b
   return image;
 }
 
-static byte_range compile(job *work, LLVMModuleRef gathered) {
+/* Footprints must hold for the host's code too, which they are not found from. */
+static bool is_same_on_host(const job *work) {
+  bool differs = work->source->home->tests_pass;
+  for (size_t i = 0; i < work->names.count; i++) {
+    const unit *home = find_definition(work->whole, work->names.item[i]);
+    differs |= home && !home->is_library && home->tests_pass;
+  }
+  return !differs;
+}
+
+static byte_range compile(job *work, LLVMModuleRef gathered, bool wants_footprints) {
+  const byte_range footprints = wants_footprints ? find_footprints(gathered, work->machine) : bytes_of("");
   const byte_range bitcode = prepare_iteration(work, gathered);
   byte_range images = {"", 0};
   bool is_straight = !has_loop_or_call(gathered);
   for (const target *const *next = targets; *next; next++)
     images =
         concatenated((const byte_range[]){images, make_ready_image(work, *next, bitcode, &is_straight)}, 2);
-  const kernel_code_header header = {is_straight, (uint32_t)bitcode.size};
-  return concatenated((const byte_range[]){{(const char *)&header, sizeof header}, bitcode, images}, 3);
+  const kernel_code_header header = {is_straight, (uint32_t)footprints.size, (uint32_t)bitcode.size};
+  return concatenated(
+      (const byte_range[]){{(const char *)&header, sizeof header}, footprints, bitcode, images}, 4);
 }
 
 byte_range make_kernel_code(const program *whole, const kernel *source) {
@@ -144,10 +157,11 @@ byte_range make_kernel_code(const program *whole, const kernel *source) {
   job work = {whole, source, targets[0]->make_machine(&asked), {0}};
 
   LLVMModuleRef gathered = gather_iteration(&work, source->home->wants_lines);
-  const digest key = code_key(gathered, source);
+  const bool wants_footprints = TEFF_IS_PLAIN_(source->traits) && is_same_on_host(&work);
+  const digest key = add_to_digest(code_key(gathered, source), &wants_footprints, sizeof wants_footprints);
   byte_range code = find_entry(key);
   if (!code.data) {
-    code = compile(&work, gathered);
+    code = compile(&work, gathered, wants_footprints);
     store_in_cache(key, code.data, code.size);
   }
   store_shortcut(whole, source, work.names, key);

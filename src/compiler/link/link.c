@@ -81,14 +81,14 @@ static bool compile_kernels(const program *whole) {
 static void write_kernel(FILE *file, const kernel *source) {
   const char *path = work_path(source, "code"), *label = format("teff_bytes_%s", source->id);
   /* With a section each, --gc-sections drops the code of kernels that are never launched. */
-  const char *assembly = format(".pushsection .rodata.%s,\"a\"\n%s: .incbin %s\n.popsection", label, label,
-                                quoted(bytes_of(path)));
+  const char *assembly = format(".pushsection .rodata.%s,\"a\"\n.balign 4\n%s: .incbin %s\n.popsection",
+                                label, label, quoted(bytes_of(path)));
   fprintf(file, "__asm__(%s);\nextern const char %s[];\n", quoted(bytes_of(assembly)), label);
 
   const byte_range code = read_file(path);
   kernel_code_header header;
   memcpy(&header, code.data, sizeof header);
-  const char *bitcode = code.data + sizeof header;
+  const char *bitcode = code.data + sizeof header + header.footprints_size;
   unsigned count = 0;
   fprintf(file, "static const teff_gpu_image_ teff_ready_%s[] = {", source->id);
   for (const char *next = bitcode + header.bitcode_size; next < code.data + code.size; count++) {
@@ -98,10 +98,11 @@ static void write_kernel(FILE *file, const kernel *source) {
   }
   const digest name = add_to_digest(EMPTY_DIGEST, bitcode, header.bitcode_size);
   fprintf(file,
-          "};\nconst teff_gpu_code_ teff_code_%s = {%" PRIu64 ", %u, %u, teff_ready_%s, %s + %zu, %u, "
-          "{%" PRIu64 "U, %" PRIu64 "U}, 0};\n",
-          source->id, source->block_alignment, header.is_straight, count, source->id, label, sizeof header,
-          header.bitcode_size, name.high, name.low);
+          "};\nconst teff_gpu_code_ teff_code_%s = {%" PRIu64 ", %u, %u, teff_ready_%s, %s + %td, %u, "
+          "{%" PRIu64 "U, %" PRIu64 "U}, (const void *)(%s + %zu), %zu, 0};\n",
+          source->id, source->block_alignment, header.is_straight, count, source->id, label,
+          bitcode - code.data, header.bitcode_size, name.high, name.low, label, sizeof header,
+          header.footprints_size / sizeof(teff_footprint_));
 }
 
 bool link_kernels(const char *program_path, const char *header) {

@@ -9,7 +9,7 @@ typedef struct {
   const char *data_layout; /* of the host */
   byte_range member_notes, bitcode;
   digest contents;
-  bool wants_lines, is_library;
+  bool wants_lines, tests_pass, is_library;
 } unit;
 
 typedef struct {

@@ -72,7 +72,9 @@ static void read_units(program *whole, byte_range section) {
     found.member_notes = (byte_range){found.complaint + complaint_size, header.notes_size - complaint_size};
     found.bitcode = (byte_range){found.complaint + header.notes_size, header.bitcode_size};
     found.wants_lines = header.wants_lines;
-    found.contents = add_to_digest(EMPTY_DIGEST, found.bitcode.data, found.bitcode.size);
+    found.tests_pass = header.tests_pass;
+    found.contents = add_to_digest(add_to_digest(EMPTY_DIGEST, found.bitcode.data, found.bitcode.size),
+                                   &found.tests_pass, sizeof found.tests_pass);
     *APPEND(whole->units, whole->unit_count) = found;
     next = found.bitcode.data + found.bitcode.size;
   }

@@ -7,6 +7,7 @@
 #define TEFF_DETAIL_ABI_GPU_CODE_H
 
 #include "../lib/arrays.h"
+#include "footprint.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -43,6 +44,10 @@ typedef struct {
   size_t bitcode_size;
   uint64_t bitcode_digest[2];
 
+  /* Between them they hold every access of an iteration. There are none if that could not be shown. */
+  const teff_footprint_ *footprints;
+  size_t footprint_count;
+
   /* The steps of a formula that the library has added to its own kernel, or NULL. */
   const struct teff_formula_code_ *formula;
 } teff_gpu_code_;
@@ -76,6 +81,9 @@ typedef struct {
 /* A program or library that teffcc linked with GPU support calls this from a constructor, with the path that
  * the compiler had then. */
 TEFF_API_ void teff_note_gpu_code_(const char *compiler);
+
+/* One that has kernels calls this from a destructor. */
+TEFF_API_ void teff_drop_code_(void);
 
 #define TEFF_GPU_SYMBOL_(prefix, name) TEFF_CAT_(TEFF_CAT_(prefix, TEFF_UNIT_), _##name)
 

@@ -1,7 +1,7 @@
 /* A thread's floating-point mode: its rounding, its traps, and whether it flushes subnormal numbers to zero.
  * Every share of a job runs in the mode of the thread that made the call. */
-#ifndef CPU_FLOAT_MODE_H
-#define CPU_FLOAT_MODE_H
+#ifndef BACKEND_FLOAT_MODE_H
+#define BACKEND_FLOAT_MODE_H
 
 #include <fenv.h>
 #include <stdbool.h>

@@ -1,0 +1,156 @@
+#include "backend/cpu/tiling/distances.h"
+
+#include <stdlib.h>
+
+static bounds range_along(const launch *work, int axis) {
+  return (bounds){work->range.begin[axis], work->range.end[axis] - 1};
+}
+
+/* The axis of the allocation that an axis of a view runs along, or UNCUT. */
+static int matching_axis(shape whole, teff_index stride) {
+  for (int axis = 0; axis < whole.rank; axis++)
+    if (whole.stride[axis] == stride && whole.extent[axis] > 1) return axis;
+  return UNCUT;
+}
+
+/* Gives false unless the view is a box of its allocation, with the same steps. */
+static bool translate(const launch *work, const launch_view *view, const teff_footprint_ *found,
+                      touched_box *box) {
+  const shape whole = shape_of(view->whole);
+  for (int axis = 0; axis < whole.rank; axis++) {
+    const teff_index first = view->handle.offset / whole.stride[axis] % whole.extent[axis];
+    box->axes[axis] = (axis_reach){0, 0, first, first};
+  }
+  unsigned matched = 0;
+  for (int own = 0; own < view->box.rank; own++) {
+    if (view->box.extent[own] == 1) continue;
+    const int axis = matching_axis(whole, view->box.stride[own]);
+    if (axis == UNCUT || (matched >> axis & 1) ||
+        box->axes[axis].low + view->box.extent[own] > whole.extent[axis])
+      return false;
+    matched |= 1U << axis;
+    const teff_index shift = box->axes[axis].low - view->box.origin[own];
+    box->axes[axis] = reach_along(work, view, found, own);
+    box->axes[axis].low += shift;
+    box->axes[axis].high += shift;
+  }
+  return true;
+}
+
+static touched_box box_of(const launch *work, const launch_view *view, const teff_footprint_ *found) {
+  touched_box box = {.whole = view->whole, .element_size = view->role->size, .writes = found->writes};
+  if (!translate(work, view, found, &box))
+    for (int axis = 0; axis < box.whole->rank; axis++)
+      box.axes[axis] = (axis_reach){0, 0, 0, box.whole->extent[axis] - 1};
+  return box;
+}
+
+static bool follows(axis_reach reach, int axis) { return reach.scale == 1 && reach.index == axis; }
+
+/* Has `next` take its position from the axis of a shared allocation that gives `known` its own. */
+static bool align_with(const placed_launch *known, placed_launch *next, int direction) {
+  for (const touched_box *a = known->boxes; a < known->boxes + known->box_count; a++)
+    for (const touched_box *b = next->boxes; b < next->boxes + next->box_count; b++)
+      for (int axis = 0; a->whole == b->whole && axis < a->whole->rank; axis++) {
+        if (!follows(a->axes[axis], known->axis[direction])) continue;
+        next->axis[direction] = b->axes[axis].scale ? b->axes[axis].index : UNCUT;
+        next->positions[direction] = (bounds){b->axes[axis].low, b->axes[axis].low};
+        return true;
+      }
+  return false;
+}
+
+/* Axes that run as one loop must keep their whole length, except the slowest. */
+static bool can_cut(const traversal *path, int axis) {
+  for (int position = 0; position < path->merged - 1; position++)
+    if (path->order[position] == axis) return false;
+  return true;
+}
+
+static void choose_axes(const placed_launch *first, placed_launch *next) {
+  const launch *work = next->job.last;
+  for (int direction = 0; direction < DIRECTIONS; direction++) {
+    int *axis = &next->axis[direction];
+    *axis = direction < work->range.rank ? work->order[work->range.rank - 1 - direction] : UNCUT;
+    next->positions[direction] = (bounds){0, 0};
+    for (const placed_launch *known = next; work->range.rank != first->job.last->range.rank && known > first;)
+      if (align_with(--known, next, direction)) break;
+    if (!can_cut(&next->job.path, *axis) || (direction == ACROSS && *axis == next->axis[DOWN])) *axis = UNCUT;
+    if (*axis != UNCUT) next->positions[direction] = range_along(work, *axis);
+  }
+}
+
+placed_launch *place_launches(launch *const *launches, int count) {
+  size_t footprints = 0;
+  for (int k = 0; k < count; k++) footprints += launches[k]->kernel->gpu->footprint_count;
+  placed_launch *all = malloc((size_t)count * sizeof *all + footprints * sizeof(touched_box));
+  if (!all) return NULL;
+  touched_box *next = (touched_box *)(all + count);
+  for (int k = 0; k < count; k++) {
+    const teff_gpu_code_ *code = launches[k]->kernel->gpu;
+    plan_job(&all[k].job, &launches[k], 1);
+    all[k].boxes = next;
+    for (const teff_footprint_ *found = code->footprints; found < code->footprints + code->footprint_count;
+         found++) {
+      const launch_view *view = view_of_footprint(launches[k], found);
+      if (view->data) *next++ = box_of(launches[k], view, found);
+    }
+    all[k].box_count = (size_t)(next - all[k].boxes);
+    choose_axes(all, &all[k]);
+  }
+  return all;
+}
+
+static bounds elements_along(const launch *work, axis_reach reach) {
+  const bounds range = range_along(work, reach.index);
+  const teff_index first = range.low * reach.scale, last = range.high * reach.scale;
+  return (bounds){teff_min(first, last) + reach.low, teff_max(first, last) + reach.high};
+}
+
+/* Leaves the positions of those iterations that can touch `elements`. */
+static void narrow(const placed_launch *one, axis_reach reach, bounds elements, bounds *positions) {
+  for (int direction = 0; direction < DIRECTIONS; direction++)
+    if (follows(reach, one->axis[direction]))
+      positions[direction] =
+          common_bounds(positions[direction], (bounds){elements.low - reach.high, elements.high - reach.low});
+}
+
+static bool find_box_distances(const placed_launch *earlier, const touched_box *a, const placed_launch *later,
+                               const touched_box *b, bounds *distances) {
+  bounds from[] = {earlier->positions[DOWN], earlier->positions[ACROSS]},
+         to[] = {later->positions[DOWN], later->positions[ACROSS]};
+  distances[DOWN] = distances[ACROSS] = (bounds){INT64_MIN, INT64_MAX};
+  for (int axis = 0; axis < a->whole->rank; axis++) {
+    const axis_reach first = a->axes[axis], second = b->axes[axis];
+    const bounds shared =
+        common_bounds(elements_along(earlier->job.last, first), elements_along(later->job.last, second));
+    if (length_of(shared) <= 0) return false;
+    narrow(earlier, first, shared, from);
+    narrow(later, second, shared, to);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+      if (follows(first, earlier->axis[direction]) && follows(second, later->axis[direction]))
+        distances[direction] =
+            common_bounds(distances[direction], (bounds){first.low - second.high, first.high - second.low});
+  }
+  for (int direction = 0; direction < DIRECTIONS; direction++) {
+    distances[direction] =
+        common_bounds(distances[direction], (bounds){to[direction].low - from[direction].high,
+                                                     to[direction].high - from[direction].low});
+    if (length_of(distances[direction]) <= 0) return false;
+  }
+  return true;
+}
+
+bool find_distances(const placed_launch *earlier, const placed_launch *later, bounds *distances) {
+  bool depends = false;
+  for (const touched_box *a = earlier->boxes; a < earlier->boxes + earlier->box_count; a++)
+    for (const touched_box *b = later->boxes; b < later->boxes + later->box_count; b++) {
+      bounds own[DIRECTIONS];
+      if (a->whole != b->whole || !(a->writes || b->writes) || !find_box_distances(earlier, a, later, b, own))
+        continue;
+      for (int direction = 0; direction < DIRECTIONS; direction++)
+        distances[direction] = depends ? joined_bounds(distances[direction], own[direction]) : own[direction];
+      depends = true;
+    }
+  return depends;
+}

@@ -1,0 +1,12 @@
+/* Runs the launches of a window. All schedules give the same bits, so the program's own windows are timed to
+ * choose among them. */
+#ifndef CPU_TILING_SCHEDULES_H
+#define CPU_TILING_SCHEDULES_H
+
+#include "backend/backend.h"
+
+/* The slots of the same names in `backend`. */
+bool can_defer(const launch *work);
+void run_together(launch *const *launches, int count, bool forces_tiles);
+
+#endif

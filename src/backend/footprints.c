@@ -1,0 +1,50 @@
+#include "backend/footprints.h"
+
+#include <string.h>
+
+/* Two numbers of less than this magnitude are equal if they are so modulo 2^32. */
+enum { SMALL = 1 << 30 };
+
+static bool is_small(teff_index number) { return number > -SMALL && number < SMALL; }
+
+const launch_view *view_of_footprint(const launch *work, const teff_footprint_ *box) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (view->place == (size_t)box->place) return view;
+  return NULL;
+}
+
+axis_reach reach_along(const launch *work, const launch_view *view, const teff_footprint_ *box, int axis) {
+  const axis_reach whole = {0, 0, view->box.origin[axis],
+                            view->box.origin[axis] + view->box.extent[axis] - 1};
+  const teff_interval_ found = box->axes[axis];
+  const int rank = view->role->kind == TEFF_ARRAY_ ? TEFF_BY_POINTER_ : view->box.rank;
+  if (box->rank != rank || box->element_size != (int32_t)view->role->size || found.index == TEFF_UNBOUNDED_ ||
+      !is_small(whole.low) || !is_small(whole.high))
+    return whole;
+  int32_t value = 0;
+  if (found.factor) memcpy(&value, work->arguments + found.value_place, sizeof value);
+  const teff_index shift = (teff_index)found.factor * value;
+  const axis_reach reach = {found.scale ? found.index : 0, found.scale, found.low + shift,
+                            found.high + shift};
+  const teff_index ends[] = {work->range.begin[reach.index], work->range.end[reach.index]};
+  for (int k = 0; k < 2; k++)
+    if (!is_small(ends[k]) || !is_small(ends[k] * reach.scale + reach.low) ||
+        !is_small(ends[k] * reach.scale + reach.high))
+      return whole;
+  return reach;
+}
+
+bool is_in_footprints(const launch *work, const launch_view *view, const teff_index *point,
+                      const teff_index *indices) {
+  const teff_gpu_code_ *code = work->kernel->gpu;
+  for (const teff_footprint_ *box = code->footprints; box < code->footprints + code->footprint_count; box++) {
+    bool is_inside = view->place == (size_t)box->place;
+    for (int axis = 0; axis < view->box.rank && is_inside; axis++) {
+      const axis_reach reach = reach_along(work, view, box, axis);
+      const teff_index rest = indices[axis] - reach.scale * point[reach.index];
+      is_inside = rest >= reach.low && rest <= reach.high;
+    }
+    if (is_inside) return true;
+  }
+  return false;
+}

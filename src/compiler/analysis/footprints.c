@@ -1,0 +1,233 @@
+/* The analysis works on a copy of the iteration in which each teff_at is a marker that keeps its indices
+ * apart. It runs no pass that combines address arithmetic, so an access is still seen as it was written. */
+#include "compiler/analysis/footprints.h"
+
+#include "compiler/analysis/intervals.h"
+#include "compiler/device/variant.h"
+#include "compiler/lower/passes.h"
+#include <llvm-c/DebugInfo.h>
+#include <teff/detail/abi/kernel.h>
+
+/* It takes a span's shift and the indices, and stands for the element's offset. */
+#define OFFSET_MARKER "teff.offset."
+
+enum { MOST_FOOTPRINTS = 256, MOST_CHOICES = 6 };
+
+typedef struct {
+  LLVMModuleRef module;
+  LLVMValueRef step;
+  teff_footprint_ *found;
+  size_t count;
+} analysis;
+
+static bool is_pointer(LLVMValueRef value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
+
+/* The functions of span.h take a check, the shift, the strides, the indices and a dummy. */
+static void mark_offsets(LLVMModuleRef module) {
+  enum { SHIFT = 1, FIRST_INDEX = 3, OTHERS = 4 };
+  const value_list all = instructions_of(module);
+  for (size_t i = 0; i < all.count; i++) {
+    LLVMValueRef call = all.item[i];
+    if (!starts_with(callee_name(call), "teff_offset_")) continue;
+    const unsigned rank = LLVMGetNumArgOperands(call) - OTHERS;
+    if (rank > TEFF_MAX_RANK) continue;
+    LLVMValueRef arguments[1 + TEFF_MAX_RANK] = {LLVMGetOperand(call, SHIFT)};
+    for (unsigned axis = 0; axis < rank; axis++)
+      arguments[1 + axis] = LLVMGetOperand(call, FIRST_INDEX + axis);
+    replace_instruction(call, build_call(builder_before(call), format(OFFSET_MARKER "%u", rank),
+                                         LLVMTypeOf(call), arguments, 1 + rank));
+  }
+}
+
+/* The iteration runs by itself, in the loop that assumes nothing. */
+static void fix_context(const analysis *state) {
+  static const teff_context_ plain = {.layout_ = TEFF_STRIDED_, .final_ = 1, .team_ = {0, 1, 0, 1, NULL}};
+  LLVMReplaceAllUsesWith(LLVMGetParam(state->step, STEP_CONTEXT),
+                         add_constant_bytes(state->module, &plain, sizeof plain, _Alignof(teff_context_)));
+  replace_calls(state->module, CELL_MARKER, LLVMConstNull(LLVMInt32Type()));
+}
+
+static bool takes_pointer(LLVMValueRef function) {
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (is_pointer(LLVMGetParam(function, i))) return true;
+  return false;
+}
+
+static void flatten(const analysis *state, LLVMTargetMachineRef machine) {
+  retarget(state->module);
+  EACH_FUNCTION(function, state->module) {
+    if (function == state->step || LLVMIsDeclaration(function)) continue;
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    if (!takes_pointer(function)) continue;
+    remove_attribute(function, "noinline");
+    remove_attribute(function, "optnone");
+    add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+  }
+  run_passes(
+      state->module, machine,
+      "globaldce,function(sroa),always-inline,cgscc(inline),globaldce,function(sroa,early-cse,simplifycfg,"
+      "early-cse,"
+      "loop(loop-rotate,loop-unroll-full),sroa,early-cse,simplifycfg,early-cse,simplifycfg),globaldce");
+  reveal_late_numbers(state->module);
+}
+
+static bool add_footprint(analysis *state, teff_footprint_ added) {
+  if (added.place < 0) return false;
+  for (teff_footprint_ *known = state->found; known < state->found + state->count; known++) {
+    bool is_alike = known->place == added.place && known->rank == added.rank &&
+                    known->element_size == added.element_size && known->writes == added.writes;
+    for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
+      is_alike &= have_same_terms(known->axes[axis], added.axes[axis]);
+    if (!is_alike) continue;
+    for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
+      known->axes[axis] = join_intervals(known->axes[axis], added.axes[axis]);
+    return true;
+  }
+  *APPEND(state->found, state->count) = added;
+  return state->count <= MOST_FOOTPRINTS;
+}
+
+static bool is_marker(LLVMValueRef value) { return starts_with(callee_name(value), OFFSET_MARKER); }
+
+static int32_t element_size_of(const analysis *state, LLVMValueRef address) {
+  return (int32_t)size_of(state->module, LLVMGetGEPSourceElementType(address));
+}
+
+static bool is_subscript(LLVMValueRef address) {
+  return opcode_of(address) == LLVMGetElementPtr && LLVMGetNumIndices(address) == 1;
+}
+
+/* The element that `address` is, if that is a subscript of a view's data. Its size is otherwise zero. */
+static teff_footprint_ element_at(const analysis *state, LLVMValueRef address) {
+  teff_footprint_ element = {0};
+  if (!is_subscript(address)) return element;
+  LLVMValueRef data = LLVMGetOperand(address, 0), offset = LLVMGetOperand(address, 1);
+  element.place = place_of_load(state->step, STEP_ARGUMENTS, data);
+  if (element.place < 0) return element;
+  if (!is_marker(offset)) {
+    element.rank = TEFF_BY_POINTER_;
+    element.axes[0] = interval_of(state->step, offset);
+  } else {
+    /* A span's shift follows its data. */
+    if (place_of_load(state->step, STEP_ARGUMENTS, LLVMGetOperand(offset, 0)) !=
+        element.place + (int32_t)sizeof(void *))
+      return element;
+    element.rank = (int32_t)LLVMGetNumArgOperands(offset) - 1;
+    for (int axis = 0; axis < element.rank; axis++)
+      element.axes[axis] = interval_of(state->step, LLVMGetOperand(offset, 1 + (unsigned)axis));
+  }
+  element.element_size = element_size_of(state, address);
+  return element;
+}
+
+/* Locals, constants and what the caller has passed. */
+static bool is_own_memory(LLVMValueRef base) {
+  return LLVMIsAAllocaInst(base) || LLVMIsAArgument(base) ||
+         (LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base));
+}
+
+typedef struct {
+  int64_t offset, size; /* in bytes from an address */
+  bool is_exact, writes;
+} memory_access;
+
+static bool note_access(analysis *state, LLVMValueRef address, memory_access touch, int choices) {
+  for (; opcode_of(address) == LLVMGetElementPtr; address = LLVMGetOperand(address, 0)) {
+    teff_footprint_ element = element_at(state, address);
+    element.writes = touch.writes;
+    if (touch.is_exact && touch.offset >= 0 && touch.offset + touch.size <= element.element_size)
+      return add_footprint(state, element);
+    touch.offset += constant_step(state->module, address, true, &touch.is_exact);
+  }
+  if (LLVMIsASelectInst(address) || LLVMIsAPHINode(address)) {
+    bool is_known = choices < MOST_CHOICES;
+    for (int k = LLVMIsASelectInst(address) ? 1 : 0; k < LLVMGetNumOperands(address) && is_known; k++)
+      is_known = note_access(state, LLVMGetOperand(address, (unsigned)k), touch, choices + 1);
+    return is_known;
+  }
+  return is_own_memory(address) ||
+         add_footprint(state, (teff_footprint_){.place = place_of_load(state->step, STEP_ARGUMENTS, address),
+                                                .writes = touch.writes});
+}
+
+static bool note_load_or_store(analysis *state, LLVMValueRef instruction, bool writes) {
+  LLVMValueRef moved = writes ? LLVMGetOperand(instruction, 0) : instruction;
+  const memory_access touch = {0, (int64_t)size_of(state->module, LLVMTypeOf(moved)), true, writes};
+  return !LLVMGetVolatile(instruction) && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic &&
+         note_access(state, LLVMGetOperand(instruction, writes), touch, 0);
+}
+
+static bool note_bytes(analysis *state, LLVMValueRef call, unsigned position, bool writes) {
+  LLVMValueRef count = LLVMGetOperand(call, 2);
+  const bool is_exact = is_constant_integer(count);
+  return note_access(state, LLVMGetOperand(call, position),
+                     (memory_access){0, is_exact ? LLVMConstIntGetSExtValue(count) : 0, is_exact, writes}, 0);
+}
+
+/* An element counts as read even if nothing uses it, since the host's compiler may keep the load. */
+static bool note_marker(analysis *state, LLVMValueRef marker) {
+  const int32_t place = place_of_load(state->step, STEP_ARGUMENTS, LLVMGetOperand(marker, 0));
+  teff_footprint_ element = {.place = place - (int32_t)sizeof(void *),
+                             .rank = (int32_t)LLVMGetNumArgOperands(marker) - 1};
+  LLVMUseRef use = LLVMGetFirstUse(marker);
+  if (use && is_subscript(LLVMGetUser(use))) element.element_size = element_size_of(state, LLVMGetUser(use));
+  for (int axis = 0; axis < element.rank; axis++)
+    element.axes[axis] = interval_of(state->step, LLVMGetOperand(marker, 1 + (unsigned)axis));
+  return add_footprint(state, element);
+}
+
+/* Of the functions that a target defines, only those of <math.h> take a real number. */
+static bool has_no_side_effect(LLVMValueRef callee) {
+  if (!LLVMIsDeclaration(callee)) return true;
+  if (starts_with(name_of(callee), "llvm."))
+    return !matches(name_of(callee), "llvm.trap llvm.debugtrap llvm.ubsantrap");
+  const LLVMTypeKind first =
+      LLVMCountParams(callee) ? LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(callee, 0))) : LLVMVoidTypeKind;
+  return first == LLVMFloatTypeKind || first == LLVMDoubleTypeKind;
+}
+
+static bool note_call(analysis *state, LLVMValueRef call) {
+  const char *name = callee_name(call);
+  if (is_marker(call)) return note_marker(state, call);
+  if (matches(name, "llvm.memcpy.* llvm.memmove.*"))
+    return note_bytes(state, call, 0, true) && note_bytes(state, call, 1, false);
+  if (matches(name, "llvm.memset.*")) return note_bytes(state, call, 0, true);
+  if (!*name || !LLVMIsAFunction(LLVMGetCalledValue(call)) || !has_no_side_effect(LLVMGetCalledValue(call)))
+    return false;
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+    LLVMValueRef given = LLVMGetOperand(call, i);
+    /* Whatever else a function is given, it is taken to write. */
+    if (is_pointer(given) && !note_access(state, given, (memory_access){.writes = true}, 0)) return false;
+  }
+  return true;
+}
+
+static bool note_instruction(analysis *state, LLVMValueRef instruction) {
+  switch (opcode_of(instruction)) {
+  case LLVMLoad: return note_load_or_store(state, instruction, false);
+  case LLVMStore: return note_load_or_store(state, instruction, true);
+  case LLVMCall: return note_call(state, instruction);
+  case LLVMAtomicRMW:
+  case LLVMAtomicCmpXchg:
+  case LLVMFence:
+  case LLVMInvoke:
+  case LLVMCallBr: return false;
+  default: return true;
+  }
+}
+
+byte_range find_footprints(LLVMModuleRef gathered, LLVMTargetMachineRef machine) {
+  analysis state = {.module = LLVMCloneModule(gathered)};
+  LLVMStripModuleDebugInfo(state.module);
+  state.step = LLVMGetNamedFunction(state.module, PART_PREFIX "step");
+  mark_offsets(state.module);
+  fix_context(&state);
+  flatten(&state, machine);
+  const value_list all = instructions_of(state.module);
+  bool is_known = true;
+  for (size_t i = 0; i < all.count && is_known; i++) is_known = note_instruction(&state, all.item[i]);
+  return is_known && state.count ? (byte_range){(const char *)state.found, state.count * sizeof *state.found}
+                                 : bytes_of("");
+}

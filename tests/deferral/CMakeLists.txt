@@ -1,0 +1,11 @@
+teff_add_test(footprints footprints.c other_on_host.c)
+teff_add_test(deferred-programs programs.c)
+
+add_library(test-deferred-plugin MODULE plugin.c)
+target_link_libraries(test-deferred-plugin PRIVATE Teff::teff)
+set_target_properties(test-deferred-plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+teff_enable(test-deferred-plugin)
+teff_add_test(observers observers.c)
+add_dependencies(test-observers test-deferred-plugin)
+set_property(TARGET test-observers APPEND PROPERTY BUILD_RPATH $ORIGIN)
+target_link_libraries(test-observers PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,124 @@
+/* What the compiler finds that kernels touch. That this is never too little is checked by the debug back end,
+ * in all the tests. Here it must not be too much. */
+#include "other_on_host.h"
+#include "support.h"
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+  float mass, heat;
+} cell;
+TEFF_ELEMENT(cell);
+
+static double mean_of_two(teff_const_span(double, 2) u, int i, int j) {
+  return (teff_at(u, i, j - 2) + teff_at(u, i, j)) / 2;
+}
+
+TEFF_KERNEL(star, (i, j), in(double, 2, u), each_out(double, v)) {
+  *v = exp(teff_at(u, i - 1, j)) + teff_at(u, i + 3, j) + mean_of_two(u, (int)i, (int)j);
+}
+TEFF_KERNEL(coarsen, (k), in(float, 1, fine), inout(float, 1, coarse)) {
+  teff_at(coarse, k) = teff_at(fine, 2 * k - 1) + teff_at(fine, 2 * k);
+}
+TEFF_KERNEL(wall, (j), value(int, n), inout(double, 2, u)) { teff_at(u, n + 2, j) = teff_at(u, n, j); }
+TEFF_KERNEL(components, (i), in(double, 2, f), each_out(double, v)) {
+  static const int shifts[] = {0, 1, -1, 2};
+  for (int q = 0; q < 4; q++) *v += teff_at(f, i + shifts[q], q);
+}
+TEFF_KERNEL(clamped, (i), in_array(double, x), inout(cell, 1, cells)) {
+  teff_at(cells, i).heat = (float)x[i > 0 ? i - 1 : i];
+}
+TEFF_KERNEL(gather, (i), each_in(int, row), in(double, 2, table), each_out(double, v)) {
+  *v = teff_at(table, row, i);
+}
+TEFF_KERNEL(past_element, (i), in(double, 1, u), each_out(double, v)) { *v = (&teff_at(u, i))[1]; }
+
+TEFF_KERNEL(prints, (i), each_in(double, x)) { printf("%g\n", x); }
+TEFF_KERNEL(traps, (i), each_in(double, x)) {
+  if (x < 0) __builtin_trap();
+}
+TEFF_KERNEL(counts, (i), inout(int, 1, bins)) { teff_atomic_add(&teff_at(bins, i / 2), 1); }
+
+static void describe_interval(FILE *text, teff_interval_ found) {
+  if (found.index == TEFF_UNBOUNDED_) {
+    fputs("?", text);
+    return;
+  }
+  if (found.scale) fprintf(text, "%d%c+", found.scale, "ijk"[found.index]);
+  if (found.factor) fprintf(text, "%dn+", found.factor);
+  fprintf(text, "%d:%d", found.low, found.high);
+}
+
+/* Each is like "u(1i+-1:1)" for a read and "u=(...)" for a write, or "u(*)" if it is not known by axis. */
+static void assert_footprints(const teff_kernel_ *kernel, const char *const *expected) {
+  if (!kernel->gpu) skip();
+  size_t count = 0;
+  while (expected[count]) count++;
+  for (const teff_footprint_ *box = kernel->gpu->footprints;
+       box < kernel->gpu->footprints + kernel->gpu->footprint_count; box++) {
+    const teff_role_ *role = kernel->roles;
+    while (role->name && role->offset != (uint32_t)box->place) role++;
+    assert_non_null(role->name);
+    char found[128];
+    FILE *text = fmemopen(found, sizeof found, "w");
+    fprintf(text, "%s%s(%s", role->name, box->writes ? "=" : "", box->element_size ? "" : "*");
+    for (int axis = 0; axis < role->rank && box->element_size; axis++) {
+      fputs(axis ? "," : "", text);
+      describe_interval(text, box->axes[axis]);
+    }
+    fputs(")", text);
+    fclose(text);
+    size_t k = 0;
+    while (k < count && strcmp(expected[k], found) != 0) k++;
+    if (k == count) fail_msg("kernel %s has the footprint %s", kernel->name, found);
+  }
+  assert_int_equal(kernel->gpu->footprint_count, count);
+}
+
+#define ASSERT_FOOTPRINTS(name, ...) \
+  assert_footprints(&teff_kernel_of_##name, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Whatever teff_at names counts as read. */
+#define WRITTEN(name, axes) name axes, name "=" axes
+
+DEFINE_TEST(indices_are_affine_in_the_iteration_and_the_values) {
+  ASSERT_FOOTPRINTS(star, "u(1i+-1:3,1j+-2:0)", WRITTEN("v", "(1i+0:0,1j+0:0)"));
+  ASSERT_FOOTPRINTS(coarsen, "fine(2i+-1:0)", WRITTEN("coarse", "(1i+0:0)"));
+  ASSERT_FOOTPRINTS(wall, "u(1n+0:2,1i+0:0)", "u=(1n+2:2,1i+0:0)");
+  ASSERT_FOOTPRINTS(components, "f(1i+-1:2,0:3)", WRITTEN("v", "(1i+0:0)"));
+  ASSERT_FOOTPRINTS(clamped, "x(1i+-1:0)", WRITTEN("cells", "(1i+0:0)"));
+}
+
+DEFINE_TEST(anything_else_is_the_whole_axis_or_view) {
+  ASSERT_FOOTPRINTS(gather, "row(1i+0:0)", "table(?,1i+0:0)", WRITTEN("v", "(1i+0:0)"));
+  ASSERT_FOOTPRINTS(past_element, "u(1i+0:0)", "u(*)", WRITTEN("v", "(1i+0:0)"));
+}
+
+DEFINE_TEST(a_kernel_that_may_do_more_has_none) {
+  ASSERT_FOOTPRINTS(prints, NULL);
+  ASSERT_FOOTPRINTS(traps, NULL);
+  ASSERT_FOOTPRINTS(counts, NULL);
+  assert_footprints(kernel_with_other_host_code(), (const char *const[]){NULL});
+}
+
+/* Only the host's compiler sees the second term, and nothing tells teffcc so. */
+TEFF_KERNEL(deceives, (i), in(double, 1, u), each_out(double, v)) {
+  *v = teff_at(u, i);
+#ifndef __clang__
+  *v += teff_at(u, i + 1);
+#endif
+}
+
+DEFINE_TEST(debug_reports_an_access_outside_the_footprints) {
+#ifdef __clang__
+  skip();
+#endif
+  if (!backend_is("debug") || !teff_kernel_of_deceives.gpu) skip();
+  TEFF_SCOPED teff_view(double, 1) u = teff_new(double, "u", 5), v = teff_new(double, "v", 4);
+  assert_error(TEFF_ERROR_ARGUMENT, deceives(teff_range(0, 4), u, v), "outside the footprint", "\"u\"");
+}
+
+RUN_TESTS(TEST(indices_are_affine_in_the_iteration_and_the_values),
+          TEST(anything_else_is_the_whole_axis_or_view), TEST(a_kernel_that_may_do_more_has_none),
+          TEST(debug_reports_an_access_outside_the_footprints))
