@@ -7,14 +7,13 @@
 #include <stdlib.h>
 #include <teff/span.h>
 
-/* In the order in which they are tried. */
-enum { DEEP_TILES, LAUNCH_BY_LAUNCH, SHALLOW_TILES, SCHEDULES };
-static const teff_index most_lag[] = {[DEEP_TILES] = 32, [SHALLOW_TILES] = 6};
+typedef enum { IN_TILES, ONE_BY_ONE, SCHEDULES } schedule;
 
-enum { REMEMBERED_KINDS = 32, TRIALS = 2 };
+/* The slower schedule gets another trial now and then, since other programs may have disturbed its last. */
+enum { REMEMBERED_KINDS = 32, WINDOWS_BETWEEN_TRIALS = 16 };
 
-/* A schedule that takes this much longer than the best gets no second trial. */
-#define CLEARLY_SLOWER 1.25
+/* A window that takes longer than this finds nothing in the caches, so a part of it is trial enough. */
+enum { LONG_WINDOW = 20000 * TICKS_PER_MICROSECOND, PARTS = 8 };
 
 /* Positions that are further from zero could overflow in sums. */
 #define FARTHEST_POSITION (1L << 40)
@@ -22,9 +21,8 @@ enum { REMEMBERED_KINDS = 32, TRIALS = 2 };
 /* Windows of one kind have the same kernels, and about as many launches and iterations. */
 typedef struct {
   uint64_t key;
-  bool is_warm; /* its first window also pays for page faults, and so is no trial */
-  int trials[SCHEDULES];
-  double ticks[SCHEDULES]; /* the fewest for each iteration */
+  uint64_t windows;
+  double ticks[SCHEDULES]; /* the fewest for each iteration; zero before the first trial */
 } window_kind;
 
 bool can_defer(const launch *work) {
@@ -58,16 +56,23 @@ static window_kind *kind_of(launch *const *launches, int count) {
   return added;
 }
 
-static int choose_schedule(const window_kind *kind) {
-  int best = 0;
-  for (int schedule = 0; schedule < SCHEDULES; schedule++) {
-    if (!kind->trials[schedule]) return schedule;
-    if (kind->ticks[schedule] < kind->ticks[best]) best = schedule;
+static double iterations_of(launch *const *launches, int count) {
+  double iterations = 0;
+  for (int k = 0; k < count; k++) iterations += (double)launches[k]->count;
+  return iterations;
+}
+
+/* The first launches, in a number that has the same mix of kernels as the whole window. */
+static int sample_size(launch *const *launches, int count) {
+  int period = 1;
+  for (int k = 0; k + period < count; k++) {
+    if (launches[k]->kernel == launches[k + period]->kernel &&
+        launches[k]->count == launches[k + period]->count)
+      continue;
+    period++;
+    k = -1;
   }
-  for (int schedule = 0; schedule < SCHEDULES; schedule++)
-    if (kind->trials[schedule] < TRIALS && kind->ticks[schedule] < CLEARLY_SLOWER * kind->ticks[best])
-      return schedule;
-  return best;
+  return (int)teff_min(divide_up(teff_max(count / PARTS, 2), period) * period, (teff_index)count);
 }
 
 /* The launch has been accepted, so it runs on this thread if no others can be had. */
@@ -77,30 +82,41 @@ static void run_alone(launch *work) {
   (void)cpu_run(&work, 1);
 }
 
-static void run_schedule(launch *const *launches, int count, int schedule, bool is_tiny) {
-  placed_launch *placed = schedule == LAUNCH_BY_LAUNCH ? NULL : place_launches(launches, count);
-  const tiling_limits limits = {pool_size(), most_lag[schedule], is_tiny};
+static void run_schedule(launch *const *launches, int count, schedule chosen, bool is_tiny) {
+  placed_launch *placed = chosen == IN_TILES && count > 1 ? place_launches(launches, count) : NULL;
   for (int done = 0; done < count;) {
-    const int together = placed ? run_skewed(placed + done, count - done, limits) : 0;
+    const int together =
+        placed ? run_skewed(placed + done, count - done, (tiling_limits){pool_size(), is_tiny}) : 0;
     if (!together) run_alone(launches[done]);
     done += teff_max(together, 1);
   }
   free(placed);
 }
 
+static void run_timed(launch *const *launches, int count, schedule chosen, window_kind *kind) {
+  const uint64_t start = ticks();
+  run_schedule(launches, count, chosen, false);
+  const double each = (double)(ticks() - start + 1) / iterations_of(launches, count);
+  if (kind->ticks[chosen] == 0 || each < kind->ticks[chosen]) kind->ticks[chosen] = each;
+}
+
 void run_together(launch *const *launches, int count, bool forces_tiles) {
   if (count == 1 || forces_tiles) {
-    run_schedule(launches, count, count == 1 ? LAUNCH_BY_LAUNCH : DEEP_TILES, forces_tiles);
+    run_schedule(launches, count, IN_TILES, forces_tiles);
     return;
   }
   window_kind *kind = kind_of(launches, count);
-  const int schedule = choose_schedule(kind);
-  const uint64_t start = ticks();
-  run_schedule(launches, count, schedule, false);
-  double iterations = 0;
-  for (int k = 0; k < count; k++) iterations += (double)launches[k]->count;
-  const double each = (double)(ticks() - start) / iterations;
-  if (!kind->trials[schedule] || each < kind->ticks[schedule]) kind->ticks[schedule] = each;
-  if (kind->is_warm && kind->trials[schedule] < TRIALS) kind->trials[schedule]++;
-  kind->is_warm = true;
+  /* The first window may also pay for page faults, so tiles get the second too. */
+  const uint64_t number = kind->windows++;
+  const schedule best = number > 2 && kind->ticks[ONE_BY_ONE] < kind->ticks[IN_TILES] ? ONE_BY_ONE : IN_TILES;
+  int tried = 0;
+  if (number % WINDOWS_BETWEEN_TRIALS == 2) {
+    const bool is_long = kind->ticks[best] * iterations_of(launches, count) > LONG_WINDOW;
+    tried = is_long && best == IN_TILES ? sample_size(launches, count) : count;
+    run_timed(launches, tried, best == IN_TILES ? ONE_BY_ONE : IN_TILES, kind);
+  }
+  if (tried == 0)
+    run_timed(launches, count, best, kind);
+  else
+    run_schedule(launches + tried, count - tried, best, false);
 }

@@ -16,6 +16,9 @@ enum { SHORTEST_ROW = 512, FEWEST_ITERATIONS = 4096 };
 /* Besides its lag, a tile keeps the positions on both sides of its own in the cache. */
 enum { MARGIN = 3 };
 
+/* A longer lag saves little more traffic, and narrows the tiles. */
+enum { LONGEST_LAG = 32 };
+
 enum { TINY_HEIGHT = 2, TINY_WIDTH = 5 };
 
 /* Above every position and lag. */
@@ -84,7 +87,7 @@ static bool choose_tile(const chain_summary *all, tiling_limits limits, double c
                    width = length_of(all->largest->positions[ACROSS]);
   const teff_index lag = all->most.lag[DOWN], slab = height / limits.threads;
   /* The triangles must not meet, and the search for tiles must not cross much empty space. */
-  if (lag > limits.most_lag || (limits.threads > 1 && teff_max(lag + all->most.lead, 1) > slab) ||
+  if (lag > LONGEST_LAG || (limits.threads > 1 && teff_max(lag + all->most.lead, 1) > slab) ||
       length_of(all->positions[DOWN]) > 2 * height + MARGIN)
     return false;
   const bool cuts_across = all->most.lag[ACROSS] <= width / (limits.is_tiny ? 1 : 4) &&
@@ -182,7 +185,7 @@ static void run_slabs(skewed_chain *chain) {
 
 int run_skewed(const placed_launch *launches, int count, tiling_limits limits) {
   /* The cache also holds other things, and keeps not quite the lines that were used last. */
-  const double cache_bytes = 0.6 * (double)core_cache_bytes();
+  const double cache_bytes = 0.45 * (double)core_cache_bytes();
   skewed_chain chain = {.launches = launches, .threads = limits.threads};
   chain_summary all = {.largest = launches, .positions = {{FAR, -FAR}, {FAR, -FAR}}};
   for (; chain.count < count; chain.count++) {

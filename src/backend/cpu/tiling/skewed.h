@@ -7,8 +7,7 @@
 
 typedef struct {
   int threads;
-  teff_index most_lag; /* of the last launch behind the first */
-  bool is_tiny;        /* tiles have a few iterations, whatever the cache holds */
+  bool is_tiny; /* tiles have a few iterations, whatever the cache holds */
 } tiling_limits;
 
 /* Runs as many of the first launches together as the limits allow, and gives their number. If that would be
