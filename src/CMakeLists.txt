@@ -12,7 +12,7 @@ add_library(teff SHARED
   backend/cpu/openmp_binding.c backend/cpu/packing.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/quota.c
   backend/cpu/rank_share.c backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/streaming.c backend/cpu/topology.c
   backend/cpu/traversal.c backend/cpu/vector_math.c
-  backend/cpu/tiling/distances.c backend/cpu/tiling/schedules.c backend/cpu/tiling/skewed.c
+  backend/cpu/distances.c backend/cpu/schedules.c backend/cpu/skewed_tiles.c
   backend/debug/backend.c backend/debug/backups.c backend/debug/folds.c backend/debug/guards.c
   backend/debug/isolation.c backend/debug/iteration.c backend/debug/watch.c
   core/allocation.c core/arguments.c core/backend_info.c core/checks.c core/coherence.c core/deferral.c core/element.c

@@ -3,6 +3,7 @@
 #include "backend/float_mode.h"
 #include "backend/footprints.h"
 #include "tools/hooks.h"
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <teff/view.h>
 
@@ -23,6 +24,7 @@ typedef struct {
 static launch_window window;
 static int running;
 static bool is_enabled, forces_tiles, is_window_running;
+static atomic_bool has_ever_deferred;
 
 teff_status read_deferral_settings(void) {
   is_enabled = true;
@@ -72,12 +74,13 @@ static bool can_join(const launch *work, const use *uses, int use_count) {
          (is_in_float_mode(&window.float_mode) && window.use_count + use_count <= MOST_ALLOCATIONS);
 }
 
-static void add_to_window(launch *copy, const backend *runs, const use *uses, int use_count) {
+static void add_to_window(launch *copy, const teff_queue *queue, const use *uses, int use_count) {
   if (!window.count) window.float_mode = current_float_mode();
-  window.runs = runs;
+  atomic_store_explicit(&has_ever_deferred, true, memory_order_relaxed);
+  window.runs = queue->runs;
   window.launches[window.count++] = copy;
   for (const use *one = uses; one < uses + use_count; one++) {
-    if (one->access != TEFF_READ) mark_written(one->record, TEFF_HOST);
+    if (one->access != TEFF_READ) mark_written(one->record, queue->side);
     one->record->is_deferred = true;
     window.use_count = (int)merge_use(window.uses, (size_t)window.use_count, *one);
   }
@@ -96,7 +99,7 @@ teff_status defer_launch(const launch *work, teff_queue *queue, const use *uses,
     return status;
   }
   bind_views(copy, queue->side);
-  add_to_window(copy, queue->runs, uses, use_count);
+  add_to_window(copy, queue, uses, use_count);
   if (window.count == MAX_DEFERRED) run_deferred();
   return TEFF_OK;
 }
@@ -157,7 +160,7 @@ void forget_running(void) {
 
 /* The launches may run code of a library that is about to be unloaded. */
 void teff_drop_code_(void) {
-  if (interrupts_call()) return;
+  if (!has_ever_deferred || interrupts_call()) return;
   lock_core();
   finish_deferred();
   unlock_core();

@@ -15,6 +15,8 @@ static const struct {
     {"TEFF_THREADS", "one for each core", false},
     {"TEFF_DEVICE_ID", "chosen by the MPI rank on the node", false},
     {"TEFF_VECTORS", "the widest that the processor has", false},
+    {"TEFF_DEFER", "1", false},
+    {"TEFF_FORCE_TILES", "off", false},
     {"TEFF_LEAKS", "off", false},
     {"TEFF_MPI_GPU_AWARE", "as the MPI says", false},
     {"TEFF_MPI_SHARED_MEMORY", "1", false},

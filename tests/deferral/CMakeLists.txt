@@ -9,3 +9,11 @@ teff_add_test(observers observers.c)
 add_dependencies(test-observers test-deferred-plugin)
 set_property(TARGET test-observers APPEND PROPERTY BUILD_RPATH $ORIGIN)
 target_link_libraries(test-observers PRIVATE ${CMAKE_DL_LIBS})
+
+# These tests of other layers must also pass when their small launches wait.
+foreach(name faults-soak faults-sweep-kernels faults-sweep-views lifetime ranges roles views-copies views-property
+    views-queues views-sides views-windows)
+  add_test(NAME ${name}.tiled COMMAND test-${name})
+  set_tests_properties(${name}.tiled PROPERTIES
+    ENVIRONMENT "TEFF_BACKEND=threads;TEFF_THREADS=3;TEFF_FORCE_TILES=1" LABELS threads TIMEOUT 900)
+endforeach()

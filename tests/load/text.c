@@ -82,6 +82,7 @@ DEFINE_TEST(nonsense_in_any_setting_is_refused_by_name) {
       "TEFF_DEVICE_ID=GPU-1a",
       "TEFF_VECTORS=sse",
       "TEFF_LEAKS=2",
+      "TEFF_DEFER=later",
       "TEFF_PROFILE=run.txt",
       "TEFF_TRACE=/",
       "SLURM_LOCALID=first",

@@ -3,7 +3,7 @@
 #include "backend/cpu/host_memory.h"
 #include "backend/cpu/job.h"
 #include "backend/cpu/pool.h"
-#include "backend/cpu/tiling/schedules.h"
+#include "backend/cpu/schedules.h"
 #include "backend/cpu/topology.h"
 #include "base/settings.h"
 #include <stdlib.h>

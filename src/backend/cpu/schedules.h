@@ -1,7 +1,7 @@
 /* Runs the launches of a window. All schedules give the same bits, so the program's own windows are timed to
  * choose among them. */
-#ifndef CPU_TILING_SCHEDULES_H
-#define CPU_TILING_SCHEDULES_H
+#ifndef CPU_SCHEDULES_H
+#define CPU_SCHEDULES_H
 
 #include "backend/backend.h"
 

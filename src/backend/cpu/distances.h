@@ -3,8 +3,8 @@
  * Tiles have two directions: DOWN is the slowest axis in memory, and ACROSS is the next. An iteration's
  * position in a direction is one of its indices. A launch that has no such index, like one over a boundary,
  * has a fixed position. The bounds hold for any such choice, and only their size depends on a good one. */
-#ifndef CPU_TILING_DISTANCES_H
-#define CPU_TILING_DISTANCES_H
+#ifndef CPU_DISTANCES_H
+#define CPU_DISTANCES_H
 
 #include "backend/cpu/job.h"
 #include "backend/footprints.h"

@@ -1,8 +1,8 @@
-#include "backend/cpu/tiling/schedules.h"
+#include "backend/cpu/schedules.h"
 
 #include "backend/cpu/borrowed_pool.h"
 #include "backend/cpu/pool.h"
-#include "backend/cpu/tiling/skewed.h"
+#include "backend/cpu/skewed_tiles.h"
 #include "base/spin.h"
 #include <stdlib.h>
 #include <teff/span.h>

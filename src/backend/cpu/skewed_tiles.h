@@ -1,9 +1,9 @@
 /* Runs consecutive launches tile by tile, in place, so that a tile's data stays in a core's cache from one
  * launch to the next. */
-#ifndef CPU_TILING_SKEWED_H
-#define CPU_TILING_SKEWED_H
+#ifndef CPU_SKEWED_TILES_H
+#define CPU_SKEWED_TILES_H
 
-#include "backend/cpu/tiling/distances.h"
+#include "backend/cpu/distances.h"
 
 typedef struct {
   int threads;

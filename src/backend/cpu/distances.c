@@ -1,4 +1,4 @@
-#include "backend/cpu/tiling/distances.h"
+#include "backend/cpu/distances.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
  * Each thread has a slab of positions DOWN. First it runs the trapezoid that needs nothing from the other
  * slabs, which narrows from launch to launch. Once all have done so, it runs the triangle between its slab
  * and the one before. So no iteration runs twice, and threads wait for each other only twice. */
-#include "backend/cpu/tiling/skewed.h"
+#include "backend/cpu/skewed_tiles.h"
 
 #include "backend/cpu/pool.h"
 #include "backend/cpu/topology.h"
