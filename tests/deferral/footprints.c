@@ -52,7 +52,10 @@ static void describe_interval(FILE *text, teff_interval_ found) {
 
 /* Each is like "u(1i+-1:1)" for a read and "u=(...)" for a write, or "u(*)" if it is not known by axis. */
 static void assert_footprints(const teff_kernel_ *kernel, const char *const *expected) {
-  if (!kernel->gpu) skip();
+  if (!kernel->gpu) {
+    skip();
+    return;
+  }
   size_t count = 0;
   while (expected[count]) count++;
   for (const teff_footprint_ *box = kernel->gpu->footprints;

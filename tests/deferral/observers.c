@@ -81,7 +81,7 @@ DEFINE_TEST(a_view_may_be_released_resized_or_recorded_meanwhile) {
     add_view(ALL, term, x);
   }
   add(ALL, 1, x);
-  teff_resize(&x, 2 * COUNT);
+  teff_resize(&x, 2L * COUNT);
   add(ALL, 1, x);
   teff_graph_begin();
   invert(ALL, x);

@@ -137,7 +137,8 @@ static void write_with_signal(teff_view(double, 1) x, route way) {
     number(teff_over(x), own_rank, x);
     teff_wait();
   }
-  assert_true(driver_has_unawaited_kernels());
+  /* Ready code never signals. */
+  if (!teff_compiler().problem) assert_true(driver_has_unawaited_kernels());
   if (way == FREED_QUEUE) teff_queue_free(queue);
   teff_use(NULL);
 }

@@ -15,6 +15,9 @@ enum { REMEMBERED_KINDS = 32, WINDOWS_BETWEEN_TRIALS = 16 };
 /* A window that takes longer than this finds nothing in the caches, so a part of it is trial enough. */
 enum { LONG_WINDOW = 20000 * TICKS_PER_MICROSECOND, PARTS = 8 };
 
+/* The schedule in use is timed more often, so its best time flatters it. */
+#define LEAST_GAIN 1.2
+
 /* Positions that are further from zero could overflow in sums. */
 #define FARTHEST_POSITION (1L << 40)
 
@@ -108,7 +111,8 @@ void run_together(launch *const *launches, int count, bool forces_tiles) {
   window_kind *kind = kind_of(launches, count);
   /* The first window may also pay for page faults, so tiles get the second too. */
   const uint64_t number = kind->windows++;
-  const schedule best = number > 2 && kind->ticks[ONE_BY_ONE] < kind->ticks[IN_TILES] ? ONE_BY_ONE : IN_TILES;
+  const bool tiles_pay = LEAST_GAIN * kind->ticks[IN_TILES] < kind->ticks[ONE_BY_ONE];
+  const schedule best = number <= 2 || tiles_pay ? IN_TILES : ONE_BY_ONE;
   int tried = 0;
   if (number % WINDOWS_BETWEEN_TRIALS == 2) {
     const bool is_long = kind->ticks[best] * iterations_of(launches, count) > LONG_WINDOW;
