@@ -104,37 +104,37 @@ teff_status defer_launch(const launch *work, teff_queue *queue, const use *uses,
   return TEFF_OK;
 }
 
-static void run_in_own_mode(const launch_window *taken) {
+static void run_in_own_mode(int count) {
   fenv_t callers;
-  const bool differs = !is_in_float_mode(&taken->float_mode);
+  const bool differs = !is_in_float_mode(&window.float_mode);
   if (differs) {
     fegetenv(&callers);
-    enter_float_mode(&taken->float_mode);
+    enter_float_mode(&window.float_mode);
   }
-  taken->runs->run_together(taken->launches, taken->count, forces_tiles);
+  window.runs->run_together(window.launches, count, forces_tiles);
   if (differs) fesetenv(&callers);
 }
 
+/* The window counts as empty from the start. Its arrays stay as they are, since no launch joins it meanwhile.
+ */
 __attribute__((noinline)) static void run_window(void) {
-  /* Only one window runs at a time, since no launch joins one meanwhile. */
-  static launch_window taken;
-  taken = window;
+  const int count = window.count, use_count = window.use_count;
   window.count = window.use_count = 0;
   running++;
   is_window_running = true;
-  for (int k = 0; k < taken.use_count; k++) {
-    taken.uses[k].record->is_deferred = false;
-    taken.uses[k].record->launches++;
+  for (int k = 0; k < use_count; k++) {
+    window.uses[k].record->is_deferred = false;
+    window.uses[k].record->launches++;
   }
-  take_holds(taken.uses, taken.use_count);
+  take_holds(window.uses, use_count);
   const bool was_closed = pause_call(false);
-  run_in_own_mode(&taken);
-  for (int k = 0; k < taken.count; k++) free(taken.launches[k]);
+  run_in_own_mode(count);
+  for (int k = 0; k < count; k++) free(window.launches[k]);
   resume_call(was_closed);
-  for (int k = 0; k < taken.use_count; k++) taken.uses[k].record->launches--;
+  for (int k = 0; k < use_count; k++) window.uses[k].record->launches--;
   running--;
   is_window_running = false;
-  finish_uses(taken.uses, taken.use_count, NULL);
+  finish_uses(window.uses, use_count, NULL);
 }
 
 void run_deferred(void) {

@@ -13,7 +13,9 @@ teff_status teff_mpi_check_call_(MPI_Comm comm, const char *who) {
     return teff_raise(TEFF_ERROR_ARGUMENT,
                       "%s: the communicator is MPI_COMM_NULL; ranks that are not in one must skip the call",
                       who);
-  return teff_check_may_wait_(who);
+  TRY(teff_check_may_wait_(who));
+  /* Deferred launches on the CPU must run while messages travel, and not after the wait for those. */
+  return teff_has_device_memory() ? TEFF_OK : teff_wait();
 }
 
 teff_status teff_mpi_checked_(int result, const char *who) {

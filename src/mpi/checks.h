@@ -11,7 +11,7 @@
 #include <teff/detail/abi/layers.h>
 #include <teff/mpi.h>
 
-/* MPI runs, `comm` is not null, and this thread may wait. */
+/* MPI runs, `comm` is not null, and this thread may wait. It also runs the CPU's deferred launches. */
 teff_status teff_mpi_check_call_(MPI_Comm comm, const char *who);
 
 /* Turns the result of an MPI call into a status. */

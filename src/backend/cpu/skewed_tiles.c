@@ -98,7 +98,8 @@ static bool choose_tile(const chain_summary *all, tiling_limits limits, double c
     return true;
   }
   /* A cell is a position in both directions. */
-  const teff_index cells = (teff_index)(cache_bytes / all->bytes * (double)height * (double)width);
+  const teff_index cells =
+      (teff_index)(teff_min(cache_bytes / teff_max(all->bytes, 1.0), 16.0) * (double)height * (double)width);
   const teff_index depth = teff_max(all->largest->job.last->count / (height * width), 1);
   const teff_index narrowest =
       !cuts_across ? width : teff_min(width, teff_max(divide_up(SHORTEST_ROW, depth), lag));
