@@ -109,12 +109,12 @@ void run_together(launch *const *launches, int count, bool forces_tiles) {
     return;
   }
   window_kind *kind = kind_of(launches, count);
-  /* The first window may also pay for page faults, so tiles get the second too. */
+  /* A schedule's first window may also pay for page faults or for finding its threads, so each gets two. */
   const uint64_t number = kind->windows++;
   const bool tiles_pay = LEAST_GAIN * kind->ticks[IN_TILES] < kind->ticks[ONE_BY_ONE];
-  const schedule best = number <= 2 || tiles_pay ? IN_TILES : ONE_BY_ONE;
+  const schedule best = number < 4 || tiles_pay ? IN_TILES : ONE_BY_ONE;
   int tried = 0;
-  if (number % WINDOWS_BETWEEN_TRIALS == 2) {
+  if (number == 2 || number % WINDOWS_BETWEEN_TRIALS == 3) {
     const bool is_long = kind->ticks[best] * iterations_of(launches, count) > LONG_WINDOW;
     tried = is_long && best == IN_TILES ? sample_size(launches, count) : count;
     run_timed(launches, tried, best == IN_TILES ? ONE_BY_ONE : IN_TILES, kind);
