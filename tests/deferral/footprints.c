@@ -40,6 +40,20 @@ TEFF_KERNEL(traps, (i), each_in(double, x)) {
 }
 TEFF_KERNEL(counts, (i), inout(int, 1, bins)) { teff_atomic_add(&teff_at(bins, i / 2), 1); }
 
+/* Inlined, this would be a million calls. */
+static void level_0(double *x) { *x = sin(*x); }
+#define LEVEL(name, below)                                                                              \
+  __attribute__((noinline)) static void name(double *x) {                                               \
+    below(x), below(x), below(x), below(x), below(x), below(x), below(x), below(x), below(x), below(x); \
+  }
+LEVEL(level_1, level_0)
+LEVEL(level_2, level_1)
+LEVEL(level_3, level_2)
+LEVEL(level_4, level_3)
+LEVEL(level_5, level_4)
+LEVEL(level_6, level_5)
+TEFF_KERNEL(calls_deeply, (i), each_inout(double, x)) { level_6(x); }
+
 static void describe_interval(FILE *text, teff_interval_ found) {
   if (found.index == TEFF_UNBOUNDED_) {
     fputs("?", text);
@@ -102,6 +116,7 @@ DEFINE_TEST(a_kernel_that_may_do_more_has_none) {
   ASSERT_FOOTPRINTS(prints, NULL);
   ASSERT_FOOTPRINTS(traps, NULL);
   ASSERT_FOOTPRINTS(counts, NULL);
+  ASSERT_FOOTPRINTS(calls_deeply, NULL);
   assert_footprints(kernel_with_other_host_code(), (const char *const[]){NULL});
 }
 

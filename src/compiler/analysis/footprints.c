@@ -13,6 +13,10 @@
 
 enum { MOST_FOOTPRINTS = 256, MOST_CHOICES = 6 };
 
+/* Inlining a deep tree of calls takes exponential time, so a kernel that would grow past these has no
+ * footprints. */
+enum { MOST_INSTRUCTIONS = 100000, DEEPEST_CALL = 64 };
+
 typedef struct {
   LLVMModuleRef module;
   LLVMValueRef step;
@@ -53,6 +57,17 @@ static bool takes_pointer(LLVMValueRef function) {
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     if (is_pointer(LLVMGetParam(function, i))) return true;
   return false;
+}
+
+static bool fits_inlined(LLVMValueRef function, int depth, long *room) {
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block))
+    for (LLVMValueRef next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next)) {
+      if (--*room < 0 || depth > DEEPEST_CALL) return false;
+      LLVMValueRef callee = LLVMIsACallInst(next) ? LLVMIsAFunction(LLVMGetCalledValue(next)) : NULL;
+      if (callee && takes_pointer(callee) && !fits_inlined(callee, depth + 1, room)) return false;
+    }
+  return true;
 }
 
 static void flatten(const analysis *state, LLVMTargetMachineRef machine) {
@@ -223,6 +238,7 @@ byte_range find_footprints(LLVMModuleRef gathered, LLVMTargetMachineRef machine)
   LLVMStripModuleDebugInfo(state.module);
   state.step = LLVMGetNamedFunction(state.module, PART_PREFIX "step");
   mark_offsets(state.module);
+  if (!fits_inlined(state.step, 0, &(long){MOST_INSTRUCTIONS})) return bytes_of("");
   fix_context(&state);
   flatten(&state, machine);
   const value_list all = instructions_of(state.module);
