@@ -56,7 +56,7 @@ KERNEL(aborts) { if (x[i] < 0) abort(); x[i] = 1; }
 KERNEL(WARP_SZ) { x[i] = 1; }
 KERNEL(dead_code) { const int verbose = 0; if (verbose) fopen("log", "w"); x[i] = (double)(long double)x[0]; }
 KERNEL(brain_float) {
-#if defined TEFF_DEVICE_PASS && __clang_major__ > 17
+#if defined TEFF_DEVICE_PASS && __clang_major__ > 18
   x[i] = (float)(__bf16)(float)x[i] + (float)*(__fp16 *)x;
 #endif
 }

@@ -135,6 +135,7 @@ static byte_range emit(LLVMModuleRef module, LLVMTargetMachineRef machine, const
     build_ptx(builder_before(LLVMGetFirstInstruction(start)), "griddepcontrol.wait;", "", NULL, 0);
   lower_atomics(module);
   mend_rotations(module);
+  mend_byte_comparisons(module);
   /* Newer versions of LLVM would make them, but they have not been tried on a GPU or its emulator. */
   EACH_FUNCTION(function, module) { LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true"); }
   *entry = name_for_ptx(module, asked->name);

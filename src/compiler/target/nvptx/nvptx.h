@@ -16,6 +16,7 @@ void lower_atomics(LLVMModuleRef module);
 /* llvm_bugs.c */
 void mend_rounding_to_even(LLVMModuleRef module);
 void mend_rotations(LLVMModuleRef module);
+void mend_byte_comparisons(LLVMModuleRef module);
 
 /* cycles.c */
 void merge_circular_tables(LLVMModuleRef module);
