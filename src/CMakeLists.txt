@@ -5,7 +5,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.2)
 # Shared, so that a program and the libraries that it loads have one runtime between them.
 add_library(teff SHARED
   base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
-  backend/footprints.c
+  backend/footprints.c backend/signature.c
   backend/cpu/backend.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/cost_model.c
   backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/initial_mask.c backend/cpu/job.c backend/cpu/job_cache.c
   backend/cpu/locks.c backend/cpu/mca_parameters.c backend/cpu/open_mpi_binding.c backend/cpu/openmp.c
@@ -15,11 +15,12 @@ add_library(teff SHARED
   backend/cpu/distances.c backend/cpu/schedules.c backend/cpu/skewed_tiles.c
   backend/debug/backend.c backend/debug/backups.c backend/debug/folds.c backend/debug/guards.c
   backend/debug/isolation.c backend/debug/iteration.c backend/debug/watch.c
-  core/allocation.c core/arguments.c core/backend_info.c core/checks.c core/coherence.c core/deferral.c core/element.c
+  core/allocation.c core/arguments.c core/backend_info.c core/bursts.c core/checks.c core/coherence.c
+  core/deferral.c core/deferred_arrays.c core/element.c
   core/inspect.c core/launch.c core/lock.c core/memory.c core/open.c core/owner.c core/print.c core/process.c core/queue.c
   core/runtime.c core/window.c core/wrap.c
   copy/copy.c copy/resize.c copy/transpose.c copy/words.c
-  tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
+  tools/breaks.c tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c
   formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c
   formula/program.c formula/schedule.c formula/text.c formula/views.c

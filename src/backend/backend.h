@@ -3,7 +3,7 @@
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
 
-#include "backend/launch.h"
+#include "backend/window.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include <teff/detail/abi/gpu_launch.h>
@@ -107,11 +107,11 @@ typedef struct {
   teff_status (*launch)(backend_stream *stream, launch *work);
   teff_status (*collect)(backend_stream *stream, launch *work);
 
-  /* Optional, and only without streams. `run_together` is called without the lock, by one thread at a time.
-   * It gives the bits of running the launches in order. They all have footprints, and `can_defer` has
-   * accepted them. `forces_tiles` is for tests, and has it use tiny tiles wherever that is valid. */
-  bool (*can_defer)(const launch *work);
-  void (*run_together)(launch *const *launches, int count, bool forces_tiles);
+  /* Optional. `run_together` gives the bits of running the launches in order. They all have footprints, and
+   * `can_defer` has accepted them. Without streams it is called without the lock, by one thread at a time, and
+   * cannot fail. With them it may fail partway, but only if the driver refuses a launch. */
+  bool (*can_defer)(const backend_stream *stream, const launch *work);
+  teff_status (*run_together)(backend_stream *stream, const deferred_launches *window);
 
   /* `build_graph` and `free_graph` are optional. No run is pending when a graph is freed. */
   teff_status (*build_graph)(backend_stream *stream, graph_plan *plan);

@@ -1,6 +1,7 @@
 #include "backend/footprints.h"
 
 #include <string.h>
+#include <teff/span.h>
 
 /* Two numbers of less than this magnitude are equal if they are so modulo 2^32. */
 enum { SMALL = 1 << 30 };
@@ -13,12 +14,16 @@ const launch_view *view_of_footprint(const launch *work, const teff_footprint_ *
   return NULL;
 }
 
+bool names_elements(const launch_view *view, const teff_footprint_ *box) {
+  return box->rank == (view->role->kind == TEFF_ARRAY_ ? TEFF_BY_POINTER_ : view->box.rank) &&
+         box->element_size == (int32_t)view->role->size;
+}
+
 axis_reach reach_along(const launch *work, const launch_view *view, const teff_footprint_ *box, int axis) {
   const axis_reach whole = {0, 0, view->box.origin[axis],
                             view->box.origin[axis] + view->box.extent[axis] - 1};
   const teff_interval_ found = box->axes[axis];
-  const int rank = view->role->kind == TEFF_ARRAY_ ? TEFF_BY_POINTER_ : view->box.rank;
-  if (box->rank != rank || box->element_size != (int32_t)view->role->size || found.index == TEFF_UNBOUNDED_ ||
+  if (!names_elements(view, box) || found.index == TEFF_UNBOUNDED_ ||
       !is_small(whole.low) || !is_small(whole.high))
     return whole;
   int32_t value = 0;
@@ -32,6 +37,48 @@ axis_reach reach_along(const launch *work, const launch_view *view, const teff_f
         !is_small(ends[k] * reach.scale + reach.high))
       return whole;
   return reach;
+}
+
+index_bounds elements_along(const launch *work, axis_reach reach) {
+  const teff_index first = work->range.begin[reach.index] * reach.scale, last = (work->range.end[reach.index] - 1) * reach.scale;
+  return (index_bounds){teff_min(first, last) + reach.low, teff_max(first, last) + reach.high};
+}
+
+static int matching_axis(shape whole, teff_index stride) {
+  for (int axis = 0; axis < whole.rank; axis++)
+    if (whole.stride[axis] == stride && whole.extent[axis] > 1) return axis;
+  return -1;
+}
+
+bool place_view(const launch_view *view, view_placement *placement) {
+  const shape whole = shape_of(&view->array->whole);
+  for (int axis = 0; axis < whole.rank; axis++)
+    placement->first[axis] = whole.extent[axis] > 1 ? view->handle.offset / whole.stride[axis] % whole.extent[axis] : 0;
+  unsigned matched = 0;
+  for (int own = 0; own < view->box.rank; own++) {
+    placement->axis[own] = -1;
+    if (view->box.extent[own] == 1) continue;
+    const int axis = placement->axis[own] = matching_axis(whole, view->box.stride[own]);
+    if (axis < 0 || (matched >> axis & 1) || placement->first[axis] + view->box.extent[own] > whole.extent[axis]) return false;
+    matched |= 1U << axis;
+  }
+  return true;
+}
+
+bool reach_in_array(const launch *work, const launch_view *view, const teff_footprint_ *box, axis_reach *axes) {
+  view_placement placement;
+  if (!place_view(view, &placement)) return false;
+  for (int axis = 0; axis < view->array->whole.rank; axis++)
+    axes[axis] = (axis_reach){0, 0, placement.first[axis], placement.first[axis]};
+  for (int own = 0; own < view->box.rank; own++) {
+    const int axis = placement.axis[own];
+    if (axis < 0) continue;
+    const teff_index shift = placement.first[axis] - view->box.origin[own];
+    axes[axis] = reach_along(work, view, box, own);
+    axes[axis].low += shift;
+    axes[axis].high += shift;
+  }
+  return true;
 }
 
 bool is_in_footprints(const launch *work, const launch_view *view, const teff_index *point,

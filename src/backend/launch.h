@@ -6,10 +6,12 @@
 #include <teff/detail/abi/kernel.h>
 
 enum { MAX_TEAM_THREADS = 1024, MAX_LANES = 32 };
-enum { MAX_ROLES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES = 4000, MAX_DEFERRED = 96 };
+enum { MAX_ROLES = 32, MAX_CHAIN = 16, MAX_CHAIN_BYTES = 4000 };
 
 /* The most that every GPU's shared memory is aligned to. */
 enum { SCRATCH_ALIGNMENT = 128 };
+
+typedef struct deferred_array deferred_array;
 
 /* One view that a launch uses, with bundles taken apart. */
 typedef struct {
@@ -20,7 +22,7 @@ typedef struct {
   shape box;
   const char *label;
   char *data;                 /* its first element on the side that runs; NULL if it is empty */
-  const teff_any_view *whole; /* its allocation, which has no gaps; set only in a deferred launch */
+  deferred_array *array; /* set only in a deferred launch; NULL if it is empty */
 } launch_view;
 
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
   int view_count;
   const launch_view *lead; /* the view that `order` follows, or NULL */
   size_t scratch_bytes;
+  uint64_t signature; /* set only in a launch that is deferred on a stream */
   void *total;   /* where the host wants the results, or NULL */
   void *receipt; /* the back end's, between `launch` and `collect` */
 } launch;

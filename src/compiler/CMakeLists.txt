@@ -43,7 +43,7 @@ endmacro()
 set(library_folder teff-device-library)
 teff_add_device_part("" device/loops.c -gdwarf-2 -gline-directives-only -fdebug-compilation-dir=.
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}=${library_folder} -ffile-prefix-map=${PROJECT_BINARY_DIR}=${library_folder})
-foreach(part formula complex math format string memory int128 openmp output)
+foreach(part tiles formula complex math format string memory int128 openmp output)
   teff_add_device_part("" device/${part}.c)
 endforeach()
 teff_add_device_part(nvptx target/nvptx/primitives.c
@@ -53,13 +53,13 @@ file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/library_parts.h CONTENT "${lis
 set_property(SOURCE link/library.c PROPERTY OBJECT_DEPENDS ${library})
 
 teff_add_tool(teff-compiler lib/teff main.c ../jit/cache.c
-  analysis/checks.c analysis/footprints.c analysis/host_calls.c analysis/intervals.c
+  analysis/checks.c analysis/dataflow.c analysis/footprints.c analysis/host_calls.c analysis/intervals.c
   analysis/layouts.c analysis/member_notes.c analysis/origins.c analysis/report.c
-  compose/chain.c compose/formula.c compose/request.c compose/variant.c
+  compose/chain.c compose/formula.c compose/request.c compose/tiles.c compose/variant.c
   ir/ir.c ir/optimizer.c ir/versions.c
   link/gather.c link/kernel_code.c link/library.c link/link.c link/shortcuts.c link/units.c
-  lower/library_calls.c lower/lines.c lower/local_arrays.c lower/local_atomics.c lower/loops.c lower/printf.c
-  lower/read_only.c lower/retarget.c lower/rounding.c lower/stack.c lower/type_layouts.c
+  lower/library_calls.c lower/lines.c lower/local_arrays.c lower/local_atomics.c lower/loops.c lower/offsets.c
+  lower/printf.c lower/read_only.c lower/retarget.c lower/rounding.c lower/stack.c lower/type_layouts.c
   target/targets.c target/nvptx/atomics.c target/nvptx/cycles.c target/nvptx/llvm_bugs.c target/nvptx/nvptx.c)
 target_compile_definitions(teff-compiler PRIVATE TEFF_LIBRARY_FOLDER="${library_folder}")
 target_include_directories(teff-compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

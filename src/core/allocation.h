@@ -52,7 +52,7 @@ struct teff_allocation_ {
   int readers;      /* calls that hold it without the lock */
   bool written;     /* by such a call */
   bool torn;        /* that call's thread is not in this child of fork, so it never ends */
-  bool is_deferred; /* a launch in the window uses it */
+  deferred_array *deferred; /* if a launch in the window uses it */
   int opens;
   unsigned open_sides;
   bool open_for_writing;

@@ -39,8 +39,8 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
           TEFF_ERROR_ARGUMENT,
           "%s: \"%s\" wraps a const array, so it cannot be written; only read it, or copy it into a new view",
           who, record->label);
-    if (record->is_deferred) {
-      run_deferred();
+    if (record->deferred) {
+      run_deferred(BREAK_OBSERVED);
       k = -1;
       continue;
     }

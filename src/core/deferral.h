@@ -1,5 +1,5 @@
-/* The window: launches on the CPU that have been checked and accepted, but wait so that they can run
- * together. Everything that could see their results runs them first.
+/* The window: launches that have been checked and accepted, but wait so that they can run together. Everything
+ * that could see their results runs them first. They are all for one back end, and on a GPU for one queue.
  *
  * The window is empty while any launch is running. So a kernel never has to run it, and nothing that it needs
  * is ever held by another thread. */
@@ -11,18 +11,20 @@
 /* Reads TEFF_DEFER and TEFF_FORCE_TILES. */
 teff_status read_deferral_settings(void);
 
-/* Whether the launch must run by itself, as far as that is quickly seen. */
-bool cannot_wait(const launch *work, const teff_queue *queue);
+/* Adds the launch to the window, or runs it. */
+teff_status defer_or_run(launch *work, teff_queue *queue, const use *uses, int use_count);
 
-/* Adds the launch to the window if it can wait there, and says in `*is_deferred` whether it has. */
-teff_status defer_launch(const launch *work, teff_queue *queue, const use *uses, int use_count,
-                         bool *is_deferred);
+/* Runs the window's launches, if there are any. On the CPU it drops the lock meanwhile. */
+void run_deferred(break_reason reason);
 
-/* Runs the window's launches, if there are any. It drops the lock meanwhile. */
-void run_deferred(void);
+/* The same, but only if they are for a GPU. So it keeps the lock, and does not wait for them. */
+void submit_deferred(break_reason reason);
 
-/* The same, but it also waits for a window that another thread is running. */
+/* Runs the window, and also waits for one that another thread is running. */
 void finish_deferred(void);
+
+/* For the process's exit. Later launches do not wait. */
+void stop_deferring(void);
 
 /* These enclose a launch or a graph's stage. The first runs the window. */
 void begin_running(void);

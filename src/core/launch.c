@@ -159,10 +159,7 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
   if (is_recording()) return thread_recorder(work, queue);
   use uses[MAX_LAUNCH_VIEWS];
   const int use_count = (int)list_uses(work, uses);
-  bool is_deferred = false;
-  if (!cannot_wait(work, queue)) TRY(defer_launch(work, queue, uses, use_count, &is_deferred));
-  if (is_deferred) return TEFF_OK;
-  if (work->count > 0 || use_count > 0) return run_on(queue, uses, use_count, work, NULL, kernel->name);
+  if (work->count > 0 || use_count > 0) return defer_or_run(work, queue, uses, use_count);
   if (kernel->join && work->total) kernel->join(total, NULL);
   return TEFF_OK;
 }

@@ -1,6 +1,8 @@
 #include "core/memory.h"
 
 #include "base/poison.h"
+#include "core/deferral.h"
+#include "core/deferred_arrays.h"
 #include "tools/hooks.h"
 #include <stdlib.h>
 #include <teff/span.h>
@@ -85,7 +87,14 @@ static void shrink_pool(side_pool *pool, size_t bytes) {
   }
 }
 
+static void take_back_released(void) {
+  if (holds_released_memory()) submit_deferred(BREAK_OBSERVED);
+}
+
+size_t bytes_in_use(teff_side side) { return pools[side].use.used; }
+
 bool drain_pools(void) {
+  take_back_released();
   const backend *device = runtime.on[TEFF_DEVICE];
   const bool trimmed = device && device->trim && !runtime.forked && device->trim();
   const bool any = trimmed || pools[TEFF_HOST].use.pooled || pools[TEFF_DEVICE].use.pooled;
@@ -197,9 +206,9 @@ static side_pool *pool_on(teff_side side) {
 }
 
 teff_memory_use teff_memory(teff_side side) {
-  teff_memory_use use = {0};
-  if (report(check_side(side, "teff_memory")) == TEFF_OK) LOCKED((use = pool_on(side)->use, TEFF_OK));
-  return use;
+  teff_memory_use figures = {0};
+  if (report(check_side(side, "teff_memory")) == TEFF_OK) LOCKED((take_back_released(), figures = pool_on(side)->use, TEFF_OK));
+  return figures;
 }
 
 teff_status teff_pool_cap(teff_side side, size_t bytes) {

@@ -40,6 +40,8 @@ void discard_block(block *memory);
 /* Makes a host block independent of the GPU. */
 void unpin_block(block *memory);
 
+size_t bytes_in_use(teff_side side);
+
 /* Gives whether they held anything. */
 bool drain_pools(void);
 

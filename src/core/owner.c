@@ -1,5 +1,5 @@
 /* Making, sharing and releasing allocations. */
-#include "core/coherence.h"
+#include "core/deferred_arrays.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,7 +100,7 @@ static teff_status release(const teff_handle_ *handle, callback **callbacks) {
   allocation *record;
   TRY(check_owner(handle, "teff_release", &record));
   if (record->owners.count == 1 &&
-      (record->wrapped || record->opens || record->readers || record->written || record->is_deferred)) {
+      (record->wrapped || record->opens || record->readers || record->written || (record->deferred && !keep_released(record)))) {
     TRY(quiesce(record, "teff_release"));
     TRY(check_owner(handle, "teff_release", &record)); /* the lock may have been dropped */
   }

@@ -12,7 +12,7 @@ static bool has_driver(void) { return runtime.on[TEFF_DEVICE] && runtime.on[TEFF
 static void at_exit(void) {
   if (interrupts_call()) return;
   lock_core();
-  run_deferred();
+  stop_deferring();
   note_exit(has_driver());
   const teff_status status = runtime.on[TEFF_DEVICE] && !runtime.forked ? finish_all_queues() : TEFF_OK;
   unlock_core();
@@ -37,6 +37,12 @@ static void forget_other_threads(void) {
   }
 }
 
+/* The child must not find launches for its parent's GPU. */
+static void before_fork(void) {
+  lock_core();
+  submit_deferred(BREAK_OBSERVED);
+}
+
 static void after_fork_in_child(void) {
   if (!inside_kernel()) forget_other_threads();
   forget_running();
@@ -47,7 +53,7 @@ static void after_fork_in_child(void) {
 void watch_exit_and_fork(void) {
   static bool hooked, hooked_after_driver;
   /* Exit handlers run in reverse, so ours must be registered after the driver's. */
-  if (!hooked) pthread_atfork(lock_core, unlock_core, after_fork_in_child);
+  if (!hooked) pthread_atfork(before_fork, unlock_core, after_fork_in_child);
   if (!hooked || (has_driver() && !hooked_after_driver)) atexit(at_exit);
   hooked = true;
   hooked_after_driver |= has_driver();

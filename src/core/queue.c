@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/bursts.h"
 #include "core/deferral.h"
 #include "core/memory.h"
 #include <stdlib.h>
@@ -83,6 +84,7 @@ teff_queue *transfer_queue(void) { return for_transfers; }
 
 teff_status finish_queue(teff_queue *queue, bool unlock) {
   if (!queue->stream) return TEFF_OK;
+  end_burst();
   const uint64_t issued = queue->issued;
   queue->waiters++;
   const bool was_closed = unlock && pause_call(false);
@@ -204,6 +206,7 @@ teff_side teff_queue_side(void) {
 void *teff_stream(void) {
   const teff_status status = enter();
   const teff_queue *queue = status == TEFF_OK ? current_queue() : NULL;
+  submit_deferred(BREAK_OBSERVED);
   void *stream = queue && queue->stream ? queue->runs->native_stream(queue->stream) : NULL;
   leave(status);
   return stream;
@@ -220,6 +223,7 @@ teff_status teff_wait(void) { return LOCKED(wait_here()); }
 
 static teff_status wait_in_driver(void) {
   teff_queue *queue = queue_on(TEFF_DEVICE);
+  submit_deferred(BREAK_OBSERVED);
   if (queue->runs->require_driver_waits) TRY(queue->runs->require_driver_waits());
   return finish_queue(queue, true);
 }

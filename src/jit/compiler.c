@@ -92,19 +92,21 @@ digest key_of_order(const code_order *order) {
   find_compiler();
   digest key = add_to_digest(identity, &order->fixed, sizeof order->fixed);
   key = add_to_digest(key, order->links, order->fixed.link_count * sizeof *order->links);
+  if (order->tiles) key = add_to_digest(key, order->tiles, sizeof *order->tiles);
   return add_to_digest(key, order->steps, order->fixed.step_count * sizeof *order->steps);
 }
 
 static int start_run(const code_order *order, digest key) {
   const size_t links = order->fixed.link_count * sizeof *order->links,
                steps = order->fixed.step_count * sizeof *order->steps;
-  size_t size = sizeof key + sizeof order->fixed + links + steps;
+  size_t size = sizeof key + sizeof order->fixed + links + steps + (order->tiles ? sizeof *order->tiles : 0);
   for (uint32_t k = 0; k < order->fixed.link_count; k++) size += order->links[k].bitcode_size;
   char *request = malloc(size);
   if (!request) return ENOMEM;
   char *end = mempcpy(mempcpy(request, &key, sizeof key), &order->fixed, sizeof order->fixed);
   end = mempcpy(end, order->links, links);
   if (steps) end = mempcpy(end, order->steps, steps);
+  if (order->tiles) end = mempcpy(end, order->tiles, sizeof *order->tiles);
   for (uint32_t k = 0; k < order->fixed.link_count; k++)
     end = mempcpy(end, order->bitcode[k], order->links[k].bitcode_size);
   stop_compiler();

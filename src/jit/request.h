@@ -1,11 +1,12 @@
 /* What libteff asks of the compiler, and what it gets back.
  *
- * A request is its key, a code_request, and then that request's links, its formula's steps, and each link's
- * bitcode. The reply is an image_header, the entry's name and the code, followed by a seal. */
+ * A request is its key, a code_request, and then that request's links, its formula's steps, its plan of
+ * tiles, and each link's bitcode. The reply is an image_header, the entry's name and the code, followed by a seal. */
 #ifndef JIT_REQUEST_H
 #define JIT_REQUEST_H
 
 #include "jit/digest.h"
+#include "jit/tile_plan.h"
 #include <teff/detail/abi/formula_steps.h>
 #include <teff/detail/abi/gpu_launch.h>
 
@@ -33,6 +34,7 @@ typedef struct {
   uint32_t block_size, block_alignment;
   uint32_t link_count, cell_count;
   uint32_t has_formula, formula_sources, step_count;
+  uint32_t has_tiles;
   char name[REQUEST_NAME_SIZE]; /* for profilers and debuggers */
 } code_request;
 
@@ -42,6 +44,7 @@ typedef struct {
   const request_link *links;
   const teff_step_ *steps;
   const void *const *bitcode; /* by link */
+  const tile_plan *tiles;
 } code_order;
 
 typedef struct {

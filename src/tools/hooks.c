@@ -24,31 +24,62 @@ static double declared_bytes(const launch *work) {
   return bytes;
 }
 
+static void append_to_name(size_t *length, const char *before, const char *text) {
+  static const char cut[] = "...";
+  if (*length >= sizeof running.name) return;
+  *length += (size_t)snprintf(running.name + *length, sizeof running.name - *length, "%s%s", before, text);
+  if (*length >= sizeof running.name) memcpy(running.name + sizeof running.name - sizeof cut, cut, sizeof cut);
+}
+
 /* A plan runs as one piece, named after its kernels. A plus joins those that are fused. */
 static void describe_plan(const graph_plan *plan, event *one) {
-  static const char cut[] = "...";
   size_t length = 0;
   for (const graph_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
     for (int k = 0; k < step->link_count; k++) {
       one->bytes += declared_bytes(step->links[k]);
-      if (length >= sizeof running.name) continue;
-      const char *before = length == 0 ? "graph: " : k > 0 ? "+" : ", ";
-      length += (size_t)snprintf(running.name + length, sizeof running.name - length, "%s%s", before,
-                                 step->links[k]->kernel->name);
+      append_to_name(&length, length == 0 ? "graph: " : k > 0 ? "+" : ", ", step->links[k]->kernel->name);
     }
   }
-  if (length >= sizeof running.name) memcpy(running.name + sizeof running.name - sizeof cut, cut, sizeof cut);
   one->name = length ? running.name : "graph";
+}
+
+/* The name has each kernel once, with the number of its launches. */
+static void describe_group(launch *const *launches, int count, event *one) {
+  size_t length = 0;
+  for (int k = 0; k < count; k++) {
+    one->bytes += declared_bytes(launches[k]);
+    int earlier = 0, all = 0;
+    for (int other = 0; other < count; other++) {
+      earlier += other < k && launches[other]->kernel == launches[k]->kernel;
+      all += launches[other]->kernel == launches[k]->kernel;
+    }
+    if (earlier) continue;
+    char times[16] = "";
+    if (all > 1) snprintf(times, sizeof times, " x%d", all);
+    append_to_name(&length, k ? " + " : count > 1 ? "together: " : "", launches[k]->kernel->name);
+    append_to_name(&length, "", times);
+  }
+  one->name = running.name;
 }
 
 static void wait_if_timed(teff_queue *queue, bool unlock) {
   if (queue->stream && listeners_need_waits()) (void)finish_queue(queue, unlock);
 }
 
+static event *new_event(const teff_queue *queue) {
+  running.one = (event){.kind = EVENT_FOR, .backend = queue->runs->name, .side = queue->runs->separate_memory ? queue->side : TEFF_HOST};
+  return &running.one;
+}
+
+void observe_group(teff_queue *queue, launch *const *launches, int count) {
+  event *one = new_event(queue);
+  describe_group(launches, count, one);
+  wait_if_timed(queue, false);
+  begin_event(one);
+}
+
 void observe_run(teff_queue *queue, const launch *work, const graph_plan *plan) {
-  event *one = &running.one;
-  *one = (event){.kind = EVENT_FOR, .backend = queue->runs->name};
-  one->side = queue->runs->separate_memory ? queue->side : TEFF_HOST;
+  event *one = new_event(queue);
   if (work) {
     const int traits = work->kernel->traits;
     one->kind = traits & TEFF_SCANS_ ? EVENT_SCAN : traits & TEFF_REDUCES_ ? EVENT_REDUCE : EVENT_FOR;

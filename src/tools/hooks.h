@@ -16,6 +16,13 @@ void stop_tools(void);
 void observe_run(teff_queue *queue, const launch *work, const graph_plan *plan);
 void observe_run_end(teff_queue *queue, bool unlock);
 
+/* Stands for the first of those, for deferred launches that run as one. It keeps the lock. */
+void observe_group(teff_queue *queue, launch *const *launches, int count);
+void observe_break(const char *kernel, break_reason reason);
+
+/* Whether a profiler is promised each launch's own event, so that none may wait. */
+bool profiles_each_launch(void);
+
 /* Stands for the back end's `transfer`. */
 teff_status observe_transfer(const block *host, const block *device, teff_queue *queue, const transfer *move);
 

@@ -51,7 +51,18 @@ typedef struct {
   void (*end)(const event *one);
   /* `total` is what all views now hold on the block's side. Wrapped arrays are left out. */
   void (*memory)(observed_block *memory, bool taken, size_t total);
+  /* Launches did not run together, next to one of this kernel. */
+  void (*chain_break)(const char *kernel, break_reason reason);
+
+  bool needs_each_launch; /* as an event of its own, during its call */
 } listener;
+
+typedef struct {
+  const char *place; /* of the break, from the kernel that is named */
+  const char *reason, *cure;
+} break_text;
+
+extern const break_text break_texts[BREAK_KINDS];
 
 extern const listener summary_listener, trace_listener, nvtx_listener, kokkos_listener;
 

@@ -1,5 +1,6 @@
 /* Turns the profilers on and off, and passes events to them. */
 #include "base/settings.h"
+#include "core/deferral.h"
 #include "tools/hooks.h"
 #include "tools/listener.h"
 #include <limits.h>
@@ -50,6 +51,7 @@ static void turn_off(void) {
 static void close_at_exit(void) {
   if (core_is_locked_here()) return;
   lock_core();
+  stop_deferring();
   end_open_regions();
   stop_tools();
   SIGNAL_ALL(close);
@@ -90,6 +92,14 @@ bool listeners_need_waits(void) {
     if (active[k]->needs_waits && active[k]->needs_waits()) return true;
   return false;
 }
+
+bool profiles_each_launch(void) {
+  for (int k = 0; k < active_count; k++)
+    if (active[k]->needs_each_launch) return true;
+  return false;
+}
+
+void observe_break(const char *kernel, break_reason reason) { TELL_ALL(chain_break, kernel, reason); }
 
 void begin_event(event *one) {
   TELL_ALL(begin, one);

@@ -1,4 +1,5 @@
 /* Named regions. They are counted even with no profiler, so that a stray end is an error either way. */
+#include "core/deferral.h"
 #include "tools/hooks.h"
 #include "tools/listener.h"
 #include <stdlib.h>
@@ -18,6 +19,7 @@ static _Thread_local open_region *innermost;
 static teff_status push_region(const char *name) {
   if (!observing) TRY(start_tools());
   if (!observing) return TEFF_OK;
+  run_deferred(BREAK_REGION);
   const size_t length = strlen(name) + 1;
   open_region *added = malloc(sizeof *added + length);
   if (!added) return out_of_memory();
@@ -29,6 +31,7 @@ static teff_status push_region(const char *name) {
 }
 
 static void pop_region(void) {
+  run_deferred(BREAK_REGION);
   open_region *ended = innermost;
   end_event(&ended->one);
   innermost = ended->outer;

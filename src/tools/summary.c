@@ -8,7 +8,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-typedef enum { KERNELS, REGIONS, TRANSFERS, MEMORY, TABLES } table;
+typedef enum { KERNELS, REGIONS, TRANSFERS, MEMORY, BREAKS, TABLES } table;
 
 /* Going up, down and up again is two turns, which many a sound program makes. */
 enum { BOUNCING_TURNS = 4, MEMORY_ROWS = 10 };
@@ -17,6 +17,7 @@ typedef struct {
   table in;
   teff_side side; /* the host's for a region or a transfer */
   const char *name;
+  break_reason reason;
   long count[2], turns; /* by side */
   double bytes[2];      /* by side; for memory, what is held now */
   double weight;        /* orders the rows: nanoseconds, or the most bytes held */
@@ -39,6 +40,7 @@ static int compare_keys(const void *first, const void *second) {
   const row *a = first, *b = second;
   return a->in != b->in       ? (int)a->in - (int)b->in
          : a->side != b->side ? (int)a->side - (int)b->side
+ : a->reason != b->reason ? (int)a->reason - (int)b->reason
                               : strcmp(a->name, b->name);
 }
 
@@ -47,18 +49,17 @@ static int heaviest_first(const void *first, const void *second) {
   return a->weight > b->weight ? -1 : a->weight < b->weight ? 1 : compare_keys(a, b);
 }
 
-static row *row_for(table in, teff_side side, const char *name) {
+static row *row_for(row key) {
   static row lost;
-  const row key = {.in = in, .side = side, .name = name};
   has_gpu |= runtime.on[TEFF_DEVICE] && runtime.on[TEFF_DEVICE]->device;
   if (runtime.on[TEFF_DEVICE]) backend_name = runtime.on[TEFF_DEVICE]->name;
   row *const *found = (row *const *)tfind(&key, &index_of_rows, compare_keys);
   if (found) return *found;
-  const size_t length = strlen(name) + 1;
+  const size_t length = strlen(key.name) + 1;
   row *added = list_reserve(&rows, 1) ? malloc(sizeof *added + length) : NULL;
   if (added) {
     *added = key;
-    added->name = memcpy(added + 1, name, length);
+    added->name = memcpy(added + 1, key.name, length);
     if (tsearch(added, &index_of_rows, compare_keys)) return list_put(&rows, added);
   }
   free(added);
@@ -68,7 +69,7 @@ static row *row_for(table in, teff_side side, const char *name) {
 
 static void count_event(const event *one) {
   const table in = one->kind == EVENT_REGION ? REGIONS : one->kind == EVENT_TRANSFER ? TRANSFERS : KERNELS;
-  row *total = row_for(in, in == KERNELS ? one->side : TEFF_HOST, one->name);
+  row *total = row_for((row){in, in == KERNELS ? one->side : TEFF_HOST, .name = one->name});
   total->count[one->side]++;
   total->bytes[one->side] += one->bytes;
   total->turns += one->turns_back;
@@ -77,11 +78,15 @@ static void count_event(const event *one) {
 
 static void count_memory(observed_block *memory, bool taken, size_t held) {
   const teff_side side = side_holding(memory->kind);
-  row *total = row_for(MEMORY, side, memory->label);
+  row *total = row_for((row){MEMORY, side, .name = memory->label});
   total->count[side] += taken;
   total->bytes[side] += taken ? (double)memory->bytes : -(double)memory->bytes;
   total->weight = teff_max(total->weight, total->bytes[side]);
   peak[side] = teff_max(peak[side], held);
+}
+
+static void count_break(const char *kernel, break_reason reason) {
+  row_for((row){BREAKS, TEFF_HOST, kernel, .reason = reason})->weight++;
 }
 
 typedef struct {
@@ -113,7 +118,10 @@ static void print_row(FILE *out, const row *one, double elapsed) {
     fprintf(out, "%9s %9ld %9s %9ld %9s %7.1f  ", TIME(one->weight), one->count[TEFF_DEVICE],
             SIZE(one->bytes[TEFF_DEVICE]), one->count[TEFF_HOST], SIZE(one->bytes[TEFF_HOST]), rate);
   if (one->in == MEMORY) fprintf(out, "%9s %9ld  %-6s  ", SIZE(one->weight), count, side_name(one->side));
+  const break_text *text = &break_texts[one->reason];
+  if (one->in == BREAKS) fprintf(out, "%9.0f  %s ", one->weight, text->place);
   print_name(out, one->name);
+  if (one->in == BREAKS) fprintf(out, ": %s. Cure: %s.", text->reason, text->cure);
   fputc('\n', out);
 }
 
@@ -122,7 +130,7 @@ static void print_table(FILE *out, table in, double elapsed) {
       "     time  share     calls      each     GB/s  side    kernel",
       "     time  share     calls      each  region",
       "     time to device     bytes   to host     bytes    GB/s  transfers of",
-      "     peak    copies  side    memory of"};
+      "     peak    copies  side    memory of", "    times  launches did not run together"};
   size_t seen = 0;
   for (size_t k = 0; k < rows.count; k++) {
     if (rows.items[k]->in != in) continue;
@@ -184,4 +192,4 @@ const listener summary_listener = {.open = open_summary,
                                    .close = close_summary,
                                    .needs_waits = always,
                                    .end = count_event,
-                                   .memory = count_memory};
+                                   .memory = count_memory, .chain_break = count_break};

@@ -1,13 +1,8 @@
-/* Seeded random programs must leave the same bits whether their launches run one by one or together. The
- * kernels on words mix all their inputs, so that one stale element shows in the end. */
+/* Seeded random programs must leave the same bits whether their launches run one by one or together. */
 #include "settings.h"
+#include "words.h"
 #include <math.h>
 #include <string.h>
-
-typedef uint32_t word;
-TEFF_ELEMENT(word);
-
-static word mix(word a, word b) { return (a * 2654435761U >> 7) + (a << 3) + b; }
 
 TEFF_KERNEL(seed_grid, (i, j), value(word, salt), each_out(word, v)) {
   *v = mix(mix(salt, (word)i), (word)j);

@@ -81,9 +81,11 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
   switch (attrib) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: GIVE(pi, setting("TEFF_EMULATE_CAPABILITY", 9));
-  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: GIVE(pi, 2);
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: GIVE(pi, setting("TEFF_EMULATE_PROCESSORS", 2));
   case CU_DEVICE_ATTRIBUTE_WARP_SIZE: GIVE(pi, 32);
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: GIVE(pi, SHARED_BYTES);
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: GIVE(pi, MOST_SHARED_BYTES);
+  case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: GIVE(pi, setting("TEFF_EMULATE_CACHE", 0));
   case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: GIVE(pi, !getenv("TEFF_EMULATE_INTEGRATED"));
   case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
     GIVE(pi, !!getenv("TEFF_EMULATE_INTEGRATED"));
@@ -145,6 +147,11 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
   GIVE(pi, attrib == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? MOST_THREADS
            : attrib == CU_FUNC_ATTRIBUTE_NUM_REGS            ? registers()
                                                              : 0);
+}
+
+CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value) {
+  if (attrib != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > MOST_SHARED_BYTES) return CUDA_ERROR_INVALID_VALUE;
+  GIVE(&((function *)hfunc)->allowed_shared_bytes, (unsigned)value);
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,

@@ -73,6 +73,7 @@ typedef struct function {
   size_t step_count, registers, frame_bytes;
   operand *parameters;
   size_t parameter_count;
+  unsigned allowed_shared_bytes;
   struct function *next;
 } function;
 

@@ -139,6 +139,15 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
   return CUDA_SUCCESS;
 }
 
+/* Each piece of work takes a millisecond, so fewer kernels always win. */
+CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd) {
+  ENTER;
+  if (hEnd->stream->finished < hEnd->count) return CUDA_ERROR_NOT_READY;
+  const float count = (float)(hEnd->count - hStart->count);
+  *pMilliseconds = getenv("TEFF_EMULATE_SLOW_TILES") ? 1 / count : count;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
   ENTER;
   put(hStream, (task){.after = *hEvent});
@@ -210,7 +219,7 @@ static launch with_own_parameters(launch work) {
 
 static bool is_valid(const launch *work) {
   return work->grid[0] - 1 < INT32_MAX && work->grid[1] - 1 < UINT16_MAX &&
-         work->threads - 1 < MOST_THREADS && work->shared_bytes <= SHARED_BYTES;
+         work->threads - 1 < MOST_THREADS && (work->shared_bytes <= SHARED_BYTES || work->shared_bytes <= work->entry->allowed_shared_bytes);
 }
 
 /* Before its wait, a kernel may only work out addresses and read its parameters. */
@@ -257,6 +266,7 @@ struct CUgraphNode_st {
   CUgraphNode *after, earlier;
   size_t after_count;
   bool placed;
+  size_t place; /* in the executable that was made last */
 };
 
 struct CUgraph_st {
@@ -286,7 +296,7 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CU
   CUgraphNode node = zeroed(sizeof *node);
   *node = (struct CUgraphNode_st){with_own_parameters(work),
                                   (CUgraphNode *)zeroed((numDependencies + 1) * sizeof(CUgraphNode)),
-                                  hGraph->latest, numDependencies, false};
+                                  hGraph->latest, numDependencies, false, 0};
   for (size_t k = 0; k < numDependencies; k++) node->after[k] = dependencies[k];
   *phGraphNode = hGraph->latest = node;
   return CUDA_SUCCESS;
@@ -296,6 +306,7 @@ static void place_node(CUgraphExec order, CUgraphNode node) {
   if (node->placed) return;
   node->placed = true;
   for (size_t k = 0; k < node->after_count; k++) place_node(order, node->after[k]);
+  node->place = order->count;
   *APPEND(order->kernels, order->count) = with_own_parameters(node->kernel);
 }
 
@@ -303,6 +314,15 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph, u
   *phGraphExec = zeroed(sizeof **phGraphExec);
   for (CUgraphNode node = hGraph->latest; node; node = node->earlier) node->placed = false;
   for (CUgraphNode node = hGraph->latest; node; node = node->earlier) place_node(*phGraphExec, node);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
+  ENTER;
+  launch *kernel = &hGraphExec->kernels[hNode->place];
+  if (kernel->entry != (const function *)nodeParams->func || kernel->grid[0] != nodeParams->gridDimX)
+    give_up("an update changed more than a kernel's parameters");
+  memcpy(kernel->parameters, *nodeParams->kernelParams, kernel->entry->parameters->bytes);
   return CUDA_SUCCESS;
 }
 

@@ -6,40 +6,9 @@ static bounds range_along(const launch *work, int axis) {
   return (bounds){work->range.begin[axis], work->range.end[axis] - 1};
 }
 
-/* The axis of the allocation that an axis of a view runs along, or UNCUT. */
-static int matching_axis(shape whole, teff_index stride) {
-  for (int axis = 0; axis < whole.rank; axis++)
-    if (whole.stride[axis] == stride && whole.extent[axis] > 1) return axis;
-  return UNCUT;
-}
-
-/* Gives false unless the view is a box of its allocation, with the same steps. */
-static bool translate(const launch *work, const launch_view *view, const teff_footprint_ *found,
-                      touched_box *box) {
-  const shape whole = shape_of(view->whole);
-  for (int axis = 0; axis < whole.rank; axis++) {
-    const teff_index first = view->handle.offset / whole.stride[axis] % whole.extent[axis];
-    box->axes[axis] = (axis_reach){0, 0, first, first};
-  }
-  unsigned matched = 0;
-  for (int own = 0; own < view->box.rank; own++) {
-    if (view->box.extent[own] == 1) continue;
-    const int axis = matching_axis(whole, view->box.stride[own]);
-    if (axis == UNCUT || (matched >> axis & 1) ||
-        box->axes[axis].low + view->box.extent[own] > whole.extent[axis])
-      return false;
-    matched |= 1U << axis;
-    const teff_index shift = box->axes[axis].low - view->box.origin[own];
-    box->axes[axis] = reach_along(work, view, found, own);
-    box->axes[axis].low += shift;
-    box->axes[axis].high += shift;
-  }
-  return true;
-}
-
 static touched_box box_of(const launch *work, const launch_view *view, const teff_footprint_ *found) {
-  touched_box box = {.whole = view->whole, .element_size = view->role->size, .writes = found->writes};
-  if (!translate(work, view, found, &box))
+  touched_box box = {.whole = &view->array->whole, .element_size = view->role->size, .writes = found->writes};
+  if (!reach_in_array(work, view, found, box.axes))
     for (int axis = 0; axis < box.whole->rank; axis++)
       box.axes[axis] = (axis_reach){0, 0, 0, box.whole->extent[axis] - 1};
   return box;
@@ -99,12 +68,6 @@ placed_launch *place_launches(launch *const *launches, int count) {
     choose_axes(all, &all[k]);
   }
   return all;
-}
-
-static bounds elements_along(const launch *work, axis_reach reach) {
-  const bounds range = range_along(work, reach.index);
-  const teff_index first = range.low * reach.scale, last = range.high * reach.scale;
-  return (bounds){teff_min(first, last) + reach.low, teff_max(first, last) + reach.high};
 }
 
 /* Leaves the positions of those iterations that can touch `elements`. */

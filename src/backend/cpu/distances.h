@@ -13,10 +13,7 @@
 enum { DOWN, ACROSS, DIRECTIONS };
 enum { UNCUT = -1 };
 
-/* Both ends count, so it is empty if `low` is above `high`. */
-typedef struct {
-  teff_index low, high;
-} bounds;
+typedef index_bounds bounds;
 
 /* A footprint in the indices of its whole allocation, which start at zero. */
 typedef struct {

@@ -28,7 +28,8 @@ typedef struct {
   double ticks[SCHEDULES]; /* the fewest for each iteration; zero before the first trial */
 } window_kind;
 
-bool can_defer(const launch *work) {
+bool can_defer(const backend_stream *stream, const launch *work) {
+  (void)stream;
   const teff_range *range = &work->range;
   /* A program's own pool may be gone by the time that the window runs. */
   bool suits = !borrowed.threads.run && !range->threads && !range->grain;
@@ -85,28 +86,37 @@ static void run_alone(launch *work) {
   (void)cpu_run(&work, 1);
 }
 
-static void run_schedule(launch *const *launches, int count, schedule chosen, bool is_tiny) {
+static void run_schedule(const deferred_launches *window, launch *const *launches, int count, schedule chosen) {
+  const window_observer *observer = window->observer;
+  const tiling_limits limits = {pool_size(), window->forces_tiles};
   placed_launch *placed = chosen == IN_TILES && count > 1 ? place_launches(launches, count) : NULL;
   for (int done = 0; done < count;) {
-    const int together =
-        placed ? run_skewed(placed + done, count - done, (tiling_limits){pool_size(), is_tiny}) : 0;
+    break_reason ending = BREAK_NO_GAIN;
+    if (observer) observer->begin(launches + done, placed ? count_skewed(placed + done, count - done, limits, &ending) : 1);
+    const int together = placed ? run_skewed(placed + done, count - done, limits) : 0;
     if (!together) run_alone(launches[done]);
     done += teff_max(together, 1);
+    if (observer) observer->end();
+    if (observer && done < count) observer->note_break(launches[done], ending);
   }
   free(placed);
 }
 
-static void run_timed(launch *const *launches, int count, schedule chosen, window_kind *kind) {
+static void run_timed(const deferred_launches *window, int count, schedule chosen, window_kind *kind) {
+  launch *const *launches = window->launches;
   const uint64_t start = ticks();
-  run_schedule(launches, count, chosen, false);
+  run_schedule(window, launches, count, chosen);
   const double each = (double)(ticks() - start + 1) / iterations_of(launches, count);
   if (kind->ticks[chosen] == 0 || each < kind->ticks[chosen]) kind->ticks[chosen] = each;
 }
 
-void run_together(launch *const *launches, int count, bool forces_tiles) {
-  if (count == 1 || forces_tiles) {
-    run_schedule(launches, count, IN_TILES, forces_tiles);
-    return;
+teff_status run_together(backend_stream *stream, const deferred_launches *window) {
+  (void)stream;
+  launch *const *launches = window->launches;
+  const int count = window->count;
+  if (count == 1 || window->forces_tiles) {
+    run_schedule(window, launches, count, IN_TILES);
+    return TEFF_OK;
   }
   window_kind *kind = kind_of(launches, count);
   /* A schedule's first window may also pay for page faults or for finding its threads, so each gets two. */
@@ -117,10 +127,11 @@ void run_together(launch *const *launches, int count, bool forces_tiles) {
   if (number == 2 || number % WINDOWS_BETWEEN_TRIALS == 3) {
     const bool is_long = kind->ticks[best] * iterations_of(launches, count) > LONG_WINDOW;
     tried = is_long && best == IN_TILES ? sample_size(launches, count) : count;
-    run_timed(launches, tried, best == IN_TILES ? ONE_BY_ONE : IN_TILES, kind);
+    run_timed(window, tried, best == IN_TILES ? ONE_BY_ONE : IN_TILES, kind);
   }
   if (tried == 0)
-    run_timed(launches, count, best, kind);
+    run_timed(window, count, best, kind);
   else
-    run_schedule(launches + tried, count - tried, best, false);
+    run_schedule(window, launches + tried, count - tried, best);
+  return TEFF_OK;
 }

@@ -184,17 +184,29 @@ static void run_slabs(skewed_chain *chain) {
   set_inside_kernel(was_inside);
 }
 
-int run_skewed(const placed_launch *launches, int count, tiling_limits limits) {
+static chain_summary lengthen(skewed_chain *chain, int count, tiling_limits limits) {
   /* The cache also holds other things, and keeps not quite the lines that were used last. */
   const double cache_bytes = 0.45 * (double)core_cache_bytes();
-  skewed_chain chain = {.launches = launches, .threads = limits.threads};
-  chain_summary all = {.largest = launches, .positions = {{FAR, -FAR}, {FAR, -FAR}}};
-  for (; chain.count < count; chain.count++) {
-    chain.skews[chain.count] = find_skew(&chain);
-    const chain_summary longer = with_next(&chain, all, chain.skews[chain.count]);
-    if (!choose_tile(&longer, limits, cache_bytes, chain.tile)) break;
+  chain_summary all = {.largest = chain->launches, .positions = {{FAR, -FAR}, {FAR, -FAR}}};
+  for (; chain->count < count; chain->count++) {
+    chain->skews[chain->count] = find_skew(chain);
+    const chain_summary longer = with_next(chain, all, chain->skews[chain->count]);
+    if (!choose_tile(&longer, limits, cache_bytes, chain->tile)) break;
     all = longer;
   }
+  return all;
+}
+
+int count_skewed(const placed_launch *launches, int count, tiling_limits limits, break_reason *ending) {
+  skewed_chain chain = {.launches = launches, .threads = limits.threads};
+  const skew most = lengthen(&chain, count, limits).most, next = chain.skews[teff_min(chain.count, count - 1)];
+  *ending = next.lag[DOWN] + next.lead > most.lag[DOWN] + most.lead + LONGEST_LAG ? BREAK_FAR : BREAK_NO_ROOM;
+  return teff_max(chain.count, 1);
+}
+
+int run_skewed(const placed_launch *launches, int count, tiling_limits limits) {
+  skewed_chain chain = {.launches = launches, .threads = limits.threads};
+  const chain_summary all = lengthen(&chain, count, limits);
   if (chain.count < 2) return 0;
   chain.slabs = all.largest->positions[DOWN];
   run_slabs(&chain);

@@ -14,4 +14,7 @@ typedef struct {
  * only one, it runs nothing and gives zero. */
 int run_skewed(const placed_launch *launches, int count, tiling_limits limits);
 
+/* How many that would be, and why no more. */
+int count_skewed(const placed_launch *launches, int count, tiling_limits limits, break_reason *ending);
+
 #endif

@@ -4,7 +4,9 @@
 #include "backend/gpu/faults.h"
 #include "backend/gpu/graph.h"
 #include "backend/gpu/mailbox.h"
+#include "backend/gpu/plans.h"
 #include "backend/gpu/stream.h"
+#include "backend/gpu/window.h"
 #include "jit/compiler.h"
 #include <stdlib.h>
 
@@ -18,6 +20,8 @@ bool gpu_was_found(void) { return found; }
 
 static void stop(void) {
   stop_compiler();
+  forget_plans();
+  forget_tiled_kernels();
   unload_all();
   close_mailboxes();
   stop_streams();
@@ -149,6 +153,8 @@ const backend cuda_backend = {
     .unload = unload_variants,
     .launch = launch_kernel,
     .collect = collect,
+    .can_defer = gpu_can_defer,
+    .run_together = gpu_run_together,
     .build_graph = gpu_build_graph,
     .run_graph = gpu_run_graph,
     .free_graph = gpu_free_graph,

@@ -136,9 +136,8 @@ void add_footprints(const launch *work, gpu_call *call) {
     if (!view->data) continue;
     address_range *range = view->access == TEFF_READ ? &call->reads : &call->writes;
     const footprint covered = shape_footprint(view->box);
-    const uintptr_t low = (uintptr_t)view->data + (uintptr_t)(covered.low * view->role->size);
-    range->low = range->high ? teff_min(range->low, low) : low;
-    range->high = teff_max(range->high, (uintptr_t)view->data + (uintptr_t)(covered.high * view->role->size));
+    widen_range(range, (uintptr_t)view->data + (uintptr_t)(covered.low * view->role->size),
+                (uintptr_t)view->data + (uintptr_t)(covered.high * view->role->size));
   }
 }
 
@@ -167,6 +166,7 @@ teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room,
   call->function = &loaded->function;
   call->grid[1] = 1;
   call->block = work->block;
+  call->block_size = kernel->block_size;
   if (call->threads > (unsigned)loaded->function.most_threads ||
       call->shared_bytes > gpu.properties.shared_memory)
     return fail(

@@ -67,9 +67,11 @@ static void vacate(module *one) {
   vacant = one;
 }
 
-static teff_status load_image(const teff_gpu_image_ *image, unsigned mode, module *made) {
-  const launch_hints hints = {1 << (mode & TEFF_GPU_LANE_BITS_),
-                              mode & FOR_LARGEST_TEAM ? MAX_TEAM_THREADS : 0};
+static launch_hints hints_for(unsigned mode) {
+  return (launch_hints){1 << (mode & TEFF_GPU_LANE_BITS_), mode & FOR_LARGEST_TEAM ? MAX_TEAM_THREADS : 0, 0};
+}
+
+static teff_status load_image(const teff_gpu_image_ *image, launch_hints hints, module *made) {
   void *locks = NULL;
   teff_status status =
       checked(gpu.vendor->load(image, hints, &made->loaded.function, &locks), "loading its GPU code");
@@ -85,13 +87,13 @@ static teff_status load_image(const teff_gpu_image_ *image, unsigned mode, modul
 }
 
 /* Leaves `made` without a function if there is no code. */
-static teff_status compile_and_load(const code_order *order, digest key, module *made) {
+static teff_status compile_and_load(const code_order *order, digest key, launch_hints hints, module *made) {
   char *packed;
   const code_outcome outcome = obtain_code(order, key, &packed);
   made->should_ask_again = outcome != CODE_REFUSED;
   if (outcome != CODE_MADE) return TEFF_OK;
   const teff_gpu_image_ image = unpack_image(&(const char *){packed});
-  const teff_status status = load_image(&image, order->fixed.mode, made);
+  const teff_status status = load_image(&image, hints, made);
   made->should_ask_again = status != TEFF_OK;
   free(packed);
   return status;
@@ -124,7 +126,7 @@ static teff_status load_ready_as(const teff_kernel_ *kernel, unsigned mode, load
   if (!found) return out_of_memory();
   found->loaded.is_ready_code = true;
   *loaded = &found->loaded;
-  return has_function(found) ? TEFF_OK : load_image(ready_image(kernel), mode, found);
+  return has_function(found) ? TEFF_OK : load_image(ready_image(kernel), hints_for(mode), found);
 }
 
 /* Ready code may take more registers than specialized code, which must not make a team too large for it. */
@@ -164,8 +166,8 @@ request_link link_for(const teff_kernel_ *kernel) {
 __attribute__((cold, noinline)) static teff_status specialize(const teff_kernel_ *kernel, module *made) {
   const request_link link = link_for(kernel);
   const code_order order = {request_for(kernel, made->layout, made->mode), &link,
-                            kernel->gpu->formula ? kernel->gpu->formula->steps : NULL, &kernel->gpu->bitcode};
-  return compile_and_load(&order, key_of_order(&order), made);
+                            kernel->gpu->formula ? kernel->gpu->formula->steps : NULL, &kernel->gpu->bitcode, NULL};
+  return compile_and_load(&order, key_of_order(&order), hints_for(made->mode), made);
 }
 
 teff_status load_specialized(const teff_kernel_ *kernel, int layout, unsigned mode,
@@ -181,16 +183,24 @@ teff_status load_specialized(const teff_kernel_ *kernel, int layout, unsigned mo
   return TEFF_OK;
 }
 
-teff_status load_chain(const code_order *order, loaded_function **loaded) {
+teff_status load_chain(const code_order *order, launch_hints hints, loaded_function **loaded, bool *should_ask_again) {
   const digest key = key_of_order(order);
   module *found = modules;
   while (found && !same_digest(found->chain, key)) found = found->next;
   const bool is_new = !found;
   if (is_new && !(found = take_record(order->fixed.name))) return out_of_memory();
   found->chain = key;
-  if (is_new || found->should_ask_again) TRY(compile_and_load(order, key, found));
+  if (is_new || found->should_ask_again) TRY(compile_and_load(order, key, hints, found));
+  *should_ask_again |= found->should_ask_again;
   *loaded = has_function(found) ? &found->loaded : NULL;
   return TEFF_OK;
+}
+
+bool has_modest_code(const teff_kernel_ *kernel) {
+  enum { MODEST_LOCAL_BYTES = 512 };
+  const module *found = kernel->memo->session == gpu.session ? kernel->memo->loaded : NULL;
+  while (found && !has_function(found)) found = found->next_variant;
+  return found && found->loaded.function.local_bytes <= MODEST_LOCAL_BYTES;
 }
 
 const char *name_of_id(uint32_t id) {

@@ -6,7 +6,8 @@
 
 typedef struct {
   int processors, warp_width;
-  size_t memory, shared_memory; /* the latter per block */
+  size_t memory, cache_bytes;
+  size_t shared_memory, most_shared_memory; /* per block: without, and with a hint that asks for it */
   bool shares_managed_memory;   /* the host may touch it while any kernel runs */
   bool reads_pageable_memory;   /* through the host's page tables, so a transfer needs no copy of it */
   bool has_dependent_launch;    /* a kernel may start before the one ahead of it has ended, and wait for it by
@@ -25,6 +26,11 @@ typedef struct {
   uintptr_t low, high; /* both are 0 if it is empty */
 } address_range;
 
+static inline void widen_range(address_range *range, uintptr_t low, uintptr_t high) {
+  if (!range->high || low < range->low) range->low = low;
+  if (high > range->high) range->high = high;
+}
+
 typedef struct {
   const gpu_function *function;
   loaded_function *loaded;     /* the GPU layer's record of that function */
@@ -32,12 +38,14 @@ typedef struct {
   address_range reads, writes; /* around the views that it only reads, and around the others */
   unsigned mode, grid[2], threads, shared_bytes;
   void *block;
+  size_t block_size;
 } gpu_call;
 
 /* What a driver's compiler should know of the launches that some code is for. */
 typedef struct {
   int lanes;   /* of a team's thread */
-  int threads; /* that a block must be able to have, or 0 to leave that to the compiler */
+  int threads; /* that a processor must be able to run at once, or 0 to leave that to the compiler */
+  unsigned shared_bytes; /* that a block must be able to have, or 0 for the usual limit */
 } launch_hints;
 
 typedef struct {
@@ -75,8 +83,17 @@ typedef struct {
   int (*launch)(void *stream, const gpu_call *call, bool overlaps_previous);
 
   int (*build_graph)(const gpu_call *calls, const graph_step *steps, int count, void **graph);
+  /* Changes a kernel's block in later runs. */
+  int (*update_graph)(void *graph, int number, const gpu_call *call);
   int (*run_graph)(void *stream, void *graph);
-  int (*free_graph)(void *graph);
+  int (*free_graph)(void *graph); /* a run may be pending */
+
+  /* Times the work that is put on the stream between the first two. `*timer` starts as NULL, and can be used again.
+   * The time stays at 0 until that work has ended. */
+  int (*start_timer)(void *stream, void **timer);
+  int (*stop_timer)(void *stream, void *timer);
+  int (*read_timer)(void *timer, float *milliseconds);
+  void (*free_timer)(void *timer);
 } gpu_vendor;
 
 extern const gpu_vendor cuda_vendor;

@@ -2,16 +2,18 @@
  * apart. It runs no pass that combines address arithmetic, so an access is still seen as it was written. */
 #include "compiler/analysis/footprints.h"
 
+#include "compiler/analysis/dataflow.h"
 #include "compiler/analysis/intervals.h"
 #include "compiler/device/variant.h"
 #include "compiler/lower/passes.h"
 #include <llvm-c/DebugInfo.h>
 #include <teff/detail/abi/kernel.h>
-
-/* It takes a span's shift and the indices, and stands for the element's offset. */
-#define OFFSET_MARKER "teff.offset."
+#include <teff/span.h>
 
 enum { MOST_FOOTPRINTS = 256, MOST_CHOICES = 6 };
+
+/* Boxes with a wider gap between them stay apart, as those at opposite walls must. */
+enum { WIDEST_GAP = 4 };
 
 /* Inlining a deep tree of calls takes exponential time, so a kernel that would grow past these has no
  * footprints. */
@@ -22,28 +24,8 @@ typedef struct {
   LLVMValueRef step;
   teff_footprint_ *found;
   size_t count;
+  instruction_facts *current;
 } analysis;
-
-static bool is_pointer(LLVMValueRef value) {
-  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
-}
-
-/* The functions of span.h take a check, the shift, the strides, the indices and a dummy. */
-static void mark_offsets(LLVMModuleRef module) {
-  enum { SHIFT = 1, FIRST_INDEX = 3, OTHERS = 4 };
-  const value_list all = instructions_of(module);
-  for (size_t i = 0; i < all.count; i++) {
-    LLVMValueRef call = all.item[i];
-    if (!starts_with(callee_name(call), "teff_offset_")) continue;
-    const unsigned rank = LLVMGetNumArgOperands(call) - OTHERS;
-    if (rank > TEFF_MAX_RANK) continue;
-    LLVMValueRef arguments[1 + TEFF_MAX_RANK] = {LLVMGetOperand(call, SHIFT)};
-    for (unsigned axis = 0; axis < rank; axis++)
-      arguments[1 + axis] = LLVMGetOperand(call, FIRST_INDEX + axis);
-    replace_instruction(call, build_call(builder_before(call), format(OFFSET_MARKER "%u", rank),
-                                         LLVMTypeOf(call), arguments, 1 + rank));
-  }
-}
 
 /* The iteration runs by itself, in the loop that assumes nothing. */
 static void fix_context(const analysis *state) {
@@ -51,12 +33,6 @@ static void fix_context(const analysis *state) {
   LLVMReplaceAllUsesWith(LLVMGetParam(state->step, STEP_CONTEXT),
                          add_constant_bytes(state->module, &plain, sizeof plain, _Alignof(teff_context_)));
   replace_calls(state->module, CELL_MARKER, LLVMConstNull(LLVMInt32Type()));
-}
-
-static bool takes_pointer(LLVMValueRef function) {
-  for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    if (is_pointer(LLVMGetParam(function, i))) return true;
-  return false;
 }
 
 static bool fits_inlined(LLVMValueRef function, int depth, long *room) {
@@ -73,13 +49,9 @@ static bool fits_inlined(LLVMValueRef function, int depth, long *room) {
 static void flatten(const analysis *state, LLVMTargetMachineRef machine) {
   retarget(state->module);
   EACH_FUNCTION(function, state->module) {
-    if (function == state->step || LLVMIsDeclaration(function)) continue;
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    if (!takes_pointer(function)) continue;
-    remove_attribute(function, "noinline");
-    remove_attribute(function, "optnone");
-    add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    if (function != state->step && !LLVMIsDeclaration(function)) LLVMSetLinkage(function, LLVMInternalLinkage);
   }
+  force_inlining_of_spans(state->module);
   run_passes(
       state->module, machine,
       "globaldce,function(sroa),always-inline,cgscc(inline),globaldce,function(sroa,early-cse,simplifycfg,"
@@ -88,23 +60,42 @@ static void flatten(const analysis *state, LLVMTargetMachineRef machine) {
   reveal_late_numbers(state->module);
 }
 
-static bool add_footprint(analysis *state, teff_footprint_ added) {
-  if (added.place < 0) return false;
-  for (teff_footprint_ *known = state->found; known < state->found + state->count; known++) {
-    bool is_alike = known->place == added.place && known->rank == added.rank &&
-                    known->element_size == added.element_size && known->writes == added.writes;
-    for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
-      is_alike &= have_same_terms(known->axes[axis], added.axes[axis]);
-    if (!is_alike) continue;
-    for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
-      known->axes[axis] = join_intervals(known->axes[axis], added.axes[axis]);
-    return true;
-  }
-  *APPEND(state->found, state->count) = added;
-  return state->count <= MOST_FOOTPRINTS;
+static int64_t gap_between(teff_interval_ a, teff_interval_ b) {
+  return (int64_t)teff_max(a.low, b.low) - teff_min(a.high, b.high) - 1;
 }
 
-static bool is_marker(LLVMValueRef value) { return starts_with(callee_name(value), OFFSET_MARKER); }
+static bool are_alike(const teff_footprint_ *a, const teff_footprint_ *b) {
+  bool is_alike = a->place == b->place && a->rank == b->rank && a->element_size == b->element_size && a->writes == b->writes;
+  for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
+    is_alike &= have_same_terms(a->axes[axis], b->axes[axis]) && gap_between(a->axes[axis], b->axes[axis]) <= WIDEST_GAP;
+  return is_alike;
+}
+
+static void join_footprints(teff_footprint_ *known, const teff_footprint_ *added) {
+  int differences = 0;
+  bool grows = false, has_gap = false;
+  for (int axis = 0; axis < TEFF_MAX_RANK; axis++) {
+    const teff_interval_ a = known->axes[axis], b = added->axes[axis];
+    differences += a.low != b.low || a.high != b.high;
+    grows |= b.low < a.low || b.high > a.high;
+    has_gap |= gap_between(a, b) > 0;
+    known->axes[axis] = join_intervals(a, b);
+  }
+  known->is_certain &= !grows || (added->is_certain && differences == 1 && !has_gap);
+  known->accesses += added->accesses;
+}
+
+static bool add_footprint(analysis *state, teff_footprint_ added) {
+  if (added.place < 0) return false;
+  size_t number = 0;
+  while (number < state->count && !are_alike(&state->found[number], &added)) number++;
+  if (number < state->count)
+    join_footprints(&state->found[number], &added);
+  else
+    *APPEND(state->found, state->count) = added;
+  if (added.accesses) *(added.writes ? &state->current->stores : &state->current->loads) |= TEFF_FOOTPRINT_BIT_(number);
+  return state->count <= MOST_FOOTPRINTS;
+}
 
 static int32_t element_size_of(const analysis *state, LLVMValueRef address) {
   return (int32_t)size_of(state->module, LLVMGetGEPSourceElementType(address));
@@ -121,17 +112,17 @@ static teff_footprint_ element_at(const analysis *state, LLVMValueRef address) {
   LLVMValueRef data = LLVMGetOperand(address, 0), offset = LLVMGetOperand(address, 1);
   element.place = place_of_load(state->step, STEP_ARGUMENTS, data);
   if (element.place < 0) return element;
-  if (!is_marker(offset)) {
+  if (!is_offset_marker(offset)) {
     element.rank = TEFF_BY_POINTER_;
     element.axes[0] = interval_of(state->step, offset);
   } else {
     /* A span's shift follows its data. */
-    if (place_of_load(state->step, STEP_ARGUMENTS, LLVMGetOperand(offset, 0)) !=
+    if (place_of_load(state->step, STEP_ARGUMENTS, shift_of_offset(offset)) !=
         element.place + (int32_t)sizeof(void *))
       return element;
-    element.rank = (int32_t)LLVMGetNumArgOperands(offset) - 1;
+    element.rank = (int32_t)rank_of_offset(offset);
     for (int axis = 0; axis < element.rank; axis++)
-      element.axes[axis] = interval_of(state->step, LLVMGetOperand(offset, 1 + (unsigned)axis));
+      element.axes[axis] = interval_of(state->step, index_of_offset(offset, (unsigned)axis));
   }
   element.element_size = element_size_of(state, address);
   return element;
@@ -148,10 +139,28 @@ typedef struct {
   bool is_exact, writes;
 } memory_access;
 
+static bool always_runs(const analysis *state, LLVMValueRef instruction) {
+  LLVMBasicBlockRef own = LLVMGetInstructionParent(instruction);
+  bool is_only_exit = function_of(instruction) == state->step;
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(state->step); block; block = LLVMGetNextBasicBlock(block))
+    is_only_exit &= (block == own) == (opcode_of(LLVMGetBasicBlockTerminator(block)) == LLVMRet);
+  return is_only_exit || own == LLVMGetEntryBasicBlock(state->step);
+}
+
+static bool is_one_element(const teff_footprint_ *box) {
+  bool is_one = true;
+  for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
+    is_one &= box->axes[axis].index != TEFF_UNBOUNDED_ && box->axes[axis].low == box->axes[axis].high;
+  return is_one;
+}
+
 static bool note_access(analysis *state, LLVMValueRef address, memory_access touch, int choices) {
   for (; opcode_of(address) == LLVMGetElementPtr; address = LLVMGetOperand(address, 0)) {
     teff_footprint_ element = element_at(state, address);
     element.writes = touch.writes;
+    element.accesses = 1;
+    element.is_certain = touch.writes && !choices && touch.size == element.element_size && is_one_element(&element) &&
+                         always_runs(state, state->current->instruction);
     if (touch.is_exact && touch.offset >= 0 && touch.offset + touch.size <= element.element_size)
       return add_footprint(state, element);
     touch.offset += constant_step(state->module, address, true, &touch.is_exact);
@@ -164,7 +173,7 @@ static bool note_access(analysis *state, LLVMValueRef address, memory_access tou
   }
   return is_own_memory(address) ||
          add_footprint(state, (teff_footprint_){.place = place_of_load(state->step, STEP_ARGUMENTS, address),
-                                                .writes = touch.writes});
+                                                .writes = touch.writes, .accesses = 1});
 }
 
 static bool note_load_or_store(analysis *state, LLVMValueRef instruction, bool writes) {
@@ -181,15 +190,25 @@ static bool note_bytes(analysis *state, LLVMValueRef call, unsigned position, bo
                      (memory_access){0, is_exact ? LLVMConstIntGetSExtValue(count) : 0, is_exact, writes}, 0);
 }
 
+static bool is_stored_to(LLVMValueRef offset) {
+  LLVMUseRef use = LLVMGetFirstUse(offset);
+  if (!use || !is_subscript(LLVMGetUser(use))) return false;
+  EACH_USE(access, LLVMGetUser(use)) {
+    if (LLVMIsAStoreInst(LLVMGetUser(access)) && LLVMGetOperand(LLVMGetUser(access), 1) == LLVMGetUser(use)) return true;
+  }
+  return false;
+}
+
 /* An element counts as read even if nothing uses it, since the host's compiler may keep the load. */
 static bool note_marker(analysis *state, LLVMValueRef marker) {
-  const int32_t place = place_of_load(state->step, STEP_ARGUMENTS, LLVMGetOperand(marker, 0));
+  if (is_stored_to(marker)) return true;
+  const int32_t place = place_of_load(state->step, STEP_ARGUMENTS, shift_of_offset(marker));
   teff_footprint_ element = {.place = place - (int32_t)sizeof(void *),
-                             .rank = (int32_t)LLVMGetNumArgOperands(marker) - 1};
+                             .rank = (int32_t)rank_of_offset(marker)};
   LLVMUseRef use = LLVMGetFirstUse(marker);
   if (use && is_subscript(LLVMGetUser(use))) element.element_size = element_size_of(state, LLVMGetUser(use));
   for (int axis = 0; axis < element.rank; axis++)
-    element.axes[axis] = interval_of(state->step, LLVMGetOperand(marker, 1 + (unsigned)axis));
+    element.axes[axis] = interval_of(state->step, index_of_offset(marker, (unsigned)axis));
   return add_footprint(state, element);
 }
 
@@ -205,7 +224,7 @@ static bool has_no_side_effect(LLVMValueRef callee) {
 
 static bool note_call(analysis *state, LLVMValueRef call) {
   const char *name = callee_name(call);
-  if (is_marker(call)) return note_marker(state, call);
+  if (is_offset_marker(call)) return note_marker(state, call);
   if (matches(name, "llvm.memcpy.* llvm.memmove.*"))
     return note_bytes(state, call, 0, true) && note_bytes(state, call, 1, false);
   if (matches(name, "llvm.memset.*")) return note_bytes(state, call, 0, true);
@@ -224,6 +243,7 @@ static bool note_instruction(analysis *state, LLVMValueRef instruction) {
   case LLVMLoad: return note_load_or_store(state, instruction, false);
   case LLVMStore: return note_load_or_store(state, instruction, true);
   case LLVMCall: return note_call(state, instruction);
+  case LLVMPtrToInt: /* an element's address differs in a tile */
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:
   case LLVMFence:
@@ -233,7 +253,14 @@ static bool note_instruction(analysis *state, LLVMValueRef instruction) {
   }
 }
 
-byte_range find_footprints(LLVMModuleRef gathered, LLVMTargetMachineRef machine) {
+static void add_sources(const analysis *state, instruction_facts *facts, size_t count) {
+  find_sources(facts, count);
+  for (const instruction_facts *one = facts; one < facts + count; one++)
+    for (size_t number = 0; one->stores && number < state->count; number++)
+      if (one->stores & TEFF_FOOTPRINT_BIT_(number)) state->found[number].sources |= one->sources;
+}
+
+byte_range find_footprints(LLVMModuleRef gathered, LLVMTargetMachineRef machine, uint32_t *work) {
   analysis state = {.module = LLVMCloneModule(gathered)};
   LLVMStripModuleDebugInfo(state.module);
   state.step = LLVMGetNamedFunction(state.module, PART_PREFIX "step");
@@ -242,8 +269,14 @@ byte_range find_footprints(LLVMModuleRef gathered, LLVMTargetMachineRef machine)
   fix_context(&state);
   flatten(&state, machine);
   const value_list all = instructions_of(state.module);
-  bool is_known = true;
-  for (size_t i = 0; i < all.count && is_known; i++) is_known = note_instruction(&state, all.item[i]);
-  return is_known && state.count ? (byte_range){(const char *)state.found, state.count * sizeof *state.found}
-                                 : bytes_of("");
+  instruction_facts *facts = NULL;
+  for (size_t count = 0; count < all.count;) {
+    state.current = APPEND(facts, count);
+    state.current->instruction = all.item[count - 1];
+    if (!note_instruction(&state, state.current->instruction)) return bytes_of("");
+  }
+  if (!state.count) return bytes_of("");
+  add_sources(&state, facts, all.count);
+  *work = estimate_work(state.step);
+  return (byte_range){(const char *)state.found, state.count * sizeof *state.found};
 }

@@ -9,7 +9,7 @@ enum { MOST_PARAMETERS = 4 };
 
 static const char *const part_names[TEFF_GPU_PARTS_] = {PART_NAMES};
 
-static const char *name_in_link(uint32_t link, int part) {
+const char *name_in_link(uint32_t link, int part) {
   return format(LINK_PREFIX "%u.%s", link, part_names[part]);
 }
 
@@ -37,7 +37,7 @@ static void forget_types_of_accesses(LLVMModuleRef module) {
   }
 }
 
-static void add_link(const variant *made, uint32_t number) {
+void add_link(const variant *made, uint32_t number) {
   const request_link *link = &made->order->links[number];
   const unit source = {.source = made->order->fixed.name,
                        .bitcode = {made->order->bitcode[number], link->bitcode_size}};
@@ -48,7 +48,8 @@ static void add_link(const variant *made, uint32_t number) {
     add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   }
   tell_cells(module, link);
-  if (made->order->fixed.link_count > 1) forget_types_of_accesses(module);
+  if (!made->order->tiles) expand_offsets(module);
+  if (made->order->fixed.link_count > 1 || made->order->tiles) forget_types_of_accesses(module);
   link_module(made->module, module, &source);
 }
 

@@ -25,6 +25,7 @@ static code_order read_order(byte_range *rest) {
   if (!order.fixed.link_count) fail("the request has no kernel");
   order.links = take(rest, order.fixed.link_count * sizeof *order.links);
   order.steps = take(rest, order.fixed.step_count * sizeof *order.steps);
+  if (order.fixed.has_tiles) order.tiles = take(rest, sizeof *order.tiles);
   const void **bitcode = NULL;
   for (size_t k = 0; k < order.fixed.link_count;) {
     const void *own = take(rest, order.links[k].bitcode_size);

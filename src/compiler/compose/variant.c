@@ -16,7 +16,6 @@ static void define_facts(const variant *made) {
                                asked->link_count > 1, asked->mode,      asked->partial_size};
   LLVMValueRef defined = add_constant_bytes(made->module, &facts, sizeof facts, _Alignof(variant_facts));
   LLVMReplaceAllUsesWith(LLVMGetNamedGlobal(made->module, FACTS_NAME), defined);
-  replace_calls(made->module, "teff_gpu_mode_", LLVMConstInt(LLVMInt32Type(), asked->mode, false));
 }
 
 /* It is aligned for any type of that size. */
@@ -43,19 +42,25 @@ static bool has_lines(LLVMModuleRef module) {
   return false;
 }
 
+static void add_loops(const variant *made) {
+  const code_request *asked = &made->order->fixed;
+  const program *library = device_library(made->target);
+  gather_functions(made->module, library, find_definition(library, "teff_device_entry"),
+                   (const char *[]){"teff_device_entry"}, (const char *[]){LOOPS_ENTRY}, 1);
+  add_links(made);
+  add_formula(made);
+  define_facts(made);
+  make_room(made->module, PARTIALS_NAME, TEMPORARY_PARTIALS, asked->partial_size);
+  make_room(made->module, CELLS_NAME, asked->cell_count, TEFF_GPU_CHAIN_BYTES_);
+}
+
 variant compose_variant(const code_order *order, bool forgets_calls) {
   const target *chosen = find_target(order->fixed.target);
   variant made = {order, chosen, chosen->make_machine(&order->fixed), NULL};
   LLVMModuleRef module = made.module = new_module(made.machine);
-  const program *library = device_library(chosen);
-  gather_functions(module, library, find_definition(library, "teff_device_entry"),
-                   (const char *[]){"teff_device_entry"}, (const char *[]){LOOPS_ENTRY}, 1);
-  add_links(&made);
-  add_formula(&made);
-  define_facts(&made);
-  make_room(module, PARTIALS_NAME, TEMPORARY_PARTIALS, order->fixed.partial_size);
-  make_room(module, CELLS_NAME, order->fixed.cell_count, TEFF_GPU_CHAIN_BYTES_);
-  if (!has_lines(module)) LLVMStripModuleDebugInfo(module);
+  (order->tiles ? add_tiles : add_loops)(&made);
+  replace_calls(module, "teff_gpu_mode_", LLVMConstInt(LLVMInt32Type(), order->fixed.mode, false));
+  if (order->tiles || !has_lines(module)) LLVMStripModuleDebugInfo(module);
   link_library(&made);
   chosen->make_entry(module, &order->fixed);
 
@@ -68,6 +73,7 @@ variant compose_variant(const code_order *order, bool forgets_calls) {
     unfold(module, made.machine);
     withdraw_unrolling(module, request);
   }
+  if (order->tiles) stage_offsets(&made);
   reveal_late_numbers(module);
   find_local_atomics(module, chosen->is_local_intrinsic);
   mark_read_only_loads(module);

@@ -18,8 +18,14 @@ variant compose_variant(const code_order *order, bool forgets_calls);
 void optimize_variant(const variant *made);
 byte_range finish_variant(const variant *made);
 
-/* chain.c: adds the links' bitcode, and makes the loops call it. */
+/* chain.c: the second adds one link's bitcode. The third adds them all, and makes the loops call them. */
+const char *name_in_link(uint32_t link, int part);
+void add_link(const variant *made, uint32_t number);
 void add_links(const variant *made);
+
+/* tiles.c: the first makes the kernel of a plan of tiles, and the second finishes it once it is inlined. */
+void add_tiles(const variant *made);
+void stage_offsets(const variant *made);
 
 /* formula.c: defines what a formula's kernel asks about its formula. */
 void add_formula(const variant *made);

@@ -81,7 +81,7 @@ static code_request ready_request(const kernel *source, const target *chosen) {
   (&(code_order){ready_request(source, chosen),                                             \
                  &(request_link){.bitcode_size = (uint32_t)(code).size,                     \
                                  .arguments_offset = (uint32_t)(source)->arguments_offset}, \
-                 NULL, (const void *[]){(code).data}})
+                 NULL, (const void *[]){(code).data}, NULL})
 
 /* Those of `all` whose kind is, or is not, among the kinds of `others`. */
 static refusal_list select_by_kind(refusal_list all, refusal_list others, bool among) {
@@ -138,14 +138,17 @@ static bool is_same_on_host(const job *work) {
 }
 
 static byte_range compile(job *work, LLVMModuleRef gathered, bool wants_footprints) {
-  const byte_range footprints = wants_footprints ? find_footprints(gathered, work->machine) : bytes_of("");
+  uint32_t instructions = 0;
+  const byte_range footprints =
+      wants_footprints ? find_footprints(gathered, work->machine, &instructions) : bytes_of("");
+  if (footprints.size && !(work->source->traits & TEFF_REDUCES_)) mark_offsets(gathered);
   const byte_range bitcode = prepare_iteration(work, gathered);
   byte_range images = {"", 0};
   bool is_straight = !has_loop_or_call(gathered);
   for (const target *const *next = targets; *next; next++)
     images =
         concatenated((const byte_range[]){images, make_ready_image(work, *next, bitcode, &is_straight)}, 2);
-  const kernel_code_header header = {is_straight, (uint32_t)footprints.size, (uint32_t)bitcode.size};
+  const kernel_code_header header = {is_straight, instructions, (uint32_t)footprints.size, (uint32_t)bitcode.size};
   return concatenated(
       (const byte_range[]){{(const char *)&header, sizeof header}, footprints, bitcode, images}, 4);
 }

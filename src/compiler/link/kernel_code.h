@@ -6,7 +6,7 @@
 
 /* The footprints follow this, then the bitcode, and then one packed image for each target. */
 typedef struct {
-  uint32_t is_straight, footprints_size, bitcode_size;
+  uint32_t is_straight, work, footprints_size, bitcode_size;
 } kernel_code_header;
 
 /* Exits with a message if the kernel is refused, or if LLVM fails. */

@@ -81,7 +81,7 @@ static bool compile_kernels(const program *whole) {
 static void write_kernel(FILE *file, const kernel *source) {
   const char *path = work_path(source, "code"), *label = format("teff_bytes_%s", source->id);
   /* With a section each, --gc-sections drops the code of kernels that are never launched. */
-  const char *assembly = format(".pushsection .rodata.%s,\"a\"\n.balign 4\n%s: .incbin %s\n.popsection",
+  const char *assembly = format(".pushsection .rodata.%s,\"a\"\n.balign 8\n%s: .incbin %s\n.popsection",
                                 label, label, quoted(bytes_of(path)));
   fprintf(file, "__asm__(%s);\nextern const char %s[];\n", quoted(bytes_of(assembly)), label);
 
@@ -98,9 +98,9 @@ static void write_kernel(FILE *file, const kernel *source) {
   }
   const digest name = add_to_digest(EMPTY_DIGEST, bitcode, header.bitcode_size);
   fprintf(file,
-          "};\nconst teff_gpu_code_ teff_code_%s = {%" PRIu64 ", %u, %u, teff_ready_%s, %s + %td, %u, "
+          "};\nconst teff_gpu_code_ teff_code_%s = {%" PRIu64 ", %u, %u, %u, teff_ready_%s, %s + %td, %u, "
           "{%" PRIu64 "U, %" PRIu64 "U}, (const void *)(%s + %zu), %zu, 0};\n",
-          source->id, source->block_alignment, header.is_straight, count, source->id, label,
+          source->id, source->block_alignment, header.is_straight, header.work, count, source->id, label,
           bitcode - code.data, header.bitcode_size, name.high, name.low, label, sizeof header,
           header.footprints_size / sizeof(teff_footprint_));
 }

@@ -18,12 +18,13 @@ static bool leads_to_loop(LLVMBasicBlockRef block, value_list *started, value_li
   return false;
 }
 
+bool has_loop(LLVMValueRef function) {
+  return leads_to_loop(LLVMGetEntryBasicBlock(function), &(value_list){0}, &(value_list){0});
+}
+
 bool has_loop_or_call(LLVMModuleRef module) {
   EACH_FUNCTION(function, module) {
-    if (!LLVMIsDeclaration(function) &&
-        (is_local(function) ||
-         leads_to_loop(LLVMGetEntryBasicBlock(function), &(value_list){0}, &(value_list){0})))
-      return true;
+    if (!LLVMIsDeclaration(function) && (is_local(function) || has_loop(function))) return true;
   }
   return false;
 }

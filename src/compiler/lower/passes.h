@@ -15,6 +15,10 @@
 #define LOCAL_MARKER "teff_gpu_is_local_"
 #define LATE_MARKER "teff_gpu_late_"
 
+/* Stands for the offset of a teff_at. Its name ends in the rank, and it takes the span's shift, the indices and
+ * the strides. */
+#define OFFSET_MARKER "teff.offset."
+
 /* What isolate_host_parts leaves for the checks to find. */
 #define HOST_VARIABLE_SUFFIX ".host"
 #define HOST_ASSEMBLY_MARKER "teff.assembly"
@@ -63,7 +67,21 @@ bool fix_stack_frames(LLVMModuleRef module);
 LLVMValueRef request_unrolling(LLVMModuleRef module);
 void withdraw_unrolling(LLVMModuleRef module, LLVMValueRef request);
 
+/* offsets.c */
+void mark_offsets(LLVMModuleRef module);
+bool is_offset_marker(LLVMValueRef value);
+static inline unsigned rank_of_offset(LLVMValueRef marker) { return LLVMGetNumArgOperands(marker) / 2; }
+static inline LLVMValueRef shift_of_offset(LLVMValueRef marker) { return LLVMGetOperand(marker, 0); }
+static inline LLVMValueRef index_of_offset(LLVMValueRef marker, unsigned axis) { return LLVMGetOperand(marker, 1 + axis); }
+void expand_offset(LLVMValueRef marker);
+void expand_offsets(LLVMModuleRef module);
+
+/* A marker can be traced to its view only once every helper that may take a span is inlined. */
+bool takes_pointer(LLVMValueRef function);
+void force_inlining_of_spans(LLVMModuleRef module);
+
 /* loops.c */
+bool has_loop(LLVMValueRef function);
 void reveal_late_numbers(LLVMModuleRef module);
 bool has_loop_or_call(LLVMModuleRef module);
 

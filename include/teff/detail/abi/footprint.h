@@ -21,7 +21,13 @@ typedef struct {
 enum { TEFF_BY_POINTER_ = -1 };
 typedef struct {
   int32_t place, rank, element_size, writes;
+  int32_t accesses;   /* the loads or stores in the iteration's code */
+  int32_t is_certain; /* every iteration stores all of the box */
+  uint64_t sources;   /* of a box that is written: the footprints whose elements may decide what is stored */
   teff_interval_ axes[TEFF_MAX_RANK];
 } teff_footprint_;
+
+/* A kernel's footprint in a set of them. The later ones share a bit. */
+#define TEFF_FOOTPRINT_BIT_(number) ((uint64_t)1 << ((number) < 63 ? (number) : 63))
 
 #endif

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
   uint32_t block_alignment;
   uint32_t is_straight; /* an iteration has no loop and no call, so all take about as long */
+  uint32_t work;        /* with footprints: a rough count of an iteration's arithmetic instructions */
   uint32_t ready_count;
   const teff_gpu_image_ *ready; /* one for each target */
   const void *bitcode;

@@ -1,59 +1,15 @@
-/* NVIDIA's driver, loaded at run time. Teff works in the primary context, which the CUDA runtime shares. */
-#include "backend/gpu/vendor.h"
+/* The vendor's table for NVIDIA: its device, memory, streams and code. */
+#include "backend/gpu/cuda/driver.h"
 
-#include <cuda.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* clang-format off */
-#define DRIVER_FUNCTIONS(X) \
-  X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) \
-  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
-  X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
-  X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetLimit) X(cuCtxSetLimit) \
-  X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) \
-  X(cuMemHostRegister) X(cuMemHostUnregister) X(cuPointerGetAttributes) \
-  X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) \
-  X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamWaitEvent) \
-  X(cuEventCreate) X(cuEventRecord) X(cuEventDestroy) \
-  X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
-  X(cuFuncGetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) X(cuLaunchKernelEx) \
-  X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
-  X(cuGraphDestroy) X(cuGraphExecDestroy)
-/* clang-format on */
-
-#define DECLARE(name) __typeof__(name) *name;
-static struct {
-  DRIVER_FUNCTIONS(DECLARE)
-
-} driver;
-
+cuda_driver driver;
 static CUdevice device;
-static CUcontext context;
 static CUevent ordering_event;
 static _Thread_local char compiler_log[400];
-
-/* Gives the context to put back. A thread that had none keeps Teff's, which makes its later calls cheaper. */
-static CUcontext enter_context(void) {
-  CUcontext current = NULL;
-  driver.cuCtxGetCurrent(&current);
-  if (current == context) return NULL;
-  driver.cuCtxSetCurrent(context);
-  return current;
-}
-
-static int leave_context(CUcontext previous, CUresult result) {
-  if (previous) driver.cuCtxSetCurrent(previous);
-  return (int)result;
-}
-
-#define CALL(name, ...)                                \
-  __extension__({                                      \
-    CUcontext previous = enter_context();              \
-    leave_context(previous, driver.name(__VA_ARGS__)); \
-  })
 
 /* Marks an error that a wait gave. */
 enum { WHILE_WAITING = 1 << 20 };
@@ -131,6 +87,8 @@ static CUresult read_properties(gpu_properties *properties) {
   properties->processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
   properties->warp_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE, &result);
   properties->shared_memory = (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &result);
+  properties->most_shared_memory = (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
+  properties->cache_bytes = (size_t)attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &result);
   properties->shares_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &result);
   properties->reads_pageable_memory =
       attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, &result);
@@ -159,7 +117,7 @@ static teff_status start(const backend_settings *settings, gpu_properties *prope
     return fail(TEFF_ERROR_BACKEND, "GPU %d is too old: Teff needs compute capability 7.0 or later", number);
   properties->info = (teff_device_info){.id = number, .count = devices};
   if (!result) result = read_properties(properties);
-  if (!result) result = driver.cuDevicePrimaryCtxRetain(&context, device);
+  if (!result) result = driver.cuDevicePrimaryCtxRetain(&driver.context, device);
   if (!result && (result = (CUresult)CALL(cuEventCreate, &ordering_event, CU_EVENT_DISABLE_TIMING)))
     driver.cuDevicePrimaryCtxRelease(device);
   if (result) return fail(TEFF_ERROR_BACKEND, "GPU %d could not be used (%s)", number, describe((int)result));
@@ -292,18 +250,28 @@ static int load_with(const teff_gpu_image_ *image, int registers, gpu_function *
   return error;
 }
 
-enum { ROOMY_REGISTERS = 48, FEWEST_REGISTERS = 32, PROCESSOR_REGISTERS = 1 << 16 };
+enum { ROOMY_REGISTERS = 48, FEWEST_REGISTERS = 32, MOST_REGISTERS = 255, PROCESSOR_REGISTERS = 1 << 16 };
 
 static int reload_with(const teff_gpu_image_ *image, int registers, gpu_function *function, void **locks) {
   CALL(cuModuleUnload, function->module);
   return load_with(image, registers, function, locks);
 }
 
+/* A thread gets its registers in eights. */
+static int load_for_threads(const teff_gpu_image_ *image, launch_hints hints, gpu_function *function, void **locks) {
+  const int share = PROCESSOR_REGISTERS / hints.threads / 8 * 8;
+  int error = load_with(image, share < MOST_REGISTERS ? share : MOST_REGISTERS, function, locks);
+  if (error || !hints.shared_bytes) return error;
+  error = CALL(cuFuncSetAttribute, function->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)hints.shared_bytes);
+  if (error) CALL(cuModuleUnload, function->module);
+  return error;
+}
+
 /* The driver's compiler sometimes does better when it is told how many registers to use. */
 static int load(const teff_gpu_image_ *image, launch_hints hints, gpu_function *function, void **locks) {
-  const int error =
-      load_with(image, hints.threads ? PROCESSOR_REGISTERS / hints.threads : 0, function, locks);
-  if (error || hints.threads) return error;
+  if (hints.threads) return load_for_threads(image, hints, function, locks);
+  const int error = load_with(image, 0, function, locks);
+  if (error) return error;
   /* Left alone, it saves registers by issuing a lane's loads one after another. Lanes narrower than a warp
    * are for short gathers, which run faster with room to issue them together. */
   const gpu_function first = *function;
@@ -339,56 +307,6 @@ static int launch_kernel(void *stream, const gpu_call *call, bool overlaps_previ
   return CALL(cuLaunchKernelEx, &config, call->function->function, (void **)&call->block, NULL);
 }
 
-/* The driver's time to build a graph grows with the branches of all graphs so far. So past this many, a step
- * that would start another continues an old one. */
-enum { MOST_BRANCHES = 32 };
-
-static bool starts_late_branch(const graph_step *step, int number) {
-  bool starts = number >= MOST_BRANCHES;
-  for (int edge = 0; edge < step->after_count; edge++) starts &= step->after[edge] < number - MOST_BRANCHES;
-  return starts;
-}
-
-static int add_nodes(CUgraph graph, const gpu_call *calls, const graph_step *steps, int count,
-                     CUgraphNode *nodes) {
-  CUgraphNode *earlier = nodes + count;
-  int error = 0;
-  for (int k = 0; k < count && !error; k++) {
-    const gpu_call *call = &calls[k];
-    const CUDA_KERNEL_NODE_PARAMS node = {.func = call->function->function,
-                                          .gridDimX = call->grid[0],
-                                          .gridDimY = call->grid[1],
-                                          .gridDimZ = 1,
-                                          .blockDimX = call->threads,
-                                          .blockDimY = 1,
-                                          .blockDimZ = 1,
-                                          .sharedMemBytes = call->shared_bytes,
-                                          .kernelParams = (void **)&call->block};
-    int edges = 0;
-    if (starts_late_branch(&steps[k], k)) earlier[edges++] = nodes[k - MOST_BRANCHES];
-    for (int edge = 0; edge < steps[k].after_count; edge++) earlier[edges++] = nodes[steps[k].after[edge]];
-    error = CALL(cuGraphAddKernelNode, &nodes[k], graph, earlier, (size_t)edges, &node);
-  }
-  return error;
-}
-
-static int build_graph(const gpu_call *calls, const graph_step *steps, int count, void **result) {
-  CUgraph graph;
-  CUgraphExec executable = NULL;
-  int error = CALL(cuGraphCreate, &graph, 0);
-  if (error) return error;
-  CUgraphNode *nodes = (CUgraphNode *)calloc(2 * (size_t)count, sizeof(CUgraphNode));
-  error = nodes ? add_nodes(graph, calls, steps, count, nodes) : CUDA_ERROR_OUT_OF_MEMORY;
-  if (!error) error = CALL(cuGraphInstantiateWithFlags, &executable, graph, 0);
-  CALL(cuGraphDestroy, graph);
-  free((void *)nodes);
-  *result = executable;
-  return error;
-}
-
-static int run_graph(void *stream, void *graph) { return CALL(cuGraphLaunch, graph, stream); }
-static int free_graph(void *graph) { return CALL(cuGraphExecDestroy, graph); }
-
 const gpu_vendor cuda_vendor = {
     .target = TEFF_TARGET_NVPTX_,
     .start = start,
@@ -414,7 +332,12 @@ const gpu_vendor cuda_vendor = {
     .unload = unload,
     .resident_blocks = resident_blocks,
     .launch = launch_kernel,
-    .build_graph = build_graph,
-    .run_graph = run_graph,
-    .free_graph = free_graph,
+    .build_graph = cuda_build_graph,
+    .update_graph = cuda_update_graph,
+    .run_graph = cuda_run_graph,
+    .free_graph = cuda_free_graph,
+    .start_timer = cuda_start_timer,
+    .stop_timer = cuda_stop_timer,
+    .read_timer = cuda_read_timer,
+    .free_timer = cuda_free_timer,
 };

@@ -1,0 +1,32 @@
+/* Kernels that run a group of launches in overlapped tiles. Each is timed against those launches, on the program's
+ * own work, and is used only if it wins. */
+#ifndef BACKEND_GPU_TILED_H
+#define BACKEND_GPU_TILED_H
+
+#include "backend/gpu/call.h"
+#include "backend/overlap/partition.h"
+
+typedef struct tiled_kernel tiled_kernel;
+
+gpu_capacity capacity_of_gpu(void);
+
+/* Gives NULL if there is no code. `*should_ask_again` is then set if the compiler may still make it. */
+tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, bool *should_ask_again);
+
+/* Fills in a call for launches like those that the kernel was made for, with MAX_CHAIN_BYTES at `call->block`,
+ * and moves the arrays that need it. `dead` has a box for each array. Gives false if memory is short. */
+bool prepare_tiled(const tiled_kernel *kernel, const deferred_launches *window, int first, const tile_box *dead,
+                   const backend_stream *stream, gpu_call *call);
+
+typedef enum { TILES_UNTRIED, TILES_WIN, TILES_LOSE } tile_verdict;
+
+tile_verdict verdict_on(tiled_kernel *kernel);
+
+/* For a kernel with no verdict yet. Says whether its launches should run in tiles this time. Call the second once
+ * they are on the stream. */
+bool begin_trial(tiled_kernel *kernel, backend_stream *stream);
+void end_trial(tiled_kernel *kernel, backend_stream *stream, bool ran_in_tiles);
+
+void forget_tiled_kernels(void);
+
+#endif

@@ -1,0 +1,158 @@
+/* Builds a kernel from a plan of overlapped tiles. Each launch gets arguments that are constant but for its
+ * values and addresses. A staged span's shift is a tag, by which each teff_at on it is found once the body has
+ * been inlined, and pointed at shared memory. */
+#include "compiler/compose/variant.h"
+#include "compiler/device/tiles.h"
+#include "compiler/device/variant.h"
+#include "compiler/link/gather.h"
+#include "compiler/lower/passes.h"
+
+/* No real shift is near this. */
+#define FIRST_TAG INT64_MIN
+enum { TAGS = MOST_TILE_STEPS * MOST_TILE_PATCHES };
+
+/* With this prefix a function outlasts `unfold`, though nothing calls it yet. */
+#define KEPT_OFFSET PART_PREFIX "offset"
+
+#define CONSTANT(made, object) add_constant_bytes((made)->module, &(object), sizeof(object), _Alignof(max_align_t))
+#define CALL(builder, name, result, ...) \
+  build_call(builder, name, result, (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef))
+
+static LLVMTypeRef pointer_type(void) { return LLVMPointerType(LLVMInt8Type(), 0); }
+static LLVMValueRef int_constant(int32_t value) { return LLVMConstInt(LLVMInt32Type(), (uint64_t)value, true); }
+
+static LLVMValueRef bytes_past(LLVMBuilderRef builder, LLVMValueRef address, int64_t bytes) {
+  return LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), address, (LLVMValueRef[]){word_constant((uint64_t)bytes)}, 1, "");
+}
+
+static LLVMValueRef memory_of(LLVMBuilderRef builder, LLVMValueRef head, int array) {
+  return bytes_past(builder, head, (int64_t)(sizeof(teff_gpu_head_) + (size_t)array * sizeof(tile_memory)));
+}
+
+static void apply_patch(const variant *made, int step, int number, LLVMValueRef arguments, LLVMValueRef end) {
+  const tile_plan *plan = made->order->tiles;
+  const tile_patch *patch = &plan->patches[number];
+  LLVMBuilderRef builder = builder_before(end);
+  LLVMValueRef head = LLVMGetParam(function_of(end), 0), place = bytes_past(builder, arguments, patch->place), data;
+  if (patch->kind == PATCH_VALUE) {
+    const unsigned alignment = 1U << __builtin_ctz((unsigned)patch->place | _Alignof(max_align_t));
+    LLVMBuildMemCpy(builder, place, alignment, bytes_past(builder, head, patch->offset), alignment,
+                    word_constant((uint64_t)patch->size));
+    return;
+  }
+  if (patch->kind == PATCH_GLOBAL) {
+    data = CALL(builder, TILE_FUNCTION("source"), pointer_type(), memory_of(builder, head, patch->array),
+                word_constant((uint64_t)patch->offset));
+  } else if (patch->kind == PATCH_POINTER) {
+    data = CALL(builder, TILE_FUNCTION("pointer"), pointer_type(), CONSTANT(made, plan->shape),
+                CONSTANT(made, plan->arrays[patch->array]), int_constant(patch->at[0]));
+  } else {
+    data = CALL(builder, TILE_FUNCTION("slot"), pointer_type(), CONSTANT(made, plan->arrays[patch->array]));
+    LLVMBuildStore(builder, word_constant((uint64_t)(FIRST_TAG + (int64_t)step * MOST_TILE_PATCHES + number)),
+                   bytes_past(builder, place, sizeof(void *)));
+  }
+  LLVMBuildStore(builder, data, place);
+}
+
+/* Gives a tile_iteration. */
+static LLVMValueRef add_iteration(const variant *made, int step) {
+  static const teff_context_ context = {.layout_ = TEFF_STRIDED_, .final_ = 1, .team_ = {0, 1, 0, 1, NULL}};
+  const tile_plan *plan = made->order->tiles;
+  const tile_launch *own = &plan->launches[plan->steps[step].subject];
+  LLVMValueRef function =
+      LLVMAddFunction(made->module, format(TILE_FUNCTION("iteration.%d"), step),
+                      LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){pointer_type(), pointer_type()}, 2, false));
+  add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+  LLVMBuilderRef builder = LLVMCreateBuilder();
+  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(function, ""));
+  LLVMValueRef end = LLVMBuildRetVoid(builder);
+  LLVMDisposeBuilder(builder);
+
+  LLVMValueRef arguments = add_local(function, LLVMArrayType2(LLVMInt8Type(), (uint64_t)own->size));
+  LLVMSetAlignment(arguments, TEFF_MAX_ALIGNMENT);
+  LLVMBuildMemCpy(builder_before(end), arguments, TEFF_MAX_ALIGNMENT,
+                  add_constant_bytes(made->module, plan->arguments + own->arguments, (unsigned)own->size, TEFF_MAX_ALIGNMENT),
+                  TEFF_MAX_ALIGNMENT, word_constant((uint64_t)own->size));
+  for (int k = 0; k < own->patch_count; k++) apply_patch(made, step, own->first_patch + k, arguments, end);
+  CALL(builder_before(end), name_in_link((uint32_t)own->link, TEFF_GPU_STEP_), LLVMVoidType(), arguments,
+       LLVMGetParam(function, 1), LLVMConstNull(pointer_type()), CONSTANT(made, context));
+  return function;
+}
+
+static void add_step(const variant *made, int number, LLVMValueRef *registers, LLVMValueRef steps) {
+  static const char *const names[] = {[TILE_FETCH] = TILE_FUNCTION("fetch"), [TILE_PUT] = TILE_FUNCTION("put"),
+                                      [TILE_RUN] = TILE_FUNCTION("run"), [TILE_WALL] = TILE_FUNCTION("wall"),
+                                      [TILE_STORE] = TILE_FUNCTION("store")};
+  const tile_plan *plan = made->order->tiles;
+  const tile_step *step = &plan->steps[number];
+  LLVMValueRef head = LLVMGetParam(function_of(steps), 0),
+               arguments[6] = {CONSTANT(made, plan->shape), CONSTANT(made, *step), LLVMGetOperand(steps, 0)};
+  unsigned count = 3;
+  if (step->kind == TILE_RUN || step->kind == TILE_WALL) {
+    arguments[count++] = head;
+    arguments[count++] = add_iteration(made, number);
+  } else {
+    arguments[count++] = CONSTANT(made, plan->arrays[step->subject]);
+    arguments[count++] = memory_of(builder_before(steps), head, step->subject);
+  }
+  if (step->kind == TILE_FETCH || step->kind == TILE_PUT) {
+    if (!registers[step->subject]) {
+      registers[step->subject] = add_local(function_of(steps), LLVMArrayType2(LLVMInt8Type(), MOST_FETCHED_BYTES));
+      LLVMSetAlignment(registers[step->subject], _Alignof(max_align_t));
+    }
+    arguments[count++] = registers[step->subject];
+  }
+  if (step->follows_barrier) build_call(builder_before(steps), "teff_gpu_barrier_", LLVMVoidType(), NULL, 0);
+  build_call(builder_before(steps), names[step->kind], LLVMVoidType(), arguments, count);
+}
+
+void add_tiles(const variant *made) {
+  const tile_plan *plan = made->order->tiles;
+  const program *library = device_library(made->target);
+  const char *const names[] = {"teff_tile_entry",      TILE_FUNCTION("offset"), TILE_FUNCTION("fetch"),
+                               TILE_FUNCTION("put"),   TILE_FUNCTION("store"),  TILE_FUNCTION("run"),
+                               TILE_FUNCTION("wall"),  TILE_FUNCTION("slot"),   TILE_FUNCTION("pointer"),
+                               TILE_FUNCTION("source")};
+  gather_functions(made->module, library, find_definition(library, names[0]), names, names, COUNT_OF(names));
+  set_name(LLVMGetNamedFunction(made->module, names[0]), LOOPS_ENTRY);
+  set_name(LLVMGetNamedFunction(made->module, names[1]), KEPT_OFFSET);
+  for (uint32_t link = 0; link < made->order->fixed.link_count; link++) add_link(made, link);
+  force_inlining_of_spans(made->module);
+
+  LLVMReplaceAllUsesWith(LLVMGetNamedGlobal(made->module, TILE_SHAPE_NAME), CONSTANT(made, plan->shape));
+  LLVMValueRef steps = calls_of(made->module, TILE_STEPS_NAME).item[0], registers[MOST_TILED_ARRAYS] = {0};
+  for (int number = 0; number < plan->step_count; number++) add_step(made, number, registers, steps);
+  LLVMInstructionEraseFromParent(steps);
+}
+
+static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) {
+  const tile_plan *plan = made->order->tiles;
+  const tile_patch *patch = &plan->patches[tag % MOST_TILE_PATCHES];
+  LLVMBuilderRef builder = builder_before(marker);
+  LLVMValueRef at[TILE_AXES + 1];
+  for (int axis = 0; axis <= COMPONENT_AXIS; axis++) at[axis] = int_constant(patch->at[axis]);
+  for (unsigned own = 0; own < rank_of_offset(marker); own++) {
+    const int axis = patch->axis[own];
+    if (axis == NO_AXIS) continue;
+    at[axis] = LLVMBuildAdd(builder, LLVMBuildTrunc(builder, index_of_offset(marker, own), LLVMInt32Type(), ""), at[axis], "");
+  }
+  replace_instruction(marker, CALL(builder, KEPT_OFFSET, LLVMInt64Type(), CONSTANT(made, plan->shape),
+                                   CONSTANT(made, plan->steps[tag / MOST_TILE_PATCHES]),
+                                   CONSTANT(made, plan->arrays[patch->array]), at[0], at[1], at[2], at[COMPONENT_AXIS]));
+}
+
+void stage_offsets(const variant *made) {
+  const value_list all = instructions_of(made->module);
+  for (size_t i = 0; i < all.count; i++) {
+    LLVMValueRef marker = all.item[i];
+    if (!is_offset_marker(marker)) continue;
+    if (!is_constant_integer(shift_of_offset(marker))) fail("a teff_at could not be traced to its view");
+    const int64_t shift = LLVMConstIntGetSExtValue(shift_of_offset(marker));
+    if (shift < FIRST_TAG + TAGS)
+      stage_offset(made, marker, shift - FIRST_TAG);
+    else
+      expand_offset(marker);
+  }
+  LLVMSetLinkage(LLVMGetNamedFunction(made->module, KEPT_OFFSET), LLVMInternalLinkage);
+  unfold(made->module, made->machine);
+}
