@@ -19,6 +19,19 @@ static inline size_t bytes_of_array(const deferred_array *array) {
   return (size_t)shape_count(shape_of(&array->whole)) * array->element_size;
 }
 
+static inline bool launches_are_alike(const launch *a, const launch *b) { return a->kernel == b->kernel && a->count == b->count; }
+
+/* The fewest launches after which they repeat, or else their count. */
+static inline int period_of(launch *const *launches, int count) {
+  int period = 1;
+  for (int k = 0; k + period < count; k++) {
+    if (launches_are_alike(launches[k], launches[k + period])) continue;
+    period++;
+    k = -1;
+  }
+  return period;
+}
+
 /* Why a launch did not run together with the one before it. tools/breaks.c has the texts. */
 typedef enum {
   NO_BREAK,

@@ -115,12 +115,10 @@ static teff_status offer_on_cpu(launch *work, teff_queue *queue, const use *uses
   return TEFF_OK;
 }
 
-static bool is_like(const launch *a, const launch *b) { return a->kernel == b->kernel && a->count == b->count; }
-
 static teff_status offer_on_gpu(launch *work, teff_queue *queue, const use *uses, int use_count) {
   const bool waits = (expects_another(work->kernel) || forces_tiles) && has_timer();
   if (window.count) {
-    const bool is_full = window.count == MAX_DEFERRED || (window.count >= FULL_WINDOW && is_like(work, window.launches[0]));
+    const bool is_full = window.count == MAX_DEFERRED || (window.count >= FULL_WINDOW && launches_are_alike(work, window.launches[0]));
     const break_reason reason = is_full ? BREAK_FULL : reason_to_start_anew(queue, use_count);
     if (reason) run_deferred(reason);
   }

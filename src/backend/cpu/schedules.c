@@ -68,14 +68,7 @@ static double iterations_of(launch *const *launches, int count) {
 
 /* The first launches, in a number that has the same mix of kernels as the whole window. */
 static int sample_size(launch *const *launches, int count) {
-  int period = 1;
-  for (int k = 0; k + period < count; k++) {
-    if (launches[k]->kernel == launches[k + period]->kernel &&
-        launches[k]->count == launches[k + period]->count)
-      continue;
-    period++;
-    k = -1;
-  }
+  const int period = period_of(launches, count);
   return (int)teff_min(divide_up(teff_max(count / PARTS, 2), period) * period, (teff_index)count);
 }
 

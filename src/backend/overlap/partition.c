@@ -29,6 +29,7 @@ typedef struct {
   const cut_launch *cuts;
   const gpu_capacity *capacity;
   double window_bytes;
+  int period; /* groups hold whole turns of this many launches */
   tile_group group;
   tile_steps steps;
   known_group known[REMEMBERED_GROUPS];
@@ -99,13 +100,14 @@ static void offer(route *routes, int first, window_part part, double cost) {
 static window_part offer_parts(search *state, int first, route *routes) {
   const double alone = cost_alone(state->cuts[first].work, state->window_bytes, state->capacity);
   offer(routes, first, (window_part){.count = 1, .cost = alone}, alone);
+  if (first % state->period) return (window_part){.count = 1, .ending = BREAK_NO_GAIN};
   start_group(&state->group, state->cuts + first);
   double plain = 0, best_share = INFINITY;
   for (int count = 1, best_count = 1; first + count <= state->window->count; count++) {
-    const break_reason obstacle = count > best_count + PATIENCE ? BREAK_NO_GAIN : extend_group(&state->group);
+    const break_reason obstacle = count > best_count + PATIENCE + state->period ? BREAK_NO_GAIN : extend_group(&state->group);
     if (obstacle) return (window_part){.count = teff_max(count - 1, 1), .ending = obstacle};
     plain += cost_alone(state->cuts[first + count - 1].work, state->window_bytes, state->capacity);
-    if (count == 1) continue;
+    if (count == 1 || (count % state->period && first + count < state->window->count)) continue;
     const known_group found = best_tiles(state);
     if (!isfinite(found.cost)) return (window_part){.count = count - 1, .ending = BREAK_NO_ROOM};
     /* The constant makes forced tiles as long as they can be. */
@@ -117,6 +119,16 @@ static window_part offer_parts(search *state, int first, route *routes) {
   return (window_part){0};
 }
 
+/* If a loop's turn can be one group, groups that start in mid-turn would only be more kinds to compile. */
+static int find_turn(search *state) {
+  const int period = period_of(state->window->launches, state->window->count);
+  if (2 * period > teff_min(state->window->count, (int)MOST_TILED_LAUNCHES)) return 1;
+  start_group(&state->group, state->cuts);
+  while (state->group.count < 2 * period)
+    if (extend_group(&state->group)) return 1;
+  return isfinite(best_tiles(state).cost) ? period : 1;
+}
+
 bool partition_window(const deferred_launches *window, const cut_launch *cuts, const gpu_capacity *capacity,
                       window_part *parts) {
   search *state = calloc(1, sizeof *state);
@@ -125,6 +137,7 @@ bool partition_window(const deferred_launches *window, const cut_launch *cuts, c
   state->cuts = cuts;
   state->capacity = capacity;
   state->window_bytes = bytes_of_arrays(window);
+  state->period = find_turn(state);
   route routes[MAX_DEFERRED + 1];
   for (int end = 0; end <= window->count; end++) routes[end].cost = end ? INFINITY : 0;
   for (int first = 0; first < window->count; first++) parts[first] = offer_parts(state, first, routes);

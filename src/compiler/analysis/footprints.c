@@ -52,11 +52,11 @@ static void flatten(const analysis *state, LLVMTargetMachineRef machine) {
     if (function != state->step && !LLVMIsDeclaration(function)) LLVMSetLinkage(function, LLVMInternalLinkage);
   }
   force_inlining_of_spans(state->module);
-  run_passes(
-      state->module, machine,
-      "globaldce,function(sroa),always-inline,cgscc(inline),globaldce,function(sroa,early-cse,simplifycfg,"
-      "early-cse,"
-      "loop(loop-rotate,loop-unroll-full),sroa,early-cse,simplifycfg,early-cse,simplifycfg),globaldce");
+  run_passes(state->module, machine,
+             "globaldce,function(sroa),always-inline,cgscc(inline),globaldce,function(sroa,early-cse,simplifycfg,early-cse)");
+  request_unrolling(state->module);
+  run_passes(state->module, machine,
+             "function(loop(loop-rotate,loop-unroll-full),sroa,early-cse,simplifycfg,early-cse,simplifycfg),globaldce");
   reveal_late_numbers(state->module);
 }
 

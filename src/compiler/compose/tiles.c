@@ -6,10 +6,11 @@
 #include "compiler/device/variant.h"
 #include "compiler/link/gather.h"
 #include "compiler/lower/passes.h"
+#include <string.h>
 
 /* No real shift is near this. */
 #define FIRST_TAG INT64_MIN
-enum { TAGS = MOST_TILE_STEPS * MOST_TILE_PATCHES };
+enum { TAGS = MOST_TILE_STEPS * MOST_TILE_PATCHES, LARGEST_APART = 4096 };
 
 /* With this prefix a function outlasts `unfold`, though nothing calls it yet. */
 #define KEPT_OFFSET PART_PREFIX "offset"
@@ -125,20 +126,59 @@ void add_tiles(const variant *made) {
   LLVMInstructionEraseFromParent(steps);
 }
 
+static unsigned width_of(LLVMValueRef number) { return LLVMGetIntTypeWidth(LLVMTypeOf(number)); }
+
+/* Gives the rest, and adds the constant terms to `*sum`. This holds in the low 32 bits, which are all that count.
+ */
+static LLVMValueRef strip_constant_terms(LLVMValueRef number, uint32_t *sum) {
+  if (is_constant_integer(number)) {
+    *sum += (uint32_t)LLVMConstIntGetZExtValue(number);
+    return int_constant(0);
+  }
+  const LLVMOpcode opcode = opcode_of(number);
+  if ((opcode == LLVMSExt || opcode == LLVMZExt || opcode == LLVMTrunc) && width_of(LLVMGetOperand(number, 0)) >= 32)
+    return strip_constant_terms(LLVMGetOperand(number, 0), sum);
+  if (opcode != LLVMAdd || !is_constant_integer(LLVMGetOperand(number, 1)) || width_of(number) > 64) return number;
+  *sum += (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(number, 1));
+  return strip_constant_terms(LLVMGetOperand(number, 0), sum);
+}
+
+/* Each slot counts as a type of its own, so that the optimizer keeps a stencil's loads across its stores. */
+static void tell_slot(LLVMValueRef address, int32_t slot) {
+  LLVMContextRef context = LLVMGetGlobalContext();
+  const char *name = format("slot %d", slot);
+  LLVMMetadataRef zero = LLVMValueAsMetadata(word_constant(0)),
+                  root = LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){LLVMMDStringInContext2(context, "tile", 4)}, 1),
+                  type = LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){LLVMMDStringInContext2(context, name, strlen(name)), root, zero}, 3),
+                  tag = LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){type, type, zero}, 3);
+  EACH_USE(use, address) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user)) tell_slot(user, slot);
+    if (is_pointer(address) && (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 1) == address)))
+      LLVMSetMetadata(user, metadata_kind("tbaa"), LLVMMetadataAsValue(context, tag));
+  }
+}
+
 static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) {
   const tile_plan *plan = made->order->tiles;
   const tile_patch *patch = &plan->patches[tag % MOST_TILE_PATCHES];
   LLVMBuilderRef builder = builder_before(marker);
-  LLVMValueRef at[TILE_AXES + 1];
-  for (int axis = 0; axis <= COMPONENT_AXIS; axis++) at[axis] = int_constant(patch->at[axis]);
-  for (unsigned own = 0; own < rank_of_offset(marker); own++) {
-    const int axis = patch->axis[own];
-    if (axis == NO_AXIS) continue;
-    at[axis] = LLVMBuildAdd(builder, LLVMBuildTrunc(builder, index_of_offset(marker, own), LLVMInt32Type(), ""), at[axis], "");
+  LLVMValueRef at[TILE_AXES + 1], constants[TILE_AXES + 1];
+  for (int axis = 0; axis <= COMPONENT_AXIS; axis++) {
+    uint32_t sum = (uint32_t)patch->at[axis];
+    at[axis] = int_constant(0);
+    for (unsigned own = 0; own < rank_of_offset(marker); own++)
+      if (patch->axis[own] == axis)
+        at[axis] = LLVMBuildTruncOrBitCast(builder, strip_constant_terms(index_of_offset(marker, own), &sum), LLVMInt32Type(), "");
+    /* A larger constant may cancel against the rest, whose own products could then overflow. */
+    const bool stays_apart = axis < MARCHED_AXIS && sum + LARGEST_APART <= 2 * LARGEST_APART;
+    constants[axis] = int_constant(stays_apart ? (int32_t)sum : 0);
+    if (!stays_apart) at[axis] = LLVMBuildAdd(builder, at[axis], int_constant((int32_t)sum), "");
   }
+  if (!plan->steps[tag / MOST_TILE_PATCHES].is_piece) tell_slot(marker, plan->arrays[patch->array].slot);
   replace_instruction(marker, CALL(builder, KEPT_OFFSET, LLVMInt64Type(), CONSTANT(made, plan->shape),
                                    CONSTANT(made, plan->steps[tag / MOST_TILE_PATCHES]),
-                                   CONSTANT(made, plan->arrays[patch->array]), at[0], at[1], at[2], at[COMPONENT_AXIS]));
+                                   CONSTANT(made, plan->arrays[patch->array]), at[0], at[1], at[2], at[COMPONENT_AXIS], constants[0], constants[1]));
 }
 
 void stage_offsets(const variant *made) {

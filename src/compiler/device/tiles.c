@@ -5,60 +5,83 @@
 #include <teff/detail/gpu/warp.h>
 
 typedef struct {
-  int at[TILE_AXES];
+  teff_index at[TILE_AXES];
 } cell;
 
 #define EACH_AXIS(axis) TEFF_UNROLL_ for (int axis = 0; axis < TILE_AXES; axis++)
 #define EACH_ROW(row) TEFF_UNROLL_ for (int row = 0; row < shape->rows; row++)
+#define EACH_COMPONENT(component) TEFF_UNROLL_ for (int component = 0; component < array->components; component++)
 
-TEFF_INLINE_ cell corner_of(const tile_shape *shape) {
-  const uint32_t tile = teff_gpu_block_(0), across = (uint32_t)shape->count[0], down = (uint32_t)shape->count[1];
-  return (cell){{shape->first[0] + (int)(shape->rank > 1 ? tile % across : tile) * shape->core[0],
-                 shape->rank > 1 ? shape->first[1] + (int)(tile / across % down) * shape->core[1] : 0,
-                 shape->rank > 2 ? shape->first[2] + (int)(tile / across / down) * shape->core[2] : 0}};
+TEFF_INLINE_ int corner_of(const tile_shape *shape, int axis) {
+  if (axis >= shape->rank) return 0;
+  uint32_t tile = teff_gpu_block_(0);
+  if (axis > 0) tile /= (uint32_t)shape->count[0];
+  if (axis > 1) tile /= (uint32_t)shape->count[1];
+  return shape->first[axis] + (int)(axis < shape->rank - 1 ? tile % (uint32_t)shape->count[axis] : tile) * shape->core[axis];
 }
 
 /* A thread's cells are the same in all steps, so it needs no barrier to read what it has written. With two axes
  * they are neighbours, and share a stencil's loads. */
-TEFF_INLINE_ cell own_cell(const tile_shape *shape, int row, int plane) {
-  const uint32_t thread = teff_gpu_thread_(0), width = (uint32_t)shape->size[0];
-  __builtin_assume(thread < (uint32_t)shape->threads);
-  if (shape->rank == 1) return (cell){{(int)thread + row * shape->threads, 0, 0}};
-  return (cell){{(int)(thread % width), (int)(thread / width) * shape->rows + row, plane}};
-}
-
-TEFF_INLINE_ cell global_of(const tile_shape *shape, cell local) {
-  const cell corner = corner_of(shape);
-  return (cell){{corner.at[0] + local.at[0], corner.at[1] + local.at[1], corner.at[2] + local.at[2]}};
+TEFF_INLINE_ cell own_cell(const tile_shape *shape, const tile_step *step, const tile_position *at, teff_index row) {
+  return (cell){{at->x + (shape->rank == 1 ? row * shape->threads : 0), at->y + (shape->rank == 1 ? 0 : row), at->z - step->lag}};
 }
 
 TEFF_INLINE_ int is_within(int number, tile_bounds bounds) { return (number >= bounds.low) & (number <= bounds.high); }
 
-TEFF_INLINE_ int is_in_box(cell one, const tile_box *box) {
-  return is_within(one.at[0], box->along[0]) & is_within(one.at[1], box->along[1]) &
-         is_within(one.at[2], box->along[2]);
+TEFF_INLINE_ uint32_t rows_from(int first) { return ~0U << __builtin_elementwise_min(__builtin_elementwise_max(first, 0), 31); }
+
+/* A bit for each of the thread's cells that is in the box's plane, if the first is at `x` and `y`. */
+TEFF_INLINE_ uint32_t rows_in(const tile_shape *shape, const tile_box *box, int x, int y) {
+  uint32_t rows = 0;
+  if (shape->rank == 1) {
+    EACH_ROW(row) rows |= (uint32_t)is_within(x + row * shape->threads, box->along[0]) << row;
+  } else if (is_within(x, box->along[0])) {
+    rows = rows_from(box->along[1].low - y) & ~rows_from(box->along[1].high + 1 - y) & ~rows_from(shape->rows);
+  }
+  return rows;
 }
 
-TEFF_INLINE_ int has_cell(const tile_shape *shape, const tile_step *step, cell local) {
-  const cell global = global_of(shape, local);
-  return is_in_box(local, &step->local) & is_in_box(global, &step->inside) & !is_in_box(global, &step->except);
+/* A march works the rows out once. They are hidden, or the optimizer would keep each test apart. */
+TEFF_INLINE_ uint32_t rows_of(const tile_shape *shape, const tile_step *step, const tile_position *at, const tile_box *except) {
+  const int x = (int)at->x, y = (int)at->y, z = (int)at->z - step->lag;
+  uint32_t rows = rows_in(shape, &step->local, at->local_x, at->local_y) & rows_in(shape, &step->inside, x, y);
+  uint32_t fewer = rows & ~rows_in(shape, except, x, y);
+  if (shape->rank < TILE_AXES) return fewer;
+  rows = (uint32_t)teff_gpu_opaque_(rows);
+  fewer = (uint32_t)teff_gpu_opaque_(fewer);
+  const int has_plane = is_within(z - corner_of(shape, MARCHED_AXIS), step->local.along[MARCHED_AXIS]) & is_within(z, step->inside.along[MARCHED_AXIS]);
+  return !has_plane ? 0 : is_within(z, except->along[MARCHED_AXIS]) ? fewer : rows;
 }
 
 /* In elements, from the start of the array's slot. */
-TEFF_INLINE_ int place_in_slot(const tile_shape *shape, const tile_array *array, cell local, int component) {
-  const int plane = (int)((uint32_t)local.at[MARCHED_AXIS] % (uint32_t)array->planes);
-  return ((plane * array->components + component) * shape->size[1] + local.at[1]) * shape->size[0] + local.at[0];
+TEFF_INLINE_ teff_index place_in_slot(const tile_shape *shape, const tile_array *array, int x, int y, int z, int component) {
+  const int plane = (int)((uint32_t)z % (uint32_t)array->planes), area = shape->size[0] * shape->size[1];
+  return (teff_index)((y - corner_of(shape, 1)) * shape->size[0] + x - corner_of(shape, 0)) +
+         (teff_index)(plane * array->components * area) + (teff_index)component * area;
 }
 
-TEFF_INLINE_ char *in_shared(const tile_shape *shape, const tile_array *array, cell local, int component) {
-  return (char *)teff_gpu_shared_() + array->slot +
-         (teff_index)place_in_slot(shape, array, local, component) * array->element_size;
+char *slot_of_array(const tile_array *array) { return (char *)teff_gpu_shared_() + array->slot; }
+
+TEFF_INLINE_ char *in_shared(const tile_shape *shape, const tile_array *array, cell one) {
+  return slot_of_array(array) + place_in_slot(shape, array, (int)one.at[0], (int)one.at[1], (int)one.at[2], 0) * array->element_size;
 }
 
-TEFF_INLINE_ teff_index bytes_into(const tile_array *array, cell global, int component) {
-  return (global.at[0] * array->stride[0] + global.at[1] * array->stride[1] + global.at[2] * array->stride[2] +
-          component * array->stride[COMPONENT_AXIS]) *
-         array->element_size;
+TEFF_INLINE_ teff_index bytes_in_slot(const tile_shape *shape, const tile_array *array, teff_index row, teff_index component) {
+  return (row * (shape->rank == 1 ? shape->threads : shape->size[0]) + component * shape->size[0] * shape->size[1]) * array->element_size;
+}
+
+/* In global memory. */
+TEFF_INLINE_ teff_index bytes_to_cell(const tile_array *array, cell first) {
+  return (first.at[0] * array->stride[0] + first.at[1] * array->stride[1] + first.at[2] * array->stride[2]) * array->element_size;
+}
+
+TEFF_INLINE_ teff_index bytes_to_row(const tile_shape *shape, const tile_array *array, int row, int component) {
+  const teff_index pace = shape->rank == 1 ? shape->threads * array->stride[0] : array->stride[1];
+  return (row * pace + component * array->stride[COMPONENT_AXIS]) * array->element_size;
+}
+
+TEFF_INLINE_ char *in_registers(const tile_array *array, char *registers, int row, int component) {
+  return registers + (teff_index)(row * array->components + component) * array->element_size;
 }
 
 #define COPY_WORDS(Word)                                                   \
@@ -75,48 +98,38 @@ TEFF_INLINE_ void copy_element(void *to, const void *from, int size) {
     COPY_WORDS(uint8_t);
 }
 
-#define EACH_COMPONENT(component) TEFF_UNROLL_ for (int component = 0; component < array->components; component++)
-
-TEFF_INLINE_ char *in_registers(const tile_array *array, char *registers, int row, int component) {
-  return registers + (teff_index)(row * array->components + component) * array->element_size;
-}
-
-void fetch_tile(const tile_shape *shape, const tile_step *step, int time, const tile_array *array,
-                const tile_memory *memory, char *registers) {
-  EACH_ROW(row) {
-    const cell local = own_cell(shape, row, time - step->lag);
-    if (!has_cell(shape, step, local)) continue;
-    EACH_COMPONENT(component)
-    copy_element(in_registers(array, registers, row, component),
-                 memory->source + bytes_into(array, global_of(shape, local), component),
-                 array->element_size);
+#define COPY_ROWS(rows, to, from)                                                      \
+  if (rows) {                                                                   \
+    EACH_ROW(row) {                                                                    \
+      if ((rows) >> row & 1) EACH_COMPONENT(component) copy_element(to, from, array->element_size); \
+    }                                                                                  \
   }
+
+void fetch_tile(const tile_shape *shape, const tile_step *step, const tile_position *at, const tile_array *array,
+                const tile_memory *memory, char *registers) {
+  const uint32_t rows = rows_of(shape, step, at, &step->except);
+  const char *first = memory->source + bytes_to_cell(array, own_cell(shape, step, at, 0));
+  COPY_ROWS(rows, in_registers(array, registers, row, component), first + bytes_to_row(shape, array, row, component))
 }
 
-void put_tile(const tile_shape *shape, const tile_step *step, int time, const tile_array *array,
+void put_tile(const tile_shape *shape, const tile_step *step, const tile_position *at, const tile_array *array,
               const tile_memory *memory, char *registers) {
   (void)memory;
-  EACH_ROW(row) {
-    const cell local = own_cell(shape, row, time - step->lag);
-    if (!has_cell(shape, step, local)) continue;
-    EACH_COMPONENT(component)
-    copy_element(in_shared(shape, array, local, component), in_registers(array, registers, row, component),
-                 array->element_size);
-  }
+  const uint32_t rows = rows_of(shape, step, at, &step->except);
+  char *staged = in_shared(shape, array, own_cell(shape, step, at, 0));
+  COPY_ROWS(rows, staged + bytes_in_slot(shape, array, row, component), in_registers(array, registers, row, component))
 }
 
-void store_tile(const tile_shape *shape, const tile_step *step, int time, const tile_array *array,
+void store_tile(const tile_shape *shape, const tile_step *step, const tile_position *at, const tile_array *array,
                 const tile_memory *memory) {
-  EACH_ROW(row) {
-    const cell local = own_cell(shape, row, time - step->lag), global = global_of(shape, local);
-    if (!(has_cell(shape, step, local) & !is_in_box(global, &memory->dead))) continue;
-    EACH_COMPONENT(component)
-    copy_element(memory->destination + bytes_into(array, global, component),
-                 in_shared(shape, array, local, component), array->element_size);
-  }
+  const uint32_t rows = rows_of(shape, step, at, &memory->dead);
+  const cell own = own_cell(shape, step, at, 0);
+  char *first = memory->destination + bytes_to_cell(array, own);
+  const char *staged = in_shared(shape, array, own);
+  COPY_ROWS(rows, first + bytes_to_row(shape, array, row, component), staged + bytes_in_slot(shape, array, row, component))
 }
 
-TEFF_INLINE_ void run_cell(const teff_gpu_head_ *head, const tile_step *step, cell global, tile_iteration *iterate) {
+TEFF_INLINE_ void run_cell(const teff_gpu_head_ *head, const tile_step *step, cell one, tile_iteration *iterate) {
   uint32_t count = 1;
   TEFF_UNROLL_ for (int index = 0; index < TEFF_MAX_INDICES; index++) count *= (uint32_t)step->extent[index];
   for (uint32_t number = 0; number < count; number++) {
@@ -127,78 +140,80 @@ TEFF_INLINE_ void run_cell(const teff_gpu_head_ *head, const tile_step *step, ce
       rest /= (uint32_t)step->extent[index];
     }
     EACH_AXIS(axis) {
-      if (step->index[axis] != NO_AXIS) point.at_[step->index[axis]] = (teff_index)global.at[axis] - step->shift[axis];
+      if (step->index[axis] != NO_AXIS) point.at_[step->index[axis]] = one.at[axis] - step->shift[axis];
     }
     iterate(head, &point);
   }
 }
 
-void run_tile(const tile_shape *shape, const tile_step *step, int time, const teff_gpu_head_ *head,
+void run_tile(const tile_shape *shape, const tile_step *step, const tile_position *at, const teff_gpu_head_ *head,
               tile_iteration *iterate) {
-  const cell first = own_cell(shape, 0, time - step->lag), last = own_cell(shape, shape->rows - 1, time - step->lag);
-  if (has_cell(shape, step, first) & has_cell(shape, step, last)) {
-    EACH_ROW(row) run_cell(head, step, global_of(shape, own_cell(shape, row, time - step->lag)), iterate);
+  const uint32_t rows = rows_of(shape, step, at, &step->except);
+  if (rows == ~rows_from(shape->rows)) {
+    EACH_ROW(row) run_cell(head, step, own_cell(shape, step, at, row), iterate);
     /* Otherwise the optimizer shares the last of these with the loop below. */
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  } else if (shape->rows > 1) {
-    const int axis = shape->rank > 1, pace = shape->rank > 1 ? 1 : shape->threads;
-    const int corner = corner_of(shape).at[axis], start = first.at[axis];
-    cell local = first;
-    local.at[axis] = __builtin_elementwise_max(
-        start, shape->rank > 1 ? __builtin_elementwise_max(step->local.along[1].low, step->inside.along[1].low - corner)
-                               : start);
-    TEFF_ROLLED_ for (; local.at[axis] <= last.at[axis]; local.at[axis] += pace) {
-      if (has_cell(shape, step, local))
-        run_cell(head, step, global_of(shape, local), iterate);
-      else if (shape->rank > 1)
-        break;
-    }
+  } else if (shape->rows > 1 && rows) {
+    /* A box leaves no gap among the rows. */
+    const int first = __builtin_ctz(rows), end = first + __builtin_popcount(rows);
+    TEFF_ROLLED_ for (int row = first; row < end; row++) run_cell(head, step, own_cell(shape, step, at, row), iterate);
   }
 }
 
-void run_wall(const tile_shape *shape, const tile_step *step, int time, const teff_gpu_head_ *head,
+void run_wall(const tile_shape *shape, const tile_step *step, const tile_position *at, const teff_gpu_head_ *head,
               tile_iteration *iterate) {
-  const cell corner = corner_of(shape);
-  cell first = {{0, 0, time - step->lag}};
+  const int z = (int)at->z - step->lag;
+  int first[MARCHED_AXIS], is_here = is_within(z, step->inside.along[MARCHED_AXIS]) &
+                                     is_within(z - corner_of(shape, MARCHED_AXIS), step->local.along[MARCHED_AXIS]);
   uint32_t lengths[MARCHED_AXIS];
-  int is_here = teff_gpu_thread_(0) < WALL_THREADS;
   TEFF_UNROLL_ for (int axis = 0; axis < MARCHED_AXIS; axis++) {
     const tile_bounds local = step->local.along[axis];
     const int is_thin = step->index[axis] == NO_AXIS;
-    first.at[axis] = is_thin ? step->inside.along[axis].low - corner.at[axis] : local.low;
+    first[axis] = is_thin ? step->inside.along[axis].low : corner_of(shape, axis) + local.low;
     lengths[axis] = is_thin ? 1 : (uint32_t)(local.high - local.low + 1);
-    is_here &= is_within(first.at[axis], local);
+    is_here &= is_within(first[axis] - corner_of(shape, axis), local);
   }
-  if (!(is_here & is_within(corner.at[MARCHED_AXIS] + first.at[MARCHED_AXIS], step->inside.along[MARCHED_AXIS]))) return;
+  if (!is_here || teff_gpu_thread_(0) >= WALL_THREADS) return;
   TEFF_ROLLED_ for (uint32_t k = teff_gpu_thread_(0); k < lengths[0] * lengths[1]; k += WALL_THREADS) {
-    const cell local = {{first.at[0] + (int)(k % lengths[0]), first.at[1] + (int)(k / lengths[0]), first.at[2]}};
-    if (has_cell(shape, step, local)) run_cell(head, step, global_of(shape, local), iterate);
+    const int x = first[0] + (int)(k % lengths[0]), y = first[1] + (int)(k / lengths[0]);
+    if (is_within(x, step->inside.along[0]) & is_within(y, step->inside.along[1])) run_cell(head, step, (cell){{x, y, z}}, iterate);
   }
 }
 
 teff_index offset_in_tile(const tile_shape *shape, const tile_step *step, const tile_array *array, int x, int y,
-                          int z, int component) {
-  const cell corner = corner_of(shape), local = {{x - corner.at[0], y - corner.at[1], z - corner.at[2]}};
-  const int place = place_in_slot(shape, array, local, component);
+                          int z, int component, int dx, int dy) {
+  const teff_index place = place_in_slot(shape, array, x, y, z, component) + ((teff_index)dy * shape->size[0] + dx);
   if (!step->is_piece) return place;
-  const int is_own = is_in_box((cell){{x, y, z}}, &step->reach) & is_within(local.at[0], (tile_bounds){0, shape->size[0] - 1}) &
-                     is_within(local.at[1], (tile_bounds){0, shape->size[1] - 1});
+  const tile_bounds *reach = step->reach.along;
+  const int is_own = is_within(x + dx, reach[0]) & is_within(y + dy, reach[1]) & is_within(z, reach[2]) &
+                     is_within(x + dx - corner_of(shape, 0), (tile_bounds){0, shape->size[0] - 1}) &
+                     is_within(y + dy - corner_of(shape, 1), (tile_bounds){0, shape->size[1] - 1});
   const int discard = (shape->discard - array->slot + array->element_size - 1) / array->element_size;
-  return is_own ? place : discard + (int)teff_gpu_thread_(0);
+  return is_own ? (int)place : discard + (int)teff_gpu_thread_(0);
 }
 
-char *slot_of_array(const tile_array *array) { return (char *)teff_gpu_shared_() + array->slot; }
-
 char *pointer_into_tile(const tile_shape *shape, const tile_array *array, int x) {
-  return in_shared(shape, array, (cell){{x - corner_of(shape).at[0], 0, 0}}, 0);
+  return in_shared(shape, array, (cell){{x, 0, 0}});
 }
 
 const char *source_of_array(const tile_memory *memory, teff_index bytes) {
   return (const char *)teff_gpu_read_only_(memory->source) + bytes;
 }
 
+/* An optimizer that saw how a coordinate is made would regroup the constants that steps add to it, and so lose
+ * both the loads that they share and the offsets that instructions can hold. */
+TEFF_INLINE_ teff_index hidden(int coordinate) { return (teff_index)teff_gpu_opaque_((uint64_t)(teff_index)coordinate); }
+
 void teff_tile_entry(const teff_gpu_head_ *head) {
   if (head->breadcrumb && (teff_gpu_thread_(0) | teff_gpu_block_(0)) == 0)
     __atomic_store_n(head->breadcrumb, head->id, __ATOMIC_RELAXED);
-  TEFF_ROLLED_ for (int time = marching_shape.march.low; time <= marching_shape.march.high; time++) run_steps(time);
+  const tile_shape *shape = &marching_shape;
+  const uint32_t thread = teff_gpu_thread_(0), width = (uint32_t)shape->size[0];
+  tile_position at = {(int)(thread % width), (int)(thread / width) * shape->rows, 0, 0, 0};
+  at.x = hidden(corner_of(shape, 0) + at.local_x);
+  if (shape->rank > 1) at.y = hidden(corner_of(shape, 1) + at.local_y);
+  TEFF_ROLLED_ for (int time = shape->march.low; time <= shape->march.high; time++) {
+    if (shape->rank > 2) at.z = hidden(corner_of(shape, MARCHED_AXIS) + time);
+    run_steps(&at);
+  }
 }

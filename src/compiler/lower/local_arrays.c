@@ -1,5 +1,6 @@
 /* A local array stays in a GPU's registers only if all its indices are constants, so a loop over a small one
- * is worth unrolling far past LLVM's usual limit. */
+ * is worth unrolling far past LLVM's usual limit. So is one over the indices of a teff_at that is still a marker,
+ * which are then known exactly. */
 #include "compiler/lower/passes.h"
 #include <llvm-c/DebugInfo.h>
 
@@ -47,6 +48,8 @@ LLVMValueRef request_unrolling(LLVMModuleRef module) {
   value_list all = instructions_of(module), branches = {0};
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef address = all.item[i];
+    for (unsigned axis = 0; is_offset_marker(address) && axis < rank_of_offset(address); axis++)
+      find_loops(index_of_offset(address, axis), 0, &branches);
     if (!LLVMIsAGetElementPtrInst(address)) continue;
     LLVMValueRef array = base_of(module, address, &(int64_t){0});
     if (!LLVMIsAAllocaInst(array) || size_of(module, LLVMGetAllocatedType(array)) > MOST_BYTES) continue;

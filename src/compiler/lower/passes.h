@@ -61,7 +61,7 @@ bool can_recurse(LLVMModuleRef module);
 bool read_value_in_place(LLVMModuleRef module);
 bool fix_stack_frames(LLVMModuleRef module);
 
-/* local_arrays.c: marks the loops that index small local arrays, and gives the mark, or NULL if there are
+/* local_arrays.c: marks the loops that index small local arrays or offset markers, and gives the mark, or NULL if there are
  * none. The mark is withdrawn from those that could not be unrolled whole, or they would be unrolled in part.
  */
 LLVMValueRef request_unrolling(LLVMModuleRef module);
