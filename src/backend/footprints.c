@@ -14,6 +14,12 @@ const launch_view *view_of_footprint(const launch *work, const teff_footprint_ *
   return NULL;
 }
 
+size_t bytes_of_integer(const teff_kernel_ *kernel, int32_t place) {
+  for (const teff_role_ *role = kernel->roles; role->name; role++)
+    if (role->kind == TEFF_VALUE_ && role->offset == (uint32_t)place && role->size == sizeof(int64_t)) return role->size;
+  return sizeof(int32_t);
+}
+
 bool names_elements(const launch_view *view, const teff_footprint_ *box) {
   return box->rank == (view->role->kind == TEFF_ARRAY_ ? TEFF_BY_POINTER_ : view->box.rank) &&
          box->element_size == (int32_t)view->role->size;

@@ -18,6 +18,10 @@ static inline bool has_footprints(const teff_kernel_ *kernel) {
 /* The view that a footprint is about, or NULL if no view is at its place. */
 const launch_view *view_of_footprint(const launch *work, const teff_footprint_ *box);
 
+/* The bytes at `place` in the arguments that a footprint's integer is known to have: all of a value role's, or else
+ * the low 4. */
+size_t bytes_of_integer(const teff_kernel_ *kernel, int32_t place);
+
 /* Whether the footprint is of a teff_at, or of a subscript of an array role. */
 bool names_elements(const launch_view *view, const teff_footprint_ *box);
 

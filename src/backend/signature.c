@@ -1,5 +1,6 @@
 #include "backend/signature.h"
 
+#include "backend/footprints.h"
 #include <string.h>
 
 static uint64_t add_numbers(uint64_t hash, const teff_index *numbers, int count) {
@@ -26,8 +27,9 @@ uint64_t signature_of(const launch *work) {
   for (const teff_footprint_ *box = code->footprints; box < code->footprints + code->footprint_count; box++)
     for (int axis = 0; axis < packed_axes(box->rank); axis++) {
       if (!box->axes[axis].factor) continue;
-      uint32_t value;
-      memcpy(&value, work->arguments + box->axes[axis].value_place, sizeof value);
+      const int32_t place = box->axes[axis].value_place;
+      uint64_t value = 0;
+      memcpy(&value, work->arguments + place, bytes_of_integer(work->kernel, place));
       hash = add_to_hash(hash, value);
     }
   return hash;

@@ -197,7 +197,7 @@ teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_st
   const int layout = spills(work) ? TEFF_STRIDED_ : work->layout;
   loaded_function *loaded;
   outline_call(work, alone, call);
-  call->mode |= tiling_mode(work);
+  call->mode |= should_spread(work) ? TEFF_GPU_SPREAD_ : tiling_mode(work);
   TRY(load_specialized(kernel, layout, call->mode, &loaded));
   /* Only its compiled code shows whether a scatter is too heavy for groups. */
   if (loaded && (kernel->traits & TEFF_SCATTERS_) && (call->mode & TEFF_GPU_GROUPS_) &&
@@ -209,5 +209,6 @@ teff_status prepare_launch(launch *work, bool alone, workspace *room, backend_st
     call->mode = mode_for_ready_code(kernel->traits, call->mode);
     TRY(load_ready(kernel, call->threads, &loaded));
   }
+  if (call->mode & TEFF_GPU_SPREAD_) call->threads = threads_in_block(work, call->mode);
   return prepare_call(work, loaded, room, stream, call);
 }

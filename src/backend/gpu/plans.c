@@ -25,6 +25,7 @@ static void free_parts(window_plan *plan) {
 static void clear_plan(window_plan *plan) {
   free_parts(plan);
   for (int k = 0; k < REPLAYS; k++) free_replay(&plan->replays[k]);
+  free_contest(&plan->race);
   *plan = (window_plan){0};
 }
 

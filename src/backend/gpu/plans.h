@@ -26,6 +26,7 @@ typedef struct {
   uint64_t addresses[REPLAYS];
   replay replays[REPLAYS];
   unsigned next_replay;
+  contest race; /* between graphs with and without the tiles that have won their own */
 } window_plan;
 
 window_plan *plan_for(const deferred_launches *window);

@@ -42,7 +42,8 @@ teff_status add_to_replay(replay *sequence, backend_stream *stream, const gpu_ca
   return TEFF_OK;
 }
 
-static bool rebuild(replay *sequence) {
+void finish_replay(replay *sequence) {
+  if (!sequence->added || (!sequence->is_outdated && sequence->added == sequence->count)) return;
   graph_step steps[MAX_DEFERRED];
   int earlier[MAX_DEFERRED];
   for (int k = 0; k < sequence->added; k++) {
@@ -52,12 +53,10 @@ static bool rebuild(replay *sequence) {
   if (sequence->native) gpu.vendor->free_graph(sequence->native);
   sequence->count = sequence->added;
   sequence->is_outdated = gpu.vendor->build_graph(sequence->calls, steps, sequence->count, &sequence->native) != 0;
-  return !sequence->is_outdated;
 }
 
 teff_status run_replay(replay *sequence, backend_stream *stream) {
-  if (!sequence->added) return TEFF_OK;
-  if ((sequence->is_outdated || sequence->added != sequence->count) && !rebuild(sequence)) return run_one_by_one(sequence, stream);
+  if (sequence->is_outdated || !sequence->added) return run_one_by_one(sequence, stream);
   trace_graph(stream, stream, 0, true);
   const teff_status status = run_graph_on(stream, sequence->native);
   return status == TEFF_OK || status == TEFF_ERROR_KERNEL ? status : run_one_by_one(sequence, stream);

@@ -16,8 +16,11 @@ typedef struct {
 /* Makes room for that many calls, or gives false. */
 bool begin_replay(replay *sequence, int most_calls);
 
-/* If memory is short, the first runs the calls so far one by one. */
+/* If memory is short, this runs the calls so far one by one. */
 teff_status add_to_replay(replay *sequence, backend_stream *stream, const gpu_call *call);
+
+/* The first builds the graph if need be, and the second runs it, or else the calls one by one. */
+void finish_replay(replay *sequence);
 teff_status run_replay(replay *sequence, backend_stream *stream);
 
 void free_replay(replay *sequence);

@@ -10,9 +10,6 @@
 /* Loaded code stays until the back end stops, so its amount needs a limit. */
 enum { MOST_KERNELS = 1024 };
 
-/* Trials alternate, tiles first. A way's first run may also pay for loading its code. */
-enum { TRIALS = 4 };
-
 struct tiled_kernel {
   tiled_kernel *next;
   uint64_t key;
@@ -22,11 +19,8 @@ struct tiled_kernel {
   tile_box written[MOST_TILED_ARRAYS];
   tile_launch launches[MOST_TILED_LAUNCHES];
 
-  int trials;
-  enum { IDLE, STARTED, STOPPED } timer_state;
-  void *timer;
-  float best[2]; /* in tiles, and one by one */
-
+  
+  contest race;
   tile_patch patches[];
 };
 
@@ -146,37 +140,12 @@ bool prepare_tiled(const tiled_kernel *kernel, const deferred_launches *window, 
   return true;
 }
 
-tile_verdict verdict_on(tiled_kernel *kernel) {
-  float time = 0;
-  if (kernel->timer_state == STOPPED && gpu.vendor->read_timer(kernel->timer, &time) == 0 && time > 0) {
-    float *best = &kernel->best[kernel->trials++ % 2];
-    if (*best == 0 || time < *best) *best = time;
-    kernel->timer_state = IDLE;
-    if (getenv("SHOW") && kernel->trials == TRIALS) fprintf(stderr, "  verdict %.60s x%d: tiles %.1f plain %.1f\n", name_of_id(kernel->call.loaded->id), kernel->launch_count, 1000 * kernel->best[0], 1000 * kernel->best[1]); /* TUNING */
-  }
-  if (getenv("EXACT") && kernel->trials == TRIALS) return TILES_WIN; /* TUNING */
-  return kernel->trials < TRIALS ? TILES_UNTRIED : kernel->best[0] <= kernel->best[1] ? TILES_WIN : TILES_LOSE;
-}
-
-/* While a trial's result is still to come, the estimate that chose the tiles is trusted. */
-bool begin_trial(tiled_kernel *kernel, backend_stream *stream) {
-  if (kernel->timer_state != IDLE || gpu.vendor->start_timer(stream->native, &kernel->timer) != 0) return true;
-  kernel->timer_state = STARTED;
-  note_work(stream);
-  return kernel->trials % 2 == 0;
-}
-
-void end_trial(tiled_kernel *kernel, backend_stream *stream, bool ran_in_tiles) {
-  if (kernel->timer_state != STARTED) return;
-  const bool counts = ran_in_tiles == (kernel->trials % 2 == 0);
-  kernel->timer_state = counts && gpu.vendor->stop_timer(stream->native, kernel->timer) == 0 ? STOPPED : IDLE;
-  note_work(stream);
-}
+contest *contest_of(tiled_kernel *kernel) { return &kernel->race; }
 
 void forget_tiled_kernels(void) {
   for (tiled_kernel *kernel; (kernel = kernels); free(kernel)) {
     kernels = kernel->next;
-    if (kernel->timer) gpu.vendor->free_timer(kernel->timer);
+    free_contest(&kernel->race);
   }
   kernel_count = 0;
 }

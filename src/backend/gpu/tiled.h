@@ -4,6 +4,7 @@
 #define BACKEND_GPU_TILED_H
 
 #include "backend/gpu/call.h"
+#include "backend/gpu/contest.h"
 #include "backend/overlap/partition.h"
 
 typedef struct tiled_kernel tiled_kernel;
@@ -18,14 +19,7 @@ tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, boo
 bool prepare_tiled(const tiled_kernel *kernel, const deferred_launches *window, int first, const tile_box *dead,
                    const backend_stream *stream, gpu_call *call);
 
-typedef enum { TILES_UNTRIED, TILES_WIN, TILES_LOSE } tile_verdict;
-
-tile_verdict verdict_on(tiled_kernel *kernel);
-
-/* For a kernel with no verdict yet. Says whether its launches should run in tiles this time. Call the second once
- * they are on the stream. */
-bool begin_trial(tiled_kernel *kernel, backend_stream *stream);
-void end_trial(tiled_kernel *kernel, backend_stream *stream, bool ran_in_tiles);
+contest *contest_of(tiled_kernel *kernel);
 
 void forget_tiled_kernels(void);
 

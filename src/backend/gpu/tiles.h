@@ -16,6 +16,10 @@ unsigned tiling_mode(const launch *work);
 /* Whether threads should run groups of iterations, if `function` is the code for that. */
 bool should_repeat(const launch *work, unsigned mode, const gpu_function *function);
 
+/* Whether TEFF_GPU_SPREAD_ suits a launch, and the threads that a kernel with no teams then has. */
+bool should_spread(const launch *work);
+unsigned threads_in_block(const launch *work, unsigned mode);
+
 /* These follow the head's mode. The first lays tiles over the range of a kernel with no teams. */
 void plan_tiles(const launch *work, teff_gpu_head_ *head);
 void plan_league(const launch *work, teff_gpu_head_ *head);

@@ -17,6 +17,7 @@ typedef struct {
   backend_stream *stream;
   const deferred_launches *window;
   replay *sequence; /* NULL if kernels go to the stream one by one */
+  bool allows_tiles;
 } window_run;
 
 static teff_status issue(const window_run *run, const gpu_call *call, int first, int count) {
@@ -52,36 +53,43 @@ static teff_status run_alone(const window_run *run, int first, int count, break_
   return TEFF_OK;
 }
 
-static tile_verdict verdict_of(const deferred_launches *window, const planned_part *part) {
-  return !part->kernel ? TILES_LOSE : window->forces_tiles ? TILES_WIN : verdict_on(part->kernel);
+static bool should_tile(const deferred_launches *window, const planned_part *part) {
+  return part->kernel && (window->forces_tiles || wants_tiles(contest_of(part->kernel)));
 }
 
 static teff_status run_part(const window_run *run, const planned_part *part, int first) {
-  const tile_verdict verdict = verdict_of(run->window, part);
-  const bool wants_tiles = verdict == TILES_UNTRIED ? begin_trial(part->kernel, run->stream) : verdict == TILES_WIN;
+  contest *race = part->kernel && !run->window->forces_tiles ? contest_of(part->kernel) : NULL;
+  const bool tries_tiles = run->allows_tiles && should_tile(run->window, part);
   _Alignas(max_align_t) char block[MAX_CHAIN_BYTES];
   gpu_call call = {.block = block};
-  const bool has_tiles = wants_tiles && prepare_tiled(part->kernel, run->window, first, part->dead, run->stream, &call);
-  const break_reason reason = !part->kernel ? BREAK_NO_CODE : wants_tiles ? BREAK_NO_ROOM : BREAK_NO_GAIN;
+  const bool has_tiles = tries_tiles && prepare_tiled(part->kernel, run->window, first, part->dead, run->stream, &call);
+  const break_reason reason = !part->kernel ? BREAK_NO_CODE : tries_tiles ? BREAK_NO_ROOM : BREAK_NO_GAIN;
+  if (race) begin_trial(race, run->stream);
   const teff_status status = has_tiles ? issue(run, &call, first, part->count) : run_alone(run, first, part->count, reason);
-  if (verdict == TILES_UNTRIED) end_trial(part->kernel, run->stream, has_tiles);
+  if (race) end_trial(race, run->stream, has_tiles);
   note_break(run, first + part->count, part->ending);
   return status;
 }
 
-static bool should_replay(const window_plan *plan, const deferred_launches *window) {
-  int calls = 0;
-  for (const planned_part *part = plan->parts; part < plan->parts + plan->part_count; part++) {
-    const tile_verdict verdict = verdict_of(window, part);
-    if (verdict == TILES_UNTRIED) return false;
-    calls += verdict == TILES_WIN ? 1 : part->count;
-  }
-  if (window->observer || getenv("NOREPLAY")) return false; /* TUNING */
-  return window->forces_tiles ? plan->runs > 1 : calls >= FEWEST_REPLAYED && plan->planned_cost < (double)calls * SHORT_KERNEL;
+static teff_status run_parts(const window_run *run, const window_plan *plan) {
+  for (int k = 0, first = 0; k < plan->part_count; first += plan->parts[k++].count) TRY(run_part(run, &plan->parts[k], first));
+  return TEFF_OK;
 }
 
-static replay *choose_replay(window_plan *plan, const deferred_launches *window) {
-  uint64_t addresses = 0;
+/* The kernels that the window comes to, or 0 while some of its tiles are on trial. */
+static int count_calls(const window_plan *plan, const deferred_launches *window) {
+  int calls = 0;
+  bool is_settled = true;
+  for (const planned_part *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+    if (part->kernel && !window->forces_tiles) is_settled &= is_decided(contest_of(part->kernel));
+    calls += should_tile(window, part) ? 1 : part->count;
+  }
+  return is_settled ? calls : 0;
+}
+
+static replay *choose_replay(window_plan *plan, const window_run *run) {
+  const deferred_launches *window = run->window;
+  uint64_t addresses = run->allows_tiles;
   for (int k = 0; k < window->array_count; k++) addresses = add_to_hash(addresses, (uintptr_t)window->arrays[k].data);
   unsigned chosen = 0;
   while (chosen < REPLAYS && plan->addresses[chosen] != addresses) chosen++;
@@ -90,11 +98,26 @@ static replay *choose_replay(window_plan *plan, const deferred_launches *window)
   return begin_replay(&plan->replays[chosen], window->count) ? &plan->replays[chosen] : NULL;
 }
 
+/* Tiles that beat separate launches may still lose to a graph of them. */
+static teff_status run_as_graph(window_run run, window_plan *plan, bool has_choice) {
+  const bool is_trial = has_choice && !is_decided(&plan->race);
+  run.allows_tiles = !has_choice || wants_tiles(&plan->race);
+  run.sequence = choose_replay(plan, &run);
+  TRY(run_parts(&run, plan));
+  if (!run.sequence) return TEFF_OK;
+  finish_replay(run.sequence);
+  if (is_trial) begin_trial(&plan->race, run.stream);
+  const teff_status status = run_replay(run.sequence, run.stream);
+  end_trial(&plan->race, run.stream, run.allows_tiles);
+  return status;
+}
+
 teff_status gpu_run_together(backend_stream *stream, const deferred_launches *window) {
-  window_run run = {stream, window, NULL};
+  const window_run run = {stream, window, NULL, true};
   window_plan *plan = window->count > 1 ? plan_for(window) : NULL;
   if (!plan || !plan->parts) return run_alone(&run, 0, window->count, BREAK_COLD);
-  if (should_replay(plan, window)) run.sequence = choose_replay(plan, window);
-  for (int k = 0, first = 0; k < plan->part_count; first += plan->parts[k++].count) TRY(run_part(&run, &plan->parts[k], first));
-  return run.sequence ? run_replay(run.sequence, stream) : TEFF_OK;
+  const int calls = count_calls(plan, window);
+  const bool replays = window->forces_tiles ? plan->runs > 1 : calls >= FEWEST_REPLAYED && plan->planned_cost < (double)calls * SHORT_KERNEL;
+  if (getenv("NOREPLAY")) return run_parts(&run, plan); /* TUNING */
+  return replays && !window->observer ? run_as_graph(run, plan, calls < window->count && !window->forces_tiles) : run_parts(&run, plan);
 }

@@ -42,22 +42,36 @@ static void add_view(plan_writer *state, const launch_view *view) {
   add_patch(state, patch);
 }
 
-static size_t end_of_view(const launch_view *view) {
-  return view->place + (view->role->kind == TEFF_ARRAY_ ? sizeof view->data
+static size_t bytes_of_view(const launch_view *view) {
+  return (view->role->kind == TEFF_ARRAY_ ? sizeof view->data
                                                         : sizeof(packed_span) + 3 * (size_t)packed_axes(view->box.rank) * sizeof(teff_index));
 }
 
-/* The views are in the order of their places, and whatever lies between them counts as a value. */
+static void keep_constant(const launch *work, size_t place, size_t size, char *constants, bool *is_known) {
+  memcpy(constants + place, work->arguments + place, size);
+  memset(is_known + place, true, size);
+}
+
+/* What is part of a launch's signature is constant. All else but the views' data counts as a value. */
 static void add_launch(plan_writer *state, const launch *work, char *constants) {
-  for (int k = 0; k <= work->view_count; k++) {
-    const size_t start = k ? end_of_view(&work->views[k - 1]) : 0, end = k < work->view_count ? work->views[k].place : arguments_size(work->kernel);
+  const teff_gpu_code_ *code = work->kernel->gpu;
+  const size_t size = arguments_size(work->kernel);
+  bool is_known[MOST_TILED_ARGUMENT_BYTES + 1];
+  memset(is_known, false, size);
+  is_known[size] = true;
+  for (const teff_footprint_ *box = code->footprints; box < code->footprints + code->footprint_count; box++)
+    for (const teff_interval_ *axis = box->axes; axis < box->axes + packed_axes(box->rank); axis++)
+      if (axis->factor) keep_constant(work, (size_t)axis->value_place, bytes_of_integer(work->kernel, axis->value_place), constants, is_known);
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    keep_constant(work, view->place, bytes_of_view(view), constants, is_known);
+    memset(constants + view->place, 0, sizeof view->data);
+  }
+  for (size_t start = 0, end = 0; start < size; start = ++end) {
+    while (!is_known[end]) end++;
     if (start < end) add_value(state, start, end - start);
   }
-  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
     if (view->array) add_view(state, view);
-    const size_t start = view->place + sizeof view->data;
-    memcpy(constants + start, work->arguments + start, end_of_view(view) - start);
-  }
 }
 
 size_t write_plan(const tile_group *group, const tile_steps *made, tile_plan *plan) {

@@ -1,16 +1,18 @@
 #include "backend/overlap/costs.h"
 
+#include "backend/footprints.h"
 #include <math.h>
+#include <stdlib.h>
 
 /* For each processor and cycle: the bytes from memory, from the second-level cache and from shared memory, and
  * the instructions. */
 #define MEMORY_BYTES 13.0
 #define CACHE_BYTES 24.0
-#define SHARED_BYTES 110.0
-#define INSTRUCTIONS 85.0
+#define SHARED_BYTES 128.0
+#define INSTRUCTIONS 100.0
 
 /* The cycles that a lone thread waits. */
-enum { MEMORY_DELAY = 900, BARRIER_DELAY = 60, CELL_DELAY = 50, INSTRUCTION_DELAY = 4, WALL_DELAY = 500 };
+enum { MEMORY_DELAY = 900, CACHE_DELAY = 450, BARRIER_DELAY = 60, CELL_DELAY = 50, INSTRUCTION_DELAY = 4, WALL_DELAY = 500 };
 
 enum { LIGHT_WORK = 24, LIGHT_THREADS = 1536, HEAVY_THREADS = 1024, WARP = 32, RESERVED_SHARED_BYTES = 1024 };
 
@@ -19,6 +21,17 @@ static double overlapped(double a, double b, double exposed) { return fmax(a, b)
 
 static double bytes_each_cycle(double window_bytes, const gpu_capacity *capacity) {
   return (2 * window_bytes < 1.2 * (double)capacity->cache_bytes ? CACHE_BYTES : MEMORY_BYTES) * capacity->processors;
+}
+
+/* A load from a view that the iteration also writes must wait for the store before it. */
+static int chained_loads(const launch *work) {
+  const teff_gpu_code_ *code = work->kernel->gpu;
+  int loads = 0;
+  for (const teff_footprint_ *box = code->footprints; box < code->footprints + code->footprint_count; box++) {
+    const launch_view *view = view_of_footprint(work, box);
+    if (!box->writes && view->role->kind != TEFF_EACH_ && view->access != TEFF_READ) loads += box->accesses;
+  }
+  return loads;
 }
 
 double cost_alone(const launch *work, double window_bytes, const gpu_capacity *capacity) {
@@ -30,14 +43,17 @@ double cost_alone(const launch *work, double window_bytes, const gpu_capacity *c
     bytes += touched * view->role->size * (view->role->kind == TEFF_EACH_ && view->access == TEFF_WRITE ? 2 : 1);
   }
   const double instructions = (double)work->count * work->kernel->gpu->work;
-  return LAUNCH_CYCLES + overlapped(bytes / bytes_each_cycle(window_bytes, capacity), instructions / INSTRUCTIONS / capacity->processors, 0.1);
+  const double busy = overlapped(bytes / bytes_each_cycle(window_bytes, capacity), instructions / INSTRUCTIONS / capacity->processors, 0.1);
+  return LAUNCH_CYCLES + fmax(busy, chained_loads(work) * CACHE_DELAY);
 }
 
 static int resident_blocks(const tile_group *group, const tile_steps *made, const gpu_capacity *capacity) {
   uint32_t heaviest = 0;
   for (int k = 0; k < group->count; k++)
     if (group->launches[k].pieces->step.kind == TILE_RUN) heaviest = teff_max(heaviest, group->launches[k].work->kernel->gpu->work);
-  const int threads = heaviest <= LIGHT_WORK && made->shape.rows <= 4 ? LIGHT_THREADS : HEAVY_THREADS;
+  /* Its rows are unrolled, and would not fit the registers. */
+  if (heaviest > 2 * LIGHT_WORK && made->shape.rows > 4) return 0;
+  const int threads = getenv("THREADS") ? atoi(getenv("THREADS")) : heaviest <= LIGHT_WORK && made->shape.rows <= 4 ? LIGHT_THREADS : HEAVY_THREADS;
   return teff_min(threads / made->shape.threads,
                   (int)((capacity->shared_bytes + RESERVED_SHARED_BYTES) / (made->shared_bytes + RESERVED_SHARED_BYTES)));
 }
@@ -80,7 +96,7 @@ static void add_launch(const tile_group *group, const tile_steps *made, int numb
     is_direct |= !array->planes;
   }
   const double work = group->launches[step->subject].work->kernel->gpu->work;
-  cost->busy += whole_warps(step->local) * iterations * overlapped(shared / SHARED_BYTES, (work + accesses + 12.0 / made->shape.rows) / INSTRUCTIONS, 0.2);
+  cost->busy += whole_warps(step->local) * iterations * overlapped(shared / SHARED_BYTES, (work + accesses + 12.0 / made->shape.rows) / INSTRUCTIONS, 0.1);
   cost->delay += planes * (made->shape.rows * iterations * (CELL_DELAY + INSTRUCTION_DELAY * work) + (is_direct ? MEMORY_DELAY : 0));
 }
 
@@ -91,7 +107,7 @@ static double share_outside(tile_box all, tile_box left_out) { return 1 - cells_
 static void add_copy(const tile_steps *made, const tile_step *step, const tile_box *dead, block_cost *cost) {
   const double share = share_outside(step->inside, step->kind == TILE_STORE ? dead[step->subject] : step->except);
   const double bytes = share * cell_bytes(&made->arrays[step->subject]);
-  cost->busy += whole_warps(step->local) * overlapped((step->kind == TILE_STORE ? 2.5 : 1.25) * bytes / SHARED_BYTES, 6 / INSTRUCTIONS, 0.2);
+  cost->busy += whole_warps(step->local) * overlapped((step->kind == TILE_STORE ? 2.5 : 1.25) * bytes / SHARED_BYTES, 4 / INSTRUCTIONS, 0.1);
 }
 
 /* A halo comes from the cache, since a neighbouring block fetches it at about the same time. */
@@ -126,7 +142,7 @@ double cost_in_tiles(const tile_group *group, const tile_steps *made, const tile
   const tile_shape *tile = &made->shape;
   const double each = ceil((double)tile->count[0] * tile->count[1] * tile->count[2] / capacity->processors);
   const double together = fmin(each, resident);
-  const double computing = overlapped(each * cost.busy, ceil(each / resident) * cost.delay, 0.8 / sqrt(together));
+  const double computing = overlapped(each * cost.busy, ceil(each / resident) * cost.delay, 0.45 / together);
   const double moving = bytes_moved(group, made, dead) / bytes_each_cycle(window_bytes, capacity);
-  return LAUNCH_CYCLES + overlapped(computing, moving, group->rank == TILE_AXES ? 0.2 : 0.6 / together);
+  return LAUNCH_CYCLES + overlapped(computing, moving, group->rank == TILE_AXES ? 0.1 : 0.35 / together);
 }

@@ -159,8 +159,29 @@ static void tell_slot(LLVMValueRef address, int32_t slot) {
   }
 }
 
+/* The loads that only they needed then go too. */
+static void drop_stores(LLVMValueRef address) {
+  value_list users = {0};
+  EACH_USE(use, address) {
+    if (!has_value(users, LLVMGetUser(use))) add_value(&users, LLVMGetUser(use));
+  }
+  for (size_t i = 0; i < users.count; i++) {
+    if (LLVMIsAGetElementPtrInst(users.item[i]))
+      drop_stores(users.item[i]);
+    else if (LLVMIsAStoreInst(users.item[i]) && LLVMGetOperand(users.item[i], 1) == address)
+      LLVMInstructionEraseFromParent(users.item[i]);
+  }
+}
+
+static bool is_surely_outside(LLVMValueRef coordinate, LLVMValueRef constant, tile_bounds bounds) {
+  if (!is_constant_integer(coordinate)) return false;
+  const int64_t number = LLVMConstIntGetSExtValue(coordinate) + LLVMConstIntGetSExtValue(constant);
+  return number < bounds.low || number > bounds.high;
+}
+
 static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) {
   const tile_plan *plan = made->order->tiles;
+  const tile_step *step = &plan->steps[tag / MOST_TILE_PATCHES];
   const tile_patch *patch = &plan->patches[tag % MOST_TILE_PATCHES];
   LLVMBuilderRef builder = builder_before(marker);
   LLVMValueRef at[TILE_AXES + 1], constants[TILE_AXES + 1];
@@ -175,17 +196,18 @@ static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) 
     constants[axis] = int_constant(stays_apart ? (int32_t)sum : 0);
     if (!stays_apart) at[axis] = LLVMBuildAdd(builder, at[axis], int_constant((int32_t)sum), "");
   }
-  if (!plan->steps[tag / MOST_TILE_PATCHES].is_piece) tell_slot(marker, plan->arrays[patch->array].slot);
+  if (!step->is_piece) tell_slot(marker, plan->arrays[patch->array].slot);
+  for (int axis = 0; step->is_piece && axis < TILE_AXES; axis++)
+    if (is_surely_outside(at[axis], constants[axis], step->reach.along[axis])) drop_stores(marker);
   replace_instruction(marker, CALL(builder, KEPT_OFFSET, LLVMInt64Type(), CONSTANT(made, plan->shape),
-                                   CONSTANT(made, plan->steps[tag / MOST_TILE_PATCHES]),
+                                   CONSTANT(made, *step),
                                    CONSTANT(made, plan->arrays[patch->array]), at[0], at[1], at[2], at[COMPONENT_AXIS], constants[0], constants[1]));
 }
 
 void stage_offsets(const variant *made) {
-  const value_list all = instructions_of(made->module);
-  for (size_t i = 0; i < all.count; i++) {
-    LLVMValueRef marker = all.item[i];
-    if (!is_offset_marker(marker)) continue;
+  const value_list markers = offset_markers(made->module);
+  for (size_t i = 0; i < markers.count; i++) {
+    LLVMValueRef marker = markers.item[i];
     if (!is_constant_integer(shift_of_offset(marker))) fail("a teff_at could not be traced to its view");
     const int64_t shift = LLVMConstIntGetSExtValue(shift_of_offset(marker));
     if (shift < FIRST_TAG + TAGS)

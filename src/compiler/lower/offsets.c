@@ -39,10 +39,17 @@ void expand_offset(LLVMValueRef marker) {
   replace_instruction(marker, sum);
 }
 
-void expand_offsets(LLVMModuleRef module) {
+value_list offset_markers(LLVMModuleRef module) {
   const value_list all = instructions_of(module);
+  value_list markers = {0};
   for (size_t i = 0; i < all.count; i++)
-    if (is_offset_marker(all.item[i])) expand_offset(all.item[i]);
+    if (is_offset_marker(all.item[i])) add_value(&markers, all.item[i]);
+  return markers;
+}
+
+void expand_offsets(LLVMModuleRef module) {
+  const value_list markers = offset_markers(module);
+  for (size_t i = 0; i < markers.count; i++) expand_offset(markers.item[i]);
 }
 
 bool takes_pointer(LLVMValueRef function) {

@@ -73,6 +73,7 @@ bool is_offset_marker(LLVMValueRef value);
 static inline unsigned rank_of_offset(LLVMValueRef marker) { return LLVMGetNumArgOperands(marker) / 2; }
 static inline LLVMValueRef shift_of_offset(LLVMValueRef marker) { return LLVMGetOperand(marker, 0); }
 static inline LLVMValueRef index_of_offset(LLVMValueRef marker, unsigned axis) { return LLVMGetOperand(marker, 1 + axis); }
+value_list offset_markers(LLVMModuleRef module);
 void expand_offset(LLVMValueRef marker);
 void expand_offsets(LLVMModuleRef module);
 

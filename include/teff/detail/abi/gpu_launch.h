@@ -5,7 +5,7 @@
 #include "kernel.h"
 
 enum {
-  TEFF_GPU_THREADS_ = 256,     /* in a block, unless the kernel has teams */
+  TEFF_GPU_THREADS_ = 256,     /* in a block, unless the kernel has teams or is spread */
   TEFF_GPU_SIGNALS_MOST_ = 63, /* the blocks that signal their end one by one; more count themselves off */
   TEFF_GPU_SIGNAL_STEP_ = 8,   /* words between their signals */
   TEFF_GPU_LOCKS_ = 1 << 16,
@@ -21,6 +21,7 @@ enum {
   TEFF_GPU_GROUPS_ = 32,   /* threads may run groups of iterations */
   TEFF_GPU_HUGE_ = 64,     /* the numbers of tiles, rows or threads may need more than 31 bits */
   TEFF_GPU_MERGED_ = 128,  /* a range of several indices is tiled as if it had one */
+  TEFF_GPU_SPREAD_ = 512, /* a few slow iterations of rank 1 run in small blocks, on many processors */
   TEFF_GPU_READY_ = 256    /* the code is the ready one, and reads its lanes and merging from the head */
 };
 

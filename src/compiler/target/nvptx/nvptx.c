@@ -11,7 +11,8 @@
 /* PTX 7.7 takes parameters of up to the first size. Larger ones need 8.1, and so a newer driver. */
 enum { SMALL_BLOCK = 4096, LARGEST_BLOCK = 32764 };
 
-static void start_llvm(void) {
+/* A process makes one image, or only ready code, so the first request may decide the options. */
+static void start_llvm(const code_request *asked) {
   static bool has_started;
   if (has_started) return;
   has_started = true;
@@ -19,14 +20,18 @@ static void start_llvm(void) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  word_list options = {0};
+  ADD(&options, "teff-compiler");
   /* These versions would call a library function to divide an __int128. */
-  if (LLVM_VERSION_MAJOR < 19)
-    LLVMParseCommandLineOptions(2, (const char *[]){"teff-compiler", "-expand-div-rem-bits=64"}, NULL);
+  if (LLVM_VERSION_MAJOR < 19) ADD(&options, "-expand-div-rem-bits=64");
+  /* With no other warp to run meanwhile, each instruction of a loop's own counts. */
+  if (asked->mode & TEFF_GPU_SPREAD_) ADD(&options, "-unroll-partial-threshold=400");
+  if (options.count > 1) LLVMParseCommandLineOptions((int)options.count, options.item, NULL);
 }
 
 static LLVMTargetMachineRef make_machine(const code_request *asked) {
   static const char triple[] = "nvptx64-nvidia-cuda";
-  start_llvm();
+  start_llvm(asked);
   LLVMTargetRef found;
   char *error;
   if (LLVMGetTargetFromTriple(triple, &found, &error)) fail("%s", error);
