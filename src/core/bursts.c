@@ -1,9 +1,10 @@
 #include "core/bursts.h"
 
-#include "base/lock.h"
 #include "base/spin.h"
 #include "core/deferral.h"
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 /* With longer gaps, the host's work between launches would have hidden some of the GPU's. */
 enum { LONGEST_GAP_MICROSECONDS = 10 };
@@ -34,56 +35,58 @@ void note_launch_end(const teff_kernel_ *kernel) {
   last_end = ticks();
 }
 
-/* The timer polls, since waking it would cost a launch several microseconds. It sleeps once launches have stopped.
- */
+/* The timer polls, since waking it would cost a launch several microseconds. Its thread ends once launches have
+ * stopped, so it never outlives the program's own. */
 enum { POLL_NANOSECONDS = 100000, IDLE_POLLS = 500 };
 
 /* Counts the armings in steps of two, and is odd while the timer is armed. It changes only under the lock. */
 static atomic_uint state;
-static bool is_asleep;
+static pthread_t thread;
+static bool is_running, is_joinable;
 
-static void await_arming(unsigned seen) {
-  lock_core();
-  is_asleep = state == seen;
-  unlock_core();
-  while (state == seen) sleep_on(&state, seen, false);
-}
+/* A thread that finds another number here has been told to end. */
+static atomic_uintptr_t generation;
 
-static void *run_timer(void *unused) {
-  (void)unused;
-  for (int idle = 0;;) {
+static void *run_timer(void *own) {
+  for (int idle = 0; generation == (uintptr_t)own;) {
     const unsigned seen = state;
     nanosleep(&(struct timespec){0, POLL_NANOSECONDS}, NULL);
     idle = state == seen ? idle + 1 : 0;
-    if (idle && (seen & 1)) {
-      lock_core();
-      if (state == seen) submit_deferred(BREAK_HOST_WORK);
-      unlock_core();
-    } else if (idle >= IDLE_POLLS) {
-      await_arming(seen);
-    }
+    if (idle < (seen & 1 ? 1 : IDLE_POLLS)) continue;
+    lock_core();
+    const bool ends = state == seen && !(seen & 1) && generation == (uintptr_t)own;
+    if (state == seen) submit_deferred(BREAK_HOST_WORK);
+    if (ends) is_running = false;
+    unlock_core();
+    if (ends) break;
   }
   return NULL;
 }
 
 bool has_timer(void) {
-  static bool has_started;
-  if (has_started) return true;
+  if (is_running) return true;
+  if (is_joinable) pthread_join(thread, NULL);
   /* Signals meant for the program go to its own threads. */
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
-  pthread_t thread;
-  has_started = pthread_create(&thread, NULL, run_timer, NULL) == 0;
+  is_running = is_joinable = pthread_create(&thread, NULL, run_timer, (void *)generation) == 0;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (has_started) pthread_detach(thread);
-  return has_started;
+  return is_running;
+}
+
+void stop_timer(void) {
+  if (!is_joinable) return;
+  const pthread_t ending = thread;
+  is_running = is_joinable = false;
+  generation++;
+  const bool was_closed = pause_call(false);
+  pthread_join(ending, NULL);
+  resume_call(was_closed);
 }
 
 void arm_timer(void) {
   atomic_store_explicit(&state, (atomic_load_explicit(&state, memory_order_relaxed) + 2) | 1, memory_order_relaxed);
-  if (is_asleep) wake_sleepers(&state, 1);
-  is_asleep = false;
 }
 
 void disarm_timer(void) {

@@ -14,8 +14,11 @@ void note_launch_end(const teff_kernel_ *kernel);
 /* Something else than such a launch has followed the last one. */
 void end_burst(void);
 
-/* Whether the timer runs. The first call starts its thread. */
+/* Whether the timer runs. This starts its thread if need be. */
 bool has_timer(void);
+
+/* Ends that thread, and drops the lock meanwhile. */
+void stop_timer(void);
 
 /* The timer calls submit_deferred soon after the last `arm_timer`, unless it is disarmed. */
 void arm_timer(void);

@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "core/coherence.h"
+#include "core/bursts.h"
 #include "core/deferral.h"
 #include "core/process.h"
 #include "jit/compiler.h"
@@ -116,6 +117,7 @@ teff_status teff_start(const teff_settings *settings) {
 
 static teff_status shut_down(void) {
   TRY(check_may_launch("teff_shutdown"));
+  stop_timer();
   finish_deferred();
   if (runtime.graphs)
     return fail(TEFF_ERROR_CONFLICT, "teff_shutdown: %d graphs still exist; call teff_graph_free first",

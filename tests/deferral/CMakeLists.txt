@@ -1,6 +1,7 @@
 teff_add_test(footprints footprints.c other_on_host.c)
 teff_add_test(deferred-programs programs.c)
 teff_add_test(time-loops time_loops.c)
+teff_add_test(gpu-window gpu_window.c)
 
 add_library(test-deferred-plugin MODULE plugin.c)
 target_link_libraries(test-deferred-plugin PRIVATE Teff::teff)

@@ -96,20 +96,49 @@ static void assert_footprints(const teff_kernel_ *kernel, const char *const *exp
 #define ASSERT_FOOTPRINTS(name, ...) \
   assert_footprints(&teff_kernel_of_##name, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Whatever teff_at names counts as read. */
-#define WRITTEN(name, axes) name axes, name "=" axes
-
 DEFINE_TEST(indices_are_affine_in_the_iteration_and_the_values) {
-  ASSERT_FOOTPRINTS(star, "u(1i+-1:3,1j+-2:0)", WRITTEN("v", "(1i+0:0,1j+0:0)"));
-  ASSERT_FOOTPRINTS(coarsen, "fine(2i+-1:0)", WRITTEN("coarse", "(1i+0:0)"));
-  ASSERT_FOOTPRINTS(wall, "u(1n+0:2,1i+0:0)", "u=(1n+2:2,1i+0:0)");
-  ASSERT_FOOTPRINTS(components, "f(1i+-1:2,0:3)", WRITTEN("v", "(1i+0:0)"));
-  ASSERT_FOOTPRINTS(clamped, "x(1i+-1:0)", WRITTEN("cells", "(1i+0:0)"));
+  ASSERT_FOOTPRINTS(star, "u(1i+-1:3,1j+-2:0)", "v=(1i+0:0,1j+0:0)");
+  ASSERT_FOOTPRINTS(coarsen, "fine(2i+-1:0)", "coarse=(1i+0:0)");
+  ASSERT_FOOTPRINTS(wall, "u(1n+0:0,1i+0:0)", "u=(1n+2:2,1i+0:0)");
+  ASSERT_FOOTPRINTS(components, "f(1i+-1:2,0:3)", "v=(1i+0:0)");
+  ASSERT_FOOTPRINTS(clamped, "x(1i+-1:0)", "cells(1i+0:0)", "cells=(1i+0:0)");
+}
+
+TEFF_KERNEL(both_ends, (i), inout(double, 2, u)) {
+  for (int d = 0; d < 2; d++) {
+    teff_at(u, d, i) = teff_at(u, 3 - d, i);
+    teff_at(u, 999 - d, i) = teff_at(u, 996 + d, i);
+  }
+}
+
+TEFF_KERNEL(with_gaps, (i), inout(double, 2, u), inout(double, 2, v), inout(double, 2, w)) {
+  for (int c = 0; c < 3; c++) teff_at(u, i, c) = 1;
+  teff_at(v, i, 0) = teff_at(v, i, 2) = 1;
+  if (i % 2) teff_at(w, i, 0) = 1;
+}
+
+DEFINE_TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides) {
+  ASSERT_FOOTPRINTS(both_ends, "u(2:3,1i+0:0)", "u=(0:1,1i+0:0)", "u(996:997,1i+0:0)", "u=(998:999,1i+0:0)");
+  const teff_gpu_code_ *code = teff_kernel_of_both_ends.gpu;
+  for (size_t k = 0; k < code->footprint_count; k++) {
+    const teff_footprint_ *box = &code->footprints[k];
+    for (size_t other = 0; box->writes && other < code->footprint_count; other++) {
+      const teff_footprint_ *source = &code->footprints[other];
+      const bool is_beside = !source->writes && (source->axes[0].low < 500) == (box->axes[0].low < 500);
+      assert_int_equal((box->sources & TEFF_FOOTPRINT_BIT_(other)) != 0, is_beside);
+    }
+  }
+}
+
+DEFINE_TEST(only_a_box_that_is_always_stored_whole_is_certain) {
+  ASSERT_FOOTPRINTS(with_gaps, "u=(1i+0:0,0:2)", "v=(1i+0:0,0:2)", "w=(1i+0:0,0:0)");
+  const teff_gpu_code_ *code = teff_kernel_of_with_gaps.gpu;
+  for (size_t k = 0; k < code->footprint_count; k++) assert_int_equal(code->footprints[k].is_certain, code->footprints[k].place == 0);
 }
 
 DEFINE_TEST(anything_else_is_the_whole_axis_or_view) {
-  ASSERT_FOOTPRINTS(gather, "row(1i+0:0)", "table(?,1i+0:0)", WRITTEN("v", "(1i+0:0)"));
-  ASSERT_FOOTPRINTS(past_element, "u(1i+0:0)", "u(*)", WRITTEN("v", "(1i+0:0)"));
+  ASSERT_FOOTPRINTS(gather, "row(1i+0:0)", "table(?,1i+0:0)", "v=(1i+0:0)");
+  ASSERT_FOOTPRINTS(past_element, "u(1i+0:0)", "u(*)", "v=(1i+0:0)");
 }
 
 DEFINE_TEST(a_kernel_that_may_do_more_has_none) {
@@ -138,5 +167,6 @@ DEFINE_TEST(debug_reports_an_access_outside_the_footprints) {
 }
 
 RUN_TESTS(TEST(indices_are_affine_in_the_iteration_and_the_values),
+          TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides), TEST(only_a_box_that_is_always_stored_whole_is_certain),
           TEST(anything_else_is_the_whole_axis_or_view), TEST(a_kernel_that_may_do_more_has_none),
           TEST(debug_reports_an_access_outside_the_footprints))

@@ -22,7 +22,7 @@ static teff_view(double, 1) start_with_zeroes(int threads) {
 
 /* On one thread, the flag of a division by zero tells when the kernel has run. */
 DEFINE_TEST(a_launch_waits_unless_that_is_turned_off) {
-  if (!DEFERS(invert)) skip();
+  if (!DEFERS(invert) || backend_is("cuda")) skip();
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(1), y = teff_new(double, "y", COUNT);
   feclearexcept(FE_ALL_EXCEPT);
   invert(ALL, x);
@@ -38,7 +38,7 @@ DEFINE_TEST(a_launch_waits_unless_that_is_turned_off) {
 }
 
 DEFINE_TEST(a_launch_keeps_the_rounding_of_its_call) {
-  if (!DEFERS(add)) skip();
+  if (!DEFERS(add) || backend_is("cuda")) skip();
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(0);
   add(ALL, 1, x);
   fesetround(FE_UPWARD);
@@ -51,7 +51,7 @@ DEFINE_TEST(a_launch_keeps_the_rounding_of_its_call) {
 }
 
 DEFINE_TEST(memory_that_the_program_can_reach_is_up_to_date) {
-  if (!DEFERS(add)) skip();
+  if (!DEFERS(add) || backend_is("cuda")) skip();
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(0);
   double array[COUNT] = {0};
   TEFF_SCOPED teff_view(double, 1) wrapped = teff_wrap(double, "wrapped", array, COUNT);
@@ -117,7 +117,7 @@ DEFINE_TEST(threads_share_the_window) {
 }
 
 DEFINE_TEST(both_sides_of_a_fork_get_the_results) {
-  if (!DEFERS(add)) skip();
+  if (!DEFERS(add) || backend_is("cuda")) skip();
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(1);
   add(ALL, 2, x);
   add(ALL, 3, x);

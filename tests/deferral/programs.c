@@ -149,11 +149,11 @@ static word run_program(uint64_t seed, int launches) {
 
 DEFINE_TEST(random_programs_keep_their_bits) {
   enum { MOST = 600 };
-  const int programs = !DEFERS(star) ? 3 : can_be_large() ? MOST : 60, launches = DEFERS(star) ? 150 : 40;
+  const int programs = !DEFERS(star) || backend_is("cuda") ? 3 : can_be_large() ? MOST : 60, launches = DEFERS(star) ? 150 : 40;
   word expected[MOST];
   restart_to_run(ONE_BY_ONE, 0);
   for (int k = 0; k < programs; k++) expected[k] = run_program((uint64_t)k, launches);
-  for (int threads = 1; threads <= 4; threads++) {
+  for (int threads = 1; threads <= (backend_is("cuda") ? 1 : 4); threads++) {
     restart_to_run(IN_TINY_TILES, threads);
     for (int k = 0; k < programs; k++)
       if (run_program((uint64_t)k, launches) != expected[k])

@@ -27,7 +27,14 @@ foreach(name array-types atomics faults-full-gpu faults-kernels faults-others fa
   teff_emulate(${name} emulated)
   teff_emulate(${name} emulated-ready TEFF_COMPILER=off)
 endforeach()
-teff_emulate(jit emulated)
+foreach(name deferred-programs gpu-window jit observers time-loops)
+  teff_emulate(${name} emulated)
+endforeach()
+teff_emulate(time-loops emulated-ready TEFF_COMPILER=off)
+teff_emulate(gpu-window emulated-slow-tiles TEFF_EMULATE_SLOW_TILES=1)
+foreach(name faults-soak faults-sweep-kernels faults-sweep-views lifetime views-copies views-queues views-sides views-wraps)
+  teff_emulate(${name} emulated-tiled TEFF_FORCE_TILES=1)
+endforeach()
 
 # An older GPU, which reads pageable memory in place, and whose managed memory the host cannot touch while kernels run.
 foreach(name faults-kernels views-queues views-sides)

@@ -16,7 +16,7 @@ static teff_status run_one_by_one(replay *sequence, backend_stream *stream) {
   const int count = sequence->added;
   sequence->added = 0;
   sequence->is_outdated = true;
-  for (int k = 0; k < count; k++) TRY(launch_on(stream, &sequence->calls[k], "a deferred launch"));
+  for (int k = 0; k < count; k++) TRY(launch_deferred(stream, &sequence->calls[k]));
   return TEFF_OK;
 }
 
@@ -31,7 +31,7 @@ teff_status add_to_replay(replay *sequence, backend_stream *stream, const gpu_ca
   void *block = is_alike ? kept->block : realloc(kept->block, call->block_size);
   if (!block) {
     TRY(run_one_by_one(sequence, stream));
-    return launch_on(stream, call, "a deferred launch");
+    return launch_deferred(stream, call);
   }
   sequence->is_outdated |= !is_alike || sequence->added >= sequence->count;
   const bool has_changed = sequence->is_outdated || memcmp(block, call->block, call->block_size) != 0;

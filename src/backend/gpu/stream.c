@@ -158,6 +158,10 @@ teff_status launch_on(backend_stream *stream, const gpu_call *call, const char *
   return TEFF_OK;
 }
 
+teff_status launch_deferred(backend_stream *stream, const gpu_call *call) {
+  return WITH_SECOND_TRY(stream, launch_on(stream, call, "starting a kernel"));
+}
+
 teff_status run_graph_on(backend_stream *stream, void *graph) {
   TRY(checked(gpu.vendor->run_graph(stream->native, graph), "running a graph"));
   count_work(stream, NULL);

@@ -24,7 +24,7 @@ static teff_status issue(const window_run *run, const gpu_call *call, int first,
   if (run->sequence) return add_to_replay(run->sequence, run->stream, call);
   const window_observer *observer = run->window->observer;
   if (observer) observer->begin(run->window->launches + first, count);
-  const teff_status status = launch_on(run->stream, call, run->window->launches[first]->kernel->name);
+  const teff_status status = launch_deferred(run->stream, call);
   if (observer) observer->end();
   return status;
 }
@@ -47,7 +47,7 @@ static teff_status run_alone(const window_run *run, int first, int count, break_
     gpu_call call;
     if (number > first) note_break(run, number, reason);
     follow_moves(run->window->launches[number]);
-    TRY(prepare_launch(run->window->launches[number], true, &run->stream->room, run->stream, &call));
+    TRY(WITH_SECOND_TRY(run->stream, prepare_launch(run->window->launches[number], true, &run->stream->room, run->stream, &call)));
     TRY(issue(run, &call, number, 1));
   }
   return TEFF_OK;

@@ -2,19 +2,18 @@
 
 #include "backend/footprints.h"
 #include <math.h>
-#include <stdlib.h>
 
 /* For each processor and cycle: the bytes from memory, from the second-level cache and from shared memory, and
  * the instructions. */
 #define MEMORY_BYTES 13.0
 #define CACHE_BYTES 24.0
 #define SHARED_BYTES 128.0
-#define INSTRUCTIONS 100.0
+#define INSTRUCTIONS 120.0
 
 /* The cycles that a lone thread waits. */
 enum { MEMORY_DELAY = 900, CACHE_DELAY = 450, BARRIER_DELAY = 60, CELL_DELAY = 50, INSTRUCTION_DELAY = 4, WALL_DELAY = 500 };
 
-enum { LIGHT_WORK = 24, LIGHT_THREADS = 1536, HEAVY_THREADS = 1024, WARP = 32, RESERVED_SHARED_BYTES = 1024 };
+enum { LIGHT_WORK = 24, LIGHT_THREADS = 1536, MIDDLING_THREADS = 1024, HEAVY_THREADS = 768, WARP = 32, RESERVED_SHARED_BYTES = 1024 };
 
 /* Neither of two things that overlap quite hides the other. */
 static double overlapped(double a, double b, double exposed) { return fmax(a, b) + exposed * fmin(a, b); }
@@ -43,7 +42,7 @@ double cost_alone(const launch *work, double window_bytes, const gpu_capacity *c
     bytes += touched * view->role->size * (view->role->kind == TEFF_EACH_ && view->access == TEFF_WRITE ? 2 : 1);
   }
   const double instructions = (double)work->count * work->kernel->gpu->work;
-  const double busy = overlapped(bytes / bytes_each_cycle(window_bytes, capacity), instructions / INSTRUCTIONS / capacity->processors, 0.1);
+  const double busy = overlapped(bytes / bytes_each_cycle(window_bytes, capacity), instructions / INSTRUCTIONS / capacity->processors, 0.25);
   return LAUNCH_CYCLES + fmax(busy, chained_loads(work) * CACHE_DELAY);
 }
 
@@ -53,7 +52,8 @@ static int resident_blocks(const tile_group *group, const tile_steps *made, cons
     if (group->launches[k].pieces->step.kind == TILE_RUN) heaviest = teff_max(heaviest, group->launches[k].work->kernel->gpu->work);
   /* Its rows are unrolled, and would not fit the registers. */
   if (heaviest > 2 * LIGHT_WORK && made->shape.rows > 4) return 0;
-  const int threads = getenv("THREADS") ? atoi(getenv("THREADS")) : heaviest <= LIGHT_WORK && made->shape.rows <= 4 ? LIGHT_THREADS : HEAVY_THREADS;
+  const int wanted = heaviest > LIGHT_WORK ? HEAVY_THREADS : made->shape.rows > 4 ? MIDDLING_THREADS : LIGHT_THREADS;
+  const int threads = teff_max(wanted, teff_min(2 * made->shape.threads, (int)MIDDLING_THREADS));
   return teff_min(threads / made->shape.threads,
                   (int)((capacity->shared_bytes + RESERVED_SHARED_BYTES) / (made->shared_bytes + RESERVED_SHARED_BYTES)));
 }
@@ -122,7 +122,8 @@ static double bytes_moved(const tile_group *group, const tile_steps *made, const
     const tile_box stored = made->moved >> place & 1 ? one->form.elements : one->written;
     if (!box_holds(dead[place], one->written)) bytes += cells_in(stored) * share_outside(stored, dead[place]) * cell_bytes(&one->form.layout);
   }
-  return bytes;
+  /* A row of a core starts and ends within a sector of memory. */
+  return bytes * (1 + 4.0 / tile->core[0]);
 }
 
 double cost_in_tiles(const tile_group *group, const tile_steps *made, const tile_box *dead, double window_bytes,

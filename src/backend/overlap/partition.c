@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Tiles must promise this much, since each kind costs a compilation. */
-#define LEAST_GAIN 1.1
+#define LEAST_GAIN 1.05
 
 /* A group stops growing once this many more launches have not lowered its cost for each. */
 enum { PATIENCE = 12, REMEMBERED_GROUPS = 1024 };

@@ -277,6 +277,9 @@ byte_range find_footprints(LLVMModuleRef gathered, LLVMTargetMachineRef machine,
   }
   if (!state.count) return bytes_of("");
   add_sources(&state, facts, all.count);
+  /* The compiler will drop what is computed twice. */
+  declare_markers(state.module);
+  unfold(state.module, machine);
   *work = estimate_work(state.step);
   return (byte_range){(const char *)state.found, state.count * sizeof *state.found};
 }
