@@ -70,6 +70,21 @@ placed_launch *place_launches(launch *const *launches, int count) {
   return all;
 }
 
+bounds folded(bounds indices, teff_index sum) {
+  if (indices.high <= middle_of(sum) || length_of(indices) <= 0) return indices;
+  if (indices.low > middle_of(sum)) return (bounds){sum - indices.high, sum - indices.low};
+  return (bounds){teff_min(indices.low, sum - indices.high), middle_of(sum)};
+}
+
+/* Folding brings no two indices further apart, but may change their order. */
+static bounds folded_distances(bounds distances, bounds from, bounds to, teff_index sum) {
+  if (sum == UNFOLDED) return distances;
+  const teff_index most = teff_max(-distances.low, distances.high);
+  from = folded(from, sum);
+  to = folded(to, sum);
+  return common_bounds((bounds){-most, most}, (bounds){to.low - from.high, to.high - from.low});
+}
+
 /* Leaves the positions of those iterations that can touch `elements`. */
 static void narrow(const placed_launch *one, axis_reach reach, bounds elements, bounds *positions) {
   for (int direction = 0; direction < DIRECTIONS; direction++)
@@ -79,7 +94,7 @@ static void narrow(const placed_launch *one, axis_reach reach, bounds elements, 
 }
 
 static bool find_box_distances(const placed_launch *earlier, const touched_box *a, const placed_launch *later,
-                               const touched_box *b, bounds *distances) {
+                               const touched_box *b, folding folds, bounds *distances) {
   bounds from[] = {earlier->positions[DOWN], earlier->positions[ACROSS]},
          to[] = {later->positions[DOWN], later->positions[ACROSS]};
   distances[DOWN] = distances[ACROSS] = (bounds){INT64_MIN, INT64_MAX};
@@ -99,17 +114,18 @@ static bool find_box_distances(const placed_launch *earlier, const touched_box *
     distances[direction] =
         common_bounds(distances[direction], (bounds){to[direction].low - from[direction].high,
                                                      to[direction].high - from[direction].low});
-    if (length_of(distances[direction]) <= 0) return false;
+    if (length_of(distances[direction]) <= 0 || length_of(from[direction]) <= 0 || length_of(to[direction]) <= 0) return false;
+    distances[direction] = folded_distances(distances[direction], from[direction], to[direction], folds.sum[direction]);
   }
   return true;
 }
 
-bool find_distances(const placed_launch *earlier, const placed_launch *later, bounds *distances) {
+bool find_distances(const placed_launch *earlier, const placed_launch *later, folding folds, bounds *distances) {
   bool depends = false;
   for (const touched_box *a = earlier->boxes; a < earlier->boxes + earlier->box_count; a++)
     for (const touched_box *b = later->boxes; b < later->boxes + later->box_count; b++) {
       bounds own[DIRECTIONS];
-      if (a->whole != b->whole || !(a->writes || b->writes) || !find_box_distances(earlier, a, later, b, own))
+      if (a->whole != b->whole || !(a->writes || b->writes) || !find_box_distances(earlier, a, later, b, folds, own))
         continue;
       for (int direction = 0; direction < DIRECTIONS; direction++)
         distances[direction] = depends ? joined_bounds(distances[direction], own[direction]) : own[direction];

@@ -31,7 +31,8 @@ typedef struct {
 
 /* What decides the tiles, over all the launches so far. */
 typedef struct {
-  const placed_launch *largest;
+  teff_index iterations; /* of the largest launch, and its positions */
+  bounds largest[DIRECTIONS];
   bounds positions[DIRECTIONS];
   skew most;
   double bytes;
@@ -40,17 +41,22 @@ typedef struct {
 typedef struct {
   const placed_launch *launches;
   int count, threads;
+  folding folds;
   skew skews[MAX_DEFERRED];
   bounds slabs;
   teff_index tile[DIRECTIONS];
   bool in_triangles;
 } skewed_chain;
 
+static bounds positions_of(const skewed_chain *chain, int k, int direction) {
+  return folded(chain->launches[k].positions[direction], chain->folds.sum[direction]);
+}
+
 static skew find_skew(const skewed_chain *chain) {
   skew own = {{0, 0}, 0};
   for (int k = 0; k < chain->count; k++) {
     bounds distances[DIRECTIONS];
-    if (!find_distances(&chain->launches[k], &chain->launches[chain->count], distances)) continue;
+    if (!find_distances(&chain->launches[k], &chain->launches[chain->count], chain->folds, distances)) continue;
     for (int direction = 0; direction < DIRECTIONS; direction++)
       own.lag[direction] =
           teff_max(own.lag[direction], chain->skews[k].lag[direction] - distances[direction].low);
@@ -68,9 +74,12 @@ static bool is_counted(const skewed_chain *chain, const touched_box *box) {
 
 static chain_summary with_next(const skewed_chain *chain, chain_summary all, skew own) {
   const placed_launch *next = &chain->launches[chain->count];
-  if (next->job.last->count > all.largest->job.last->count) all.largest = next;
+  const bool is_largest = next->job.last->count > all.iterations;
+  if (is_largest) all.iterations = next->job.last->count;
   for (int direction = 0; direction < DIRECTIONS; direction++) {
-    all.positions[direction] = joined_bounds(all.positions[direction], next->positions[direction]);
+    const bounds positions = positions_of(chain, chain->count, direction);
+    if (is_largest) all.largest[direction] = positions;
+    all.positions[direction] = joined_bounds(all.positions[direction], positions);
     all.most.lag[direction] = teff_max(all.most.lag[direction], own.lag[direction]);
   }
   all.most.lead = teff_max(all.most.lead, own.lead);
@@ -83,8 +92,8 @@ static chain_summary with_next(const skewed_chain *chain, chain_summary all, ske
 /* Gives false if the launches cannot run together within the limits, or would not stay in the cache. */
 static bool choose_tile(const chain_summary *all, tiling_limits limits, double cache_bytes,
                         teff_index *tile) {
-  const teff_index height = length_of(all->largest->positions[DOWN]),
-                   width = length_of(all->largest->positions[ACROSS]);
+  const teff_index height = length_of(all->largest[DOWN]),
+                   width = length_of(all->largest[ACROSS]);
   const teff_index lag = all->most.lag[DOWN], slab = height / limits.threads;
   /* The triangles must not meet, and the search for tiles must not cross much empty space. */
   if (lag > LONGEST_LAG || (limits.threads > 1 && teff_max(lag + all->most.lead, 1) > slab) ||
@@ -100,7 +109,7 @@ static bool choose_tile(const chain_summary *all, tiling_limits limits, double c
   /* A cell is a position in both directions. */
   const teff_index cells =
       (teff_index)(teff_min(cache_bytes / teff_max(all->bytes, 1.0), 16.0) * (double)height * (double)width);
-  const teff_index depth = teff_max(all->largest->job.last->count / (height * width), 1);
+  const teff_index depth = teff_max(all->iterations / (height * width), 1);
   const teff_index narrowest =
       !cuts_across ? width : teff_min(width, teff_max(divide_up(SHORTEST_ROW, depth), lag));
   if ((lag + MARGIN) * narrowest > cells) return false;
@@ -128,6 +137,21 @@ static void run_box(const placed_launch *one, const bounds *box) {
   run_tiles(&worker, 0, part.path.count, NULL);
 }
 
+/* Positions stand for up to two boxes of indices in each folded direction. */
+static void run_positions(const skewed_chain *chain, int k, const bounds *positions) {
+  for (int sides = 0; sides < 1 << DIRECTIONS; sides++) {
+    bounds box[DIRECTIONS];
+    bool is_empty = false;
+    for (int direction = 0; direction < DIRECTIONS && !is_empty; direction++) {
+      const teff_index sum = chain->folds.sum[direction];
+      const bounds own = positions[direction], mirrored = {teff_max(sum - own.high, middle_of(sum) + 1), sum - own.low};
+      box[direction] = common_bounds(sides >> direction & 1 ? mirrored : own, chain->launches[k].positions[direction]);
+      is_empty = length_of(box[direction]) <= 0;
+    }
+    if (!is_empty) run_box(&chain->launches[k], box);
+  }
+}
+
 static teff_index slab_start(const skewed_chain *chain, int slab) {
   const teff_index height = length_of(chain->slabs);
   return chain->slabs.low + height / chain->threads * slab +
@@ -143,7 +167,7 @@ static bounds own_part(const skewed_chain *chain, int slab, int k) {
           ? (bounds){start - own.lag[DOWN], start + own.lead - 1}
           : (bounds){slab == 0 ? -FAR : start + own.lead,
                      slab == chain->threads - 1 ? FAR : slab_start(chain, slab + 1) - own.lag[DOWN] - 1};
-  return common_bounds(part, chain->launches[k].positions[DOWN]);
+  return common_bounds(part, positions_of(chain, k, DOWN));
 }
 
 static void run_slab(void *context, int slab, void *note) {
@@ -154,7 +178,7 @@ static void run_slab(void *context, int slab, void *note) {
   bounds parts[MAX_DEFERRED][DIRECTIONS], all[] = {{FAR, -FAR}, {FAR, -FAR}};
   for (int k = 0; k < chain->count; k++) {
     parts[k][DOWN] = own_part(chain, slab, k);
-    parts[k][ACROSS] = chain->launches[k].positions[ACROSS];
+    parts[k][ACROSS] = positions_of(chain, k, ACROSS);
     for (int direction = 0; direction < DIRECTIONS && length_of(parts[k][DOWN]) > 0; direction++) {
       const teff_index lag = chain->skews[k].lag[direction];
       all[direction] = joined_bounds(all[direction],
@@ -171,7 +195,7 @@ static void run_slab(void *context, int slab, void *note) {
           box[direction] =
               common_bounds(parts[k][direction], (bounds){low, low + chain->tile[direction] - 1});
         }
-        if (length_of(box[DOWN]) > 0 && length_of(box[ACROSS]) > 0) run_box(&chain->launches[k], box);
+        if (length_of(box[DOWN]) > 0 && length_of(box[ACROSS]) > 0) run_positions(chain, k, box);
       }
 }
 
@@ -187,7 +211,7 @@ static void run_slabs(skewed_chain *chain) {
 static chain_summary lengthen(skewed_chain *chain, int count, tiling_limits limits) {
   /* The cache also holds other things, and keeps not quite the lines that were used last. */
   const double cache_bytes = 0.45 * (double)core_cache_bytes();
-  chain_summary all = {.largest = chain->launches, .positions = {{FAR, -FAR}, {FAR, -FAR}}};
+  chain_summary all = {.positions = {{FAR, -FAR}, {FAR, -FAR}}};
   for (; chain->count < count; chain->count++) {
     chain->skews[chain->count] = find_skew(chain);
     const chain_summary longer = with_next(chain, all, chain->skews[chain->count]);
@@ -197,18 +221,42 @@ static chain_summary lengthen(skewed_chain *chain, int count, tiling_limits limi
   return all;
 }
 
+/* Folds only pay where a wall would end the chain, since each doubles the rows that a tile touches. */
+static chain_summary plan_chain(skewed_chain *chain, const placed_launch *launches, int count, tiling_limits limits) {
+  const skewed_chain empty = {.launches = launches, .threads = limits.threads, .folds = {{UNFOLDED, UNFOLDED}}};
+  *chain = empty;
+  chain_summary best = lengthen(chain, count, limits);
+  const placed_launch *largest = launches;
+  bool has_wall = false;
+  for (const placed_launch *one = launches; one < launches + teff_min(chain->count + 1, count); one++) {
+    if (one->job.last->count > largest->job.last->count) largest = one;
+    has_wall |= one->job.last->range.rank != launches->job.last->range.rank;
+  }
+  folding folds = empty.folds;
+  for (int direction = 0; direction < DIRECTIONS && has_wall && chain->count < count; direction++) {
+    skewed_chain other = empty;
+    folds.sum[direction] = largest->positions[direction].low + largest->positions[direction].high;
+    other.folds = folds;
+    const chain_summary all = lengthen(&other, count, limits);
+    if (other.count <= chain->count + 1) continue;
+    *chain = other;
+    best = all;
+  }
+  return best;
+}
+
 int count_skewed(const placed_launch *launches, int count, tiling_limits limits, break_reason *ending) {
-  skewed_chain chain = {.launches = launches, .threads = limits.threads};
-  const skew most = lengthen(&chain, count, limits).most, next = chain.skews[teff_min(chain.count, count - 1)];
+  skewed_chain chain;
+  const skew most = plan_chain(&chain, launches, count, limits).most, next = chain.skews[teff_min(chain.count, count - 1)];
   *ending = next.lag[DOWN] + next.lead > most.lag[DOWN] + most.lead + LONGEST_LAG ? BREAK_FAR : BREAK_NO_ROOM;
   return teff_max(chain.count, 1);
 }
 
 int run_skewed(const placed_launch *launches, int count, tiling_limits limits) {
-  skewed_chain chain = {.launches = launches, .threads = limits.threads};
-  const chain_summary all = lengthen(&chain, count, limits);
+  skewed_chain chain;
+  const chain_summary all = plan_chain(&chain, launches, count, limits);
   if (chain.count < 2) return 0;
-  chain.slabs = all.largest->positions[DOWN];
+  chain.slabs = all.largest[DOWN];
   run_slabs(&chain);
   chain.in_triangles = true;
   if (chain.threads > 1 && all.most.lag[DOWN] + all.most.lead > 0) run_slabs(&chain);
