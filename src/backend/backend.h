@@ -108,9 +108,9 @@ typedef struct {
   teff_status (*collect)(backend_stream *stream, launch *work);
 
   /* Optional. `run_together` gives the bits of running the launches in order. They all have footprints, and
-   * `can_defer` has accepted them. Without streams it is called without the lock, by one thread at a time, and
-   * cannot fail. With them it may fail partway, but only if the driver refuses a launch. */
-  bool (*can_defer)(const backend_stream *stream, const launch *work);
+   * `find_obstacle` has accepted them. Without streams it is called without the lock, by one thread at a
+   * time, and cannot fail. With them it may fail partway, but only if the driver refuses a launch. */
+  break_reason (*find_obstacle)(const backend_stream *stream, const launch *work);
   teff_status (*run_together)(backend_stream *stream, const deferred_launches *window);
 
   /* `build_graph` and `free_graph` are optional. No run is pending when a graph is freed. */

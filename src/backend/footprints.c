@@ -16,7 +16,8 @@ const launch_view *view_of_footprint(const launch *work, const teff_footprint_ *
 
 size_t bytes_of_integer(const teff_kernel_ *kernel, int32_t place) {
   for (const teff_role_ *role = kernel->roles; role->name; role++)
-    if (role->kind == TEFF_VALUE_ && role->offset == (uint32_t)place && role->size == sizeof(int64_t)) return role->size;
+    if (role->kind == TEFF_VALUE_ && role->offset == (uint32_t)place && role->size == sizeof(int64_t))
+      return role->size;
   return sizeof(int32_t);
 }
 
@@ -29,8 +30,8 @@ axis_reach reach_along(const launch *work, const launch_view *view, const teff_f
   const axis_reach whole = {0, 0, view->box.origin[axis],
                             view->box.origin[axis] + view->box.extent[axis] - 1};
   const teff_interval_ found = box->axes[axis];
-  if (!names_elements(view, box) || found.index == TEFF_UNBOUNDED_ ||
-      !is_small(whole.low) || !is_small(whole.high))
+  if (!names_elements(view, box) || found.index == TEFF_UNBOUNDED_ || !is_small(whole.low) ||
+      !is_small(whole.high))
     return whole;
   int32_t value = 0;
   if (found.factor) memcpy(&value, work->arguments + found.value_place, sizeof value);
@@ -46,7 +47,8 @@ axis_reach reach_along(const launch *work, const launch_view *view, const teff_f
 }
 
 index_bounds elements_along(const launch *work, axis_reach reach) {
-  const teff_index first = work->range.begin[reach.index] * reach.scale, last = (work->range.end[reach.index] - 1) * reach.scale;
+  const teff_index first = work->range.begin[reach.index] * reach.scale,
+                   last = (work->range.end[reach.index] - 1) * reach.scale;
   return (index_bounds){teff_min(first, last) + reach.low, teff_max(first, last) + reach.high};
 }
 
@@ -59,19 +61,23 @@ static int matching_axis(shape whole, teff_index stride) {
 bool place_view(const launch_view *view, view_placement *placement) {
   const shape whole = shape_of(&view->array->whole);
   for (int axis = 0; axis < whole.rank; axis++)
-    placement->first[axis] = whole.extent[axis] > 1 ? view->handle.offset / whole.stride[axis] % whole.extent[axis] : 0;
+    placement->first[axis] =
+        whole.extent[axis] > 1 ? view->handle.offset / whole.stride[axis] % whole.extent[axis] : 0;
   unsigned matched = 0;
   for (int own = 0; own < view->box.rank; own++) {
     placement->axis[own] = -1;
     if (view->box.extent[own] == 1) continue;
     const int axis = placement->axis[own] = matching_axis(whole, view->box.stride[own]);
-    if (axis < 0 || (matched >> axis & 1) || placement->first[axis] + view->box.extent[own] > whole.extent[axis]) return false;
+    if (axis < 0 || (matched >> axis & 1) ||
+        placement->first[axis] + view->box.extent[own] > whole.extent[axis])
+      return false;
     matched |= 1U << axis;
   }
   return true;
 }
 
-bool reach_in_array(const launch *work, const launch_view *view, const teff_footprint_ *box, axis_reach *axes) {
+bool reach_in_array(const launch *work, const launch_view *view, const teff_footprint_ *box,
+                    axis_reach *axes) {
   view_placement placement;
   if (!place_view(view, &placement)) return false;
   for (int axis = 0; axis < view->array->whole.rank; axis++)

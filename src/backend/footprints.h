@@ -18,8 +18,8 @@ static inline bool has_footprints(const teff_kernel_ *kernel) {
 /* The view that a footprint is about, or NULL if no view is at its place. */
 const launch_view *view_of_footprint(const launch *work, const teff_footprint_ *box);
 
-/* The bytes at `place` in the arguments that a footprint's integer is known to have: all of a value role's, or else
- * the low 4. */
+/* The bytes at `place` in the arguments that a footprint's integer is known to have: all of a value role's,
+ * or else the low 4. */
 size_t bytes_of_integer(const teff_kernel_ *kernel, int32_t place);
 
 /* Whether the footprint is of a teff_at, or of a subscript of an array role. */
@@ -42,10 +42,11 @@ typedef struct {
   teff_index first[TEFF_MAX_RANK]; /* the array's indices of the view's first element */
 } view_placement;
 
-/* These give false unless the view is a box of its array, with the same steps. The second gives a reach for each
- * of the array's axes. */
+/* These give false unless the view is a box of its array, with the same steps. The second gives a reach for
+ * each of the array's axes. */
 bool place_view(const launch_view *view, view_placement *placement);
-bool reach_in_array(const launch *work, const launch_view *view, const teff_footprint_ *box, axis_reach *axes);
+bool reach_in_array(const launch *work, const launch_view *view, const teff_footprint_ *box,
+                    axis_reach *axes);
 
 /* Whether the iteration at `point` may touch that element of the view. */
 bool is_in_footprints(const launch *work, const launch_view *view, const teff_index *point,

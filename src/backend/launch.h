@@ -21,7 +21,7 @@ typedef struct {
   teff_handle_ handle;
   shape box;
   const char *label;
-  char *data;                 /* its first element on the side that runs; NULL if it is empty */
+  char *data;            /* its first element on the side that runs; NULL if it is empty */
   deferred_array *array; /* set only in a deferred launch; NULL if it is empty */
 } launch_view;
 
@@ -37,8 +37,8 @@ typedef struct {
   const launch_view *lead; /* the view that `order` follows, or NULL */
   size_t scratch_bytes;
   uint64_t signature; /* set only in a launch that is deferred on a stream */
-  void *total;   /* where the host wants the results, or NULL */
-  void *receipt; /* the back end's, between `launch` and `collect` */
+  void *total;        /* where the host wants the results, or NULL */
+  void *receipt;      /* the back end's, between `launch` and `collect` */
 } launch;
 
 /* Where the boundaries of cache lines decide how a range is cut, this is the address that lines are counted

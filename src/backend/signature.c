@@ -22,7 +22,8 @@ static uint64_t hash_of_view(const launch_view *view) {
 uint64_t signature_of(const launch *work) {
   const teff_gpu_code_ *code = work->kernel->gpu;
   uint64_t hash = add_to_hash(add_to_hash(0, code->bitcode_digest[0]), code->bitcode_digest[1]);
-  hash = add_numbers(add_numbers(hash, work->range.begin, work->range.rank), work->range.end, work->range.rank);
+  hash =
+      add_numbers(add_numbers(hash, work->range.begin, work->range.rank), work->range.end, work->range.rank);
   for (int k = 0; k < work->view_count; k++) hash = add_to_hash(hash, hash_of_view(&work->views[k]));
   for (const teff_footprint_ *box = code->footprints; box < code->footprints + code->footprint_count; box++)
     for (int axis = 0; axis < packed_axes(box->rank); axis++) {

@@ -10,11 +10,12 @@ static inline uint64_t add_to_hash(uint64_t hash, uint64_t number) {
   return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
-/* All that a plan of a deferred launch may depend on, except which arrays it uses. So it leaves out addresses,
- * and any value that is not part of a footprint. */
+/* All that a plan of a deferred launch may depend on, except which arrays it uses. So it leaves out
+ * addresses, and any value that is not part of a footprint. */
 uint64_t signature_of(const launch *work);
 
-/* Numbers a window's arrays again, in the order in which some of its launches first use them. Start with zeroes.
+/* Numbers a window's arrays again, in the order in which some of its launches first use them. Start with
+ * zeroes.
  */
 typedef struct {
   uint16_t ordinal[MAX_DEFERRED_ARRAYS]; /* by the array's own number; its new one plus 1, or 0 */

@@ -19,7 +19,9 @@ static inline size_t bytes_of_array(const deferred_array *array) {
   return (size_t)shape_count(shape_of(&array->whole)) * array->element_size;
 }
 
-static inline bool launches_are_alike(const launch *a, const launch *b) { return a->kernel == b->kernel && a->count == b->count; }
+static inline bool launches_are_alike(const launch *a, const launch *b) {
+  return a->kernel == b->kernel && a->count == b->count;
+}
 
 /* The fewest launches after which they repeat, or else their count. */
 static inline int period_of(launch *const *launches, int count) {

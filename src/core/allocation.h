@@ -49,9 +49,9 @@ struct teff_allocation_ {
   char *guard_copy; /* under debug, what a wrapped host array should hold */
   element_cache cache;
 
-  int readers;      /* calls that hold it without the lock */
-  bool written;     /* by such a call */
-  bool torn;        /* that call's thread is not in this child of fork, so it never ends */
+  int readers;              /* calls that hold it without the lock */
+  bool written;             /* by such a call */
+  bool torn;                /* that call's thread is not in this child of fork, so it never ends */
   deferred_array *deferred; /* if a launch in the window uses it */
   int opens;
   unsigned open_sides;

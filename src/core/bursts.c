@@ -35,8 +35,8 @@ void note_launch_end(const teff_kernel_ *kernel) {
   last_end = ticks();
 }
 
-/* The timer polls, since waking it would cost a launch several microseconds. Its thread ends once launches have
- * stopped, so it never outlives the program's own. */
+/* The timer polls, since waking it would cost a launch several microseconds. Its thread ends once launches
+ * have stopped, so it never outlives the program's own. */
 enum { POLL_NANOSECONDS = 100000, IDLE_POLLS = 500 };
 
 /* Counts the armings in steps of two, and is odd while the timer is armed. It changes only under the lock. */
@@ -86,9 +86,11 @@ void stop_timer(void) {
 }
 
 void arm_timer(void) {
-  atomic_store_explicit(&state, (atomic_load_explicit(&state, memory_order_relaxed) + 2) | 1, memory_order_relaxed);
+  atomic_store_explicit(&state, (atomic_load_explicit(&state, memory_order_relaxed) + 2) | 1,
+                        memory_order_relaxed);
 }
 
 void disarm_timer(void) {
-  atomic_store_explicit(&state, atomic_load_explicit(&state, memory_order_relaxed) & ~1U, memory_order_relaxed);
+  atomic_store_explicit(&state, atomic_load_explicit(&state, memory_order_relaxed) & ~1U,
+                        memory_order_relaxed);
 }

@@ -1,5 +1,5 @@
-/* Keeps a GPU from idling while its launches wait in the window. A launch waits only if its kernel has lately been
- * followed at once by another, and a timer runs the window if that fails to come. */
+/* Keeps a GPU from idling while its launches wait in the window. A launch waits only if its kernel has lately
+ * been followed at once by another, and a timer runs the window if that fails to come. */
 #ifndef CORE_BURSTS_H
 #define CORE_BURSTS_H
 

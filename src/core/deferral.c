@@ -10,12 +10,12 @@
 #include <stdlib.h>
 #include <teff/view.h>
 
-/* On the CPU, a launch that moves fewer bytes for each thread finds them in the threads' own caches, and is so
- * short that waiting would cost it more than 3%. It joins a window, but does not start one. */
+/* On the CPU, a launch that moves fewer bytes for each thread finds them in the threads' own caches, and is
+ * so short that waiting would cost it more than 3%. It joins a window, but does not start one. */
 enum { LEAST_BYTES = 1 << 20, FEWEST_ITERATIONS = 1024 };
 
-/* A window of this many ends before the next launch that is like its first. So a loop's windows come out alike,
- * whatever the number of launches in a turn. */
+/* A window of this many ends before the next launch that is like its first. So a loop's windows come out
+ * alike, whatever the number of launches in a turn. */
 enum { FULL_WINDOW = MAX_DEFERRED / 2 };
 
 typedef struct {
@@ -30,7 +30,8 @@ static int running;
 static bool is_enabled, forces_tiles, is_window_running;
 static atomic_bool has_ever_deferred;
 
-/* For a profiler: the last launch could have waited, so what keeps the next from joining it is worth a report. */
+/* For a profiler: the last launch could have waited, so what keeps the next from joining it is worth a
+ * report. */
 static bool has_open_chain;
 
 teff_status read_deferral_settings(void) {
@@ -57,16 +58,16 @@ static bool is_described(const launch *work) {
   return true;
 }
 
-static break_reason find_obstacle(const launch *work, const teff_queue *queue, const use *uses, int use_count) {
+static break_reason find_obstacle(const launch *work, const teff_queue *queue, const use *uses,
+                                  int use_count) {
   if (work->kernel->join) return BREAK_RESULT;
   if (!has_footprints(work->kernel) || !is_described(work)) return BREAK_NO_FOOTPRINTS;
   if (running || runtime.on[TEFF_DEVICE] != queue->runs) return BREAK_QUEUE;
   /* A trap must come from the call that caused it. */
-  if (!queue->runs->can_defer || !queue->runs->can_defer(queue->stream, work) || (!queue->stream && fegetexcept() > 0))
-    return BREAK_SCHEDULE;
+  if (!queue->runs->find_obstacle || (!queue->stream && fegetexcept() > 0)) return BREAK_SCHEDULE;
   for (int k = 0; k < use_count; k++)
     if (!is_out_of_reach(uses[k].record, queue)) return BREAK_REACHABLE;
-  return NO_BREAK;
+  return queue->runs->find_obstacle(queue->stream, work);
 }
 
 static break_reason reason_to_start_anew(const teff_queue *queue, int use_count) {
@@ -102,7 +103,8 @@ static teff_status defer_or_run_copy(launch *work, teff_queue *queue, const use 
   return status;
 }
 
-/* Running the window may drop the lock, after which the launch's allocations would have to be checked again. */
+/* Running the window may drop the lock, after which the launch's allocations would have to be checked again.
+ */
 static teff_status offer_on_cpu(launch *work, teff_queue *queue, const use *uses, int use_count) {
   const break_reason reason = window.count ? reason_to_start_anew(queue, use_count) : NO_BREAK;
   if (reason) {
@@ -118,7 +120,8 @@ static teff_status offer_on_cpu(launch *work, teff_queue *queue, const use *uses
 static teff_status offer_on_gpu(launch *work, teff_queue *queue, const use *uses, int use_count) {
   const bool waits = (expects_another(work->kernel) || forces_tiles) && has_timer();
   if (window.count) {
-    const bool is_full = window.count == MAX_DEFERRED || (window.count >= FULL_WINDOW && launches_are_alike(work, window.launches[0]));
+    const bool is_full = window.count == MAX_DEFERRED ||
+                         (window.count >= FULL_WINDOW && launches_are_alike(work, window.launches[0]));
     const break_reason reason = is_full ? BREAK_FULL : reason_to_start_anew(queue, use_count);
     if (reason) run_deferred(reason);
   }
@@ -132,7 +135,8 @@ static teff_status offer_on_gpu(launch *work, teff_queue *queue, const use *uses
 }
 
 teff_status defer_or_run(launch *work, teff_queue *queue, const use *uses, int use_count) {
-  const bool is_worth_a_look = is_enabled && work->count > 0 && (queue->stream || window.count || forces_tiles || is_large(work));
+  const bool is_worth_a_look =
+      is_enabled && work->count > 0 && (queue->stream || window.count || forces_tiles || is_large(work));
   if (is_worth_a_look && !(observing && profiles_each_launch())) {
     const break_reason obstacle = find_obstacle(work, queue, uses, use_count);
     if (!obstacle) return (queue->stream ? offer_on_gpu : offer_on_cpu)(work, queue, uses, use_count);
@@ -143,16 +147,20 @@ teff_status defer_or_run(launch *work, teff_queue *queue, const use *uses, int u
 }
 
 /* A back end on the CPU calls the observer without the lock. */
-#define WITH_LOCK(call)                                  \
-  do {                                                   \
-    if (!window.queue->stream) resume_call(false);       \
-    if (observing) call;                                 \
-    if (!window.queue->stream) (void)pause_call(false);  \
+#define WITH_LOCK(call)                                 \
+  do {                                                  \
+    if (!window.queue->stream) resume_call(false);      \
+    if (observing) call;                                \
+    if (!window.queue->stream) (void)pause_call(false); \
   } while (0)
 
-static void begin_group(launch *const *launches, int count) { WITH_LOCK(observe_group(window.queue, launches, count)); }
+static void begin_group(launch *const *launches, int count) {
+  WITH_LOCK(observe_group(window.queue, launches, count));
+}
 static void end_group(void) { WITH_LOCK(observe_run_end(window.queue, false)); }
-static void note_break(const launch *next, break_reason reason) { WITH_LOCK(observe_break(next->kernel->name, reason)); }
+static void note_break(const launch *next, break_reason reason) {
+  WITH_LOCK(observe_break(next->kernel->name, reason));
+}
 
 static void run_on_cpu(const deferred_launches *launches) {
   const bool was_closed = pause_call(false);
@@ -167,14 +175,16 @@ static void run_on_cpu(const deferred_launches *launches) {
   resume_call(was_closed);
 }
 
-/* A kernel's fault stays in the driver, and the next wait reports it. Any other failure has lost launches whose
- * calls have long returned. */
+/* A kernel's fault stays in the driver, and the next wait reports it. Any other failure has lost launches
+ * whose calls have long returned. */
 static void run_on_gpu(const deferred_launches *launches) {
   disarm_timer();
   const teff_status status = window.queue->runs->run_together(window.queue->stream, launches);
   window.queue->issued++;
   if (status == TEFF_OK || status == TEFF_ERROR_KERNEL) return;
-  set_failure("a launch that had waited could not be started: %s; with TEFF_DEFER=0 its own call reports that", failure_message());
+  set_failure(
+      "a launch that had waited could not be started: %s; with TEFF_DEFER=0 its own call reports that",
+      failure_message());
   unlock_core();
   report_fatal();
 }
@@ -183,7 +193,8 @@ static void run_on_gpu(const deferred_launches *launches) {
  */
 __attribute__((noinline)) static void run_window(break_reason reason) {
   static const window_observer observer = {begin_group, end_group, note_break};
-  deferred_launches launches = {window.launches, window.count, .forces_tiles = forces_tiles, .observer = observing ? &observer : NULL};
+  deferred_launches launches = {window.launches, window.count, .forces_tiles = forces_tiles,
+                                .observer = observing ? &observer : NULL};
   if (reason) report_break(window.launches[window.count - 1]->kernel->name, reason);
   window.count = 0;
   running++;

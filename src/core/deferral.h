@@ -1,5 +1,6 @@
-/* The window: launches that have been checked and accepted, but wait so that they can run together. Everything
- * that could see their results runs them first. They are all for one back end, and on a GPU for one queue.
+/* The window: launches that have been checked and accepted, but wait so that they can run together.
+ * Everything that could see their results runs them first. They are all for one back end, and on a GPU for
+ * one queue.
  *
  * The window is empty while any launch is running. So a kernel never has to run it, and nothing that it needs
  * is ever held by another thread. */

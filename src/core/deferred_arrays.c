@@ -16,7 +16,8 @@ static struct {
   block *released[MAX_DEFERRED_ARRAYS]; /* then its memory */
   size_t released_bytes;
 
-  /* What arrays have moved out of. The pool may free a block, so they join it only once their work is issued. */
+  /* What arrays have moved out of. The pool may free a block, so they join it only once their work is issued.
+   */
   block *spares[MOST_SPARES];
   int spare_count;
 } all;
@@ -43,7 +44,8 @@ void add_deferred_use(use added, teff_queue *queue) {
   }
   all.uses[all.count] = added;
   record->deferred = &all.arrays[all.count];
-  *record->deferred = (deferred_array){record->whole, record->element.size, (*copy_on(record, queue->side))->data, all.count++, false};
+  *record->deferred = (deferred_array){record->whole, record->element.size,
+                                       (*copy_on(record, queue->side))->data, all.count++, false};
 }
 
 static double share_of_device(size_t bytes) { return (double)bytes / (double)all.queue->runs->capacity(); }

@@ -12,8 +12,8 @@ bool has_room_for_arrays(int count);
 /* Records what a launch will do to an allocation, whose copy on the queue's side is ready. */
 void add_deferred_use(use added, teff_queue *queue);
 
-/* For an allocation on a GPU that is about to be destroyed. Takes its memory over until the window has run, or gives
- * false if it must run now. */
+/* For an allocation on a GPU that is about to be destroyed. Takes its memory over until the window has run,
+ * or gives false if it must run now. */
 bool keep_released(allocation *record);
 bool holds_released_memory(void);
 

@@ -207,7 +207,8 @@ static side_pool *pool_on(teff_side side) {
 
 teff_memory_use teff_memory(teff_side side) {
   teff_memory_use figures = {0};
-  if (report(check_side(side, "teff_memory")) == TEFF_OK) LOCKED((take_back_released(), figures = pool_on(side)->use, TEFF_OK));
+  if (report(check_side(side, "teff_memory")) == TEFF_OK)
+    LOCKED((take_back_released(), figures = pool_on(side)->use, TEFF_OK));
   return figures;
 }
 

@@ -99,8 +99,8 @@ static teff_status quiesce(allocation *record, const char *who) {
 static teff_status release(const teff_handle_ *handle, callback **callbacks) {
   allocation *record;
   TRY(check_owner(handle, "teff_release", &record));
-  if (record->owners.count == 1 &&
-      (record->wrapped || record->opens || record->readers || record->written || (record->deferred && !keep_released(record)))) {
+  if (record->owners.count == 1 && (record->wrapped || record->opens || record->readers || record->written ||
+                                    (record->deferred && !keep_released(record)))) {
     TRY(quiesce(record, "teff_release"));
     TRY(check_owner(handle, "teff_release", &record)); /* the lock may have been dropped */
   }

@@ -2,8 +2,8 @@
 #include "core/runtime.h"
 
 #include "base/settings.h"
-#include "core/coherence.h"
 #include "core/bursts.h"
+#include "core/coherence.h"
 #include "core/deferral.h"
 #include "core/process.h"
 #include "jit/compiler.h"

@@ -1,7 +1,8 @@
 /* What libteff asks of the compiler, and what it gets back.
  *
  * A request is its key, a code_request, and then that request's links, its formula's steps, its plan of
- * tiles, and each link's bitcode. The reply is an image_header, the entry's name and the code, followed by a seal. */
+ * tiles, and each link's bitcode. The reply is an image_header, the entry's name and the code, followed by a
+ * seal. */
 #ifndef JIT_REQUEST_H
 #define JIT_REQUEST_H
 

@@ -1,12 +1,12 @@
 /* How one GPU kernel runs several launches in overlapped tiles. libteff works the plan out, and the compiler
  * makes code in which all of it is constant.
  *
- * A block holds a tile of each staged array in shared memory. The tile is a core, which the block stores in the
- * end, and a halo that it computes as well, so that it never needs another block's results. Axis 0 is the
+ * A block holds a tile of each staged array in shared memory. The tile is a core, which the block stores in
+ * the end, and a halo that it computes as well, so that it never needs another block's results. Axis 0 is the
  * fastest in memory. With three axes, a block marches along the last, and holds only a ring of planes.
  *
- * Local coordinates count from the tile's corner, and global ones from the array's first element. Keys are made
- * from the bytes of these structs, so they have no padding, and what is not used is zero. */
+ * Local coordinates count from the tile's corner, and global ones from the array's first element. Keys are
+ * made from the bytes of these structs, so they have no padding, and what is not used is zero. */
 #ifndef JIT_TILE_PLAN_H
 #define JIT_TILE_PLAN_H
 
@@ -85,7 +85,7 @@ typedef struct {
 } tile_patch;
 
 typedef struct {
-  int32_t link; /* of the request, which has each kernel once */
+  int32_t link;            /* of the request, which has each kernel once */
   int32_t arguments, size; /* in the plan's bytes */
   int32_t first_patch, patch_count, unused;
 } tile_launch;

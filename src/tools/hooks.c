@@ -28,7 +28,8 @@ static void append_to_name(size_t *length, const char *before, const char *text)
   static const char cut[] = "...";
   if (*length >= sizeof running.name) return;
   *length += (size_t)snprintf(running.name + *length, sizeof running.name - *length, "%s%s", before, text);
-  if (*length >= sizeof running.name) memcpy(running.name + sizeof running.name - sizeof cut, cut, sizeof cut);
+  if (*length >= sizeof running.name)
+    memcpy(running.name + sizeof running.name - sizeof cut, cut, sizeof cut);
 }
 
 /* A plan runs as one piece, named after its kernels. A plus joins those that are fused. */
@@ -67,7 +68,9 @@ static void wait_if_timed(teff_queue *queue, bool unlock) {
 }
 
 static event *new_event(const teff_queue *queue) {
-  running.one = (event){.kind = EVENT_FOR, .backend = queue->runs->name, .side = queue->runs->separate_memory ? queue->side : TEFF_HOST};
+  running.one = (event){.kind = EVENT_FOR,
+                        .backend = queue->runs->name,
+                        .side = queue->runs->separate_memory ? queue->side : TEFF_HOST};
   return &running.one;
 }
 

@@ -235,7 +235,7 @@ const listener kokkos_listener = {.open = open_tool,
                                   .start = start_tool,
                                   .stop = stop_tool,
                                   .needs_waits = needs_waits,
-.needs_each_launch = true,
+                                  .needs_each_launch = true,
                                   .begin = tell_begin,
                                   .end = tell_end,
                                   .memory = tell_block};

@@ -38,10 +38,10 @@ static teff_status open_summary(bool *wanted) {
 
 static int compare_keys(const void *first, const void *second) {
   const row *a = first, *b = second;
-  return a->in != b->in       ? (int)a->in - (int)b->in
-         : a->side != b->side ? (int)a->side - (int)b->side
- : a->reason != b->reason ? (int)a->reason - (int)b->reason
-                              : strcmp(a->name, b->name);
+  return a->in != b->in           ? (int)a->in - (int)b->in
+         : a->side != b->side     ? (int)a->side - (int)b->side
+         : a->reason != b->reason ? (int)a->reason - (int)b->reason
+                                  : strcmp(a->name, b->name);
 }
 
 static int heaviest_first(const void *first, const void *second) {
@@ -192,4 +192,5 @@ const listener summary_listener = {.open = open_summary,
                                    .close = close_summary,
                                    .needs_waits = always,
                                    .end = count_event,
-                                   .memory = count_memory, .chain_break = count_break};
+                                   .memory = count_memory,
+                                   .chain_break = count_break};

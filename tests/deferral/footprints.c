@@ -133,7 +133,8 @@ DEFINE_TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides) {
 DEFINE_TEST(only_a_box_that_is_always_stored_whole_is_certain) {
   ASSERT_FOOTPRINTS(with_gaps, "u=(1i+0:0,0:2)", "v=(1i+0:0,0:2)", "w=(1i+0:0,0:0)");
   const teff_gpu_code_ *code = teff_kernel_of_with_gaps.gpu;
-  for (size_t k = 0; k < code->footprint_count; k++) assert_int_equal(code->footprints[k].is_certain, code->footprints[k].place == 0);
+  for (size_t k = 0; k < code->footprint_count; k++)
+    assert_int_equal(code->footprints[k].is_certain, code->footprints[k].place == 0);
 }
 
 DEFINE_TEST(anything_else_is_the_whole_axis_or_view) {
@@ -167,6 +168,7 @@ DEFINE_TEST(debug_reports_an_access_outside_the_footprints) {
 }
 
 RUN_TESTS(TEST(indices_are_affine_in_the_iteration_and_the_values),
-          TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides), TEST(only_a_box_that_is_always_stored_whole_is_certain),
+          TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides),
+          TEST(only_a_box_that_is_always_stored_whole_is_certain),
           TEST(anything_else_is_the_whole_axis_or_view), TEST(a_kernel_that_may_do_more_has_none),
           TEST(debug_reports_an_access_outside_the_footprints))

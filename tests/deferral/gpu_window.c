@@ -10,7 +10,9 @@ enum { SIDE = 40, STEPS = 6 };
 typedef teff_view(word, 2) grid;
 
 TEFF_KERNEL(seed, (i, j), each_out(word, u)) { *u = mix((word)i, (word)j); }
-TEFF_KERNEL(relax, (i, j), in(word, 2, u), each_out(word, v)) { *v = mix(teff_at(u, i - 1, j), teff_at(u, i, j + 1)); }
+TEFF_KERNEL(relax, (i, j), in(word, 2, u), each_out(word, v)) {
+  *v = mix(teff_at(u, i - 1, j), teff_at(u, i, j + 1));
+}
 TEFF_KERNEL(wrap_around, (i, j), in(word, 2, u), each_inout(word, v)) { *v += teff_at(u, (i + 1) % SIDE, j); }
 TEFF_KERNEL(add_up, (i, j), each_in(word, u), reduce(sum, word, total)) { *total += mix(u, (word)i); }
 
@@ -120,12 +122,17 @@ void run_child(const char *scenario) {
 DEFINE_TEST(the_profile_shows_what_ran_together_and_why_no_more) {
   if (!DEFERS(relax) || teff_compiler().problem) skip();
   char output[8000];
-  assert_int_equal(run_in_child("profile", (const char *[]){"TEFF_PROFILE=1", "TEFF_DEFER=1", "TEFF_FORCE_TILES=1", NULL}, output, sizeof output), 0);
-  static const char *const parts[] = {"together: relax x", "before wrap_around: ", "before add_up: it reduces", "Cure: do that less often"};
+  assert_int_equal(
+      run_in_child("profile", (const char *[]){"TEFF_PROFILE=1", "TEFF_DEFER=1", "TEFF_FORCE_TILES=1", NULL},
+                   output, sizeof output),
+      0);
+  static const char *const parts[] = {
+      "together: relax x", "before wrap_around: ", "before add_up: it reduces", "Cure: do that less often"};
   for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
     if (!strstr(output, parts[k])) fail_msg("no \"%s\" in: %s", parts[k], output);
 }
 
-RUN_TESTS(TEST(a_wrapped_array_gets_its_results_from_tiles), TEST(second_buffers_and_temporaries_go_back_to_the_pool),
+RUN_TESTS(TEST(a_wrapped_array_gets_its_results_from_tiles),
+          TEST(second_buffers_and_temporaries_go_back_to_the_pool),
           TEST(launches_start_while_the_host_does_other_work), TEST(timed_choices_keep_the_bits),
           TEST(the_profile_shows_what_ran_together_and_why_no_more))

@@ -149,7 +149,10 @@ static word run_program(uint64_t seed, int launches) {
 
 DEFINE_TEST(random_programs_keep_their_bits) {
   enum { MOST = 600 };
-  const int programs = !DEFERS(star) || backend_is("cuda") ? 3 : can_be_large() ? MOST : 60, launches = DEFERS(star) ? 150 : 40;
+  const int programs = !DEFERS(star) || backend_is("cuda") ? 3
+                       : can_be_large()                    ? MOST
+                                                           : 60,
+            launches = DEFERS(star) ? 150 : 40;
   word expected[MOST];
   restart_to_run(ONE_BY_ONE, 0);
   for (int k = 0; k < programs; k++) expected[k] = run_program((uint64_t)k, launches);
@@ -163,7 +166,8 @@ DEFINE_TEST(random_programs_keep_their_bits) {
 
 TEFF_KERNEL(seed_box, (i, j, k), each_out(float, u)) { *u = sinf((float)(i * 7 + j * 3 + k)); }
 TEFF_KERNEL(diffuse, (i, j, k), in(float, 3, u), each_out(float, v)) {
-  *v = 0.4F * teff_at(u, i, j, k) +
+  /* In a GPU's tiles the extents are constants, which the compiler must not round in its own way. */
+  *v = 0.4F * cosf(1 / (float)u.extent[0]) * (float)pow((double)u.extent[1], -0.01) * teff_at(u, i, j, k) +
        0.1F * (teff_at(u, i - 1, j, k) + teff_at(u, i + 1, j, k) + teff_at(u, i, j - 1, k) +
                teff_at(u, i, j + 1, k) + teff_at(u, i, j, k - 1) + teff_at(u, i, j, k + 1));
 }

@@ -13,6 +13,7 @@ static inline void restart_to_run(launch_manner manner, int threads) {
 }
 
 /* Only these back ends defer, and only the kernels that the compiler has seen. */
-#define DEFERS(name) ((backend_is("serial") || backend_is("threads") || backend_is("cuda")) && teff_kernel_of_##name.gpu)
+#define DEFERS(name) \
+  ((backend_is("serial") || backend_is("threads") || backend_is("cuda")) && teff_kernel_of_##name.gpu)
 
 #endif

@@ -1,5 +1,6 @@
-/* A seeded random step, repeated as in a time loop, must leave the same bits under every schedule. The steps have
- * what real ones have: walls, components, staggered ranges, swapped buffers and temporaries, in ranks 1 to 3. */
+/* A seeded random step, repeated as in a time loop, must leave the same bits under every schedule. The steps
+ * have what real ones have: walls, components, staggered ranges, swapped buffers and temporaries, in ranks 1
+ * to 3. */
 #include "settings.h"
 #include "words.h"
 
@@ -71,7 +72,9 @@ TEFF_KERNEL(cell_stencil, (i, j), value(recipe, how), in(word, 3, u), inout(word
 TEFF_KERNEL(by_component, (i, j, c), in(word, 3, u), each_out(word, v)) {
   *v = mix(teff_at(u, i, j + 2, c), teff_at(u, i - 2, j, 0) + (word)(i + 3 * j));
 }
-TEFF_KERNEL(one_component, (i, j), in(word, 2, u), each_out(word, v)) { *v = mix(teff_at(u, i + 1, j), teff_at(u, i, j)); }
+TEFF_KERNEL(one_component, (i, j), in(word, 2, u), each_out(word, v)) {
+  *v = mix(teff_at(u, i + 1, j), teff_at(u, i, j));
+}
 TEFF_KERNEL(sometimes, (i, j), in(word, 3, u), inout(word, 3, v)) {
   for (int c = 0; c < COMPONENTS; c++)
     if (teff_at(u, i, j - 1, 1) & 16) teff_at(v, i, j, c) = teff_at(u, i + 1, j, c);
@@ -92,7 +95,8 @@ TEFF_KERNEL(four_walls, (along), value(int, rows), value(int, columns), inout(wo
 TEFF_KERNEL(thick_walls, (i), value(int, columns), inout(word, 3, u), inout(word, 3, v)) {
   for (int d = 0; d < HALO; d++) {
     teff_at(u, i, HALO - 1 - d, 0) = mix(teff_at(u, i, HALO + d, 0), 5);
-    teff_at(v, i, columns - HALO + d, 1) = mix(teff_at(v, i, columns - HALO - 1 - d, 1), teff_at(u, i, columns - 4, 2));
+    teff_at(v, i, columns - HALO + d, 1) =
+        mix(teff_at(v, i, columns - HALO - 1 - d, 1), teff_at(u, i, columns - 4, 2));
   }
 }
 /* The far wall decides whether the near one is set. */
@@ -125,14 +129,19 @@ static void launch_on_cells(program *state, teff_any_view read, teff_any_view wr
 }
 
 TEFF_KERNEL(box_stencil, (i, j, k), in(word, 3, u), each_out(word, v)) {
-  *v = mix(mix(mix(teff_at(u, i - 1, j, k), teff_at(u, i + 1, j, k)), mix(teff_at(u, i, j - 1, k), teff_at(u, i, j + 1, k))),
+  *v = mix(mix(mix(teff_at(u, i - 1, j, k), teff_at(u, i + 1, j, k)),
+               mix(teff_at(u, i, j - 1, k), teff_at(u, i, j + 1, k))),
            mix(teff_at(u, i, j, k - 1), teff_at(u, i, j, k + 1)));
 }
 TEFF_KERNEL(box_update, (i, j, k), value(word, salt), in(word, 3, u), each_inout(word, v)) {
   *v = mix(*v + salt, mix(teff_at(u, i + 2, j, k - 1), teff_at(u, i + 1, j - 1, k)));
 }
-TEFF_KERNEL(box_shifted, (i, j, k), each_in(word, u), inout(word, 3, v)) { teff_at(v, i - 1, j, k + 1) = mix(u, (word)k); }
-TEFF_KERNEL(box_from_coarse, (i, j, k), in(word, 3, u), each_inout(word, v)) { *v += teff_at(u, i / 2, j / 2, k / 2); }
+TEFF_KERNEL(box_shifted, (i, j, k), each_in(word, u), inout(word, 3, v)) {
+  teff_at(v, i - 1, j, k + 1) = mix(u, (word)k);
+}
+TEFF_KERNEL(box_from_coarse, (i, j, k), in(word, 3, u), each_inout(word, v)) {
+  *v += teff_at(u, i / 2, j / 2, k / 2);
+}
 TEFF_KERNEL(six_walls, (a, b), inout(word, 3, u)) {
   teff_at(u, 0, a, b) = mix(teff_at(u, 1, a, b), 1);
   teff_at(u, u.extent[0] - 1, a, b) = mix(teff_at(u, u.extent[0] - 2, a, b), 2);
@@ -166,8 +175,10 @@ static word *open_words(teff_any_view field, teff_index *count) {
 
 static teff_any_view new_field(const program *state, int rank, word salt) {
   const int *sides = state->sides;
-  const teff_any_view field = rank == 1 ? teff_any(teff_new(word, "line", sides[0]))
-                                        : teff_any(teff_new_with(state->flags, word, "field", sides[0], sides[1], rank == 2 ? COMPONENTS : sides[2]));
+  const teff_any_view field = rank == 1
+                                  ? teff_any(teff_new(word, "line", sides[0]))
+                                  : teff_any(teff_new_with(state->flags, word, "field", sides[0], sides[1],
+                                                           rank == 2 ? COMPONENTS : sides[2]));
   teff_index count;
   word *words = open_words(field, &count);
   for (teff_index k = 0; k < count; k++) words[k] = mix(mix(salt, (word)k), 1);
@@ -185,9 +196,11 @@ static word digest_and_release(teff_any_view *field, word digest) {
 }
 
 static word run_program(uint64_t seed, int rank, int scale, int rounds) {
-  static void (*const launch[])(program *, teff_any_view, teff_any_view) = {launch_on_lines, launch_on_cells, launch_on_boxes};
+  static void (*const launch[])(program *, teff_any_view, teff_any_view) = {launch_on_lines, launch_on_cells,
+                                                                            launch_on_boxes};
   program state = {.seed = seed};
-  for (int axis = 0; axis < rank; axis++) state.sides[axis] = scale * (14 + below(&state, rank == 1 ? 900 : rank == 2 ? 40 : 14));
+  for (int axis = 0; axis < rank; axis++)
+    state.sides[axis] = scale * (14 + below(&state, rank == 1 ? 900 : rank == 2 ? 40 : 14));
   state.flags = below(&state, 3) ? 0 : TEFF_COLUMN_MAJOR;
   for (int k = 0; k < FIELDS; k++) state.fields[k] = new_field(&state, rank, (word)k);
   const int length = 1 + below(&state, 5), swaps = below(&state, 2);
@@ -196,7 +209,8 @@ static word run_program(uint64_t seed, int rank, int scale, int rounds) {
     state.seed = start_of_step;
     for (int k = 0; k < length; k++) {
       const int read = below(&state, FIELDS);
-      launch[rank - 1](&state, state.fields[read], state.fields[(read + 1 + below(&state, FIELDS - 1)) % FIELDS]);
+      launch[rank - 1](&state, state.fields[read],
+                       state.fields[(read + 1 + below(&state, FIELDS - 1)) % FIELDS]);
     }
     const teff_any_view first = state.fields[0];
     state.fields[0] = state.fields[swaps];
@@ -237,7 +251,8 @@ DEFINE_TEST(boxes_keep_their_bits) { compare_in_tiny_tiles(3); }
 DEFINE_TEST(long_runs_keep_their_bits_under_default_settings) {
   if (!DEFERS(line_stencil) || !can_be_large()) skip();
   static const int scales[] = {1000, 17, 5};
-  for (int rank = 1; rank <= 3; rank++) compare_programs(rank, scales[rank - 1], backend_is("cuda") ? 400 : 6, AS_TIMED, 6);
+  for (int rank = 1; rank <= 3; rank++)
+    compare_programs(rank, scales[rank - 1], backend_is("cuda") ? 400 : 6, AS_TIMED, 6);
 }
 
 RUN_TESTS(TEST(lines_keep_their_bits), TEST(cells_keep_their_bits), TEST(boxes_keep_their_bits),

@@ -9,7 +9,12 @@
 
 #include "ptx.h"
 
-enum { DEVICE_BYTES = 512 << 20, SHARED_BYTES = 48 << 10, MOST_SHARED_BYTES = 227 << 10, MOST_THREADS = 1024 };
+enum {
+  DEVICE_BYTES = 512 << 20,
+  SHARED_BYTES = 48 << 10,
+  MOST_SHARED_BYTES = 227 << 10,
+  MOST_THREADS = 1024
+};
 
 /* A kernel's fault, which every later call reports. */
 extern CUresult sticky_fault;

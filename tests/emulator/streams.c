@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Teff asks for the first version of this. */
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd);
+#endif
+
 /* A stream that holds this much work runs it. */
 enum { DEPTH = 64, BLOCK_ALIGNMENT = 256 };
 
@@ -219,7 +225,8 @@ static launch with_own_parameters(launch work) {
 
 static bool is_valid(const launch *work) {
   return work->grid[0] - 1 < INT32_MAX && work->grid[1] - 1 < UINT16_MAX &&
-         work->threads - 1 < MOST_THREADS && (work->shared_bytes <= SHARED_BYTES || work->shared_bytes <= work->entry->allowed_shared_bytes);
+         work->threads - 1 < MOST_THREADS &&
+         (work->shared_bytes <= SHARED_BYTES || work->shared_bytes <= work->entry->allowed_shared_bytes);
 }
 
 /* Before its wait, a kernel may only work out addresses and read its parameters. */
@@ -296,7 +303,10 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CU
   CUgraphNode node = zeroed(sizeof *node);
   *node = (struct CUgraphNode_st){with_own_parameters(work),
                                   (CUgraphNode *)zeroed((numDependencies + 1) * sizeof(CUgraphNode)),
-                                  hGraph->latest, numDependencies, false, 0};
+                                  hGraph->latest,
+                                  numDependencies,
+                                  false,
+                                  0};
   for (size_t k = 0; k < numDependencies; k++) node->after[k] = dependencies[k];
   *phGraphNode = hGraph->latest = node;
   return CUDA_SUCCESS;
@@ -317,7 +327,8 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph, u
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphExecKernelNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode,
+                                        const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
   ENTER;
   launch *kernel = &hGraphExec->kernels[hNode->place];
   if (kernel->entry != (const function *)nodeParams->func || kernel->grid[0] != nodeParams->gridDimX)

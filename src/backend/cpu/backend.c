@@ -58,9 +58,9 @@ static teff_status run_graph(backend_stream *stream, const graph_plan *plan) {
   return TEFF_OK;
 }
 
-#define CPU_SLOTS                                                                             \
-  .stop = pool_stop, .capacity = host_capacity, .allocate = host_allocate, .free = host_free, \
-  .zero = host_zero, .launch = launch_one, .run_graph = run_graph, .can_defer = can_defer,    \
+#define CPU_SLOTS                                                                                  \
+  .stop = pool_stop, .capacity = host_capacity, .allocate = host_allocate, .free = host_free,      \
+  .zero = host_zero, .launch = launch_one, .run_graph = run_graph, .find_obstacle = find_obstacle, \
   .run_together = run_together
 
 const backend threads_backend = {.name = "threads", .start = start_threads, CPU_SLOTS};

@@ -114,18 +114,23 @@ static bool find_box_distances(const placed_launch *earlier, const touched_box *
     distances[direction] =
         common_bounds(distances[direction], (bounds){to[direction].low - from[direction].high,
                                                      to[direction].high - from[direction].low});
-    if (length_of(distances[direction]) <= 0 || length_of(from[direction]) <= 0 || length_of(to[direction]) <= 0) return false;
-    distances[direction] = folded_distances(distances[direction], from[direction], to[direction], folds.sum[direction]);
+    if (length_of(distances[direction]) <= 0 || length_of(from[direction]) <= 0 ||
+        length_of(to[direction]) <= 0)
+      return false;
+    distances[direction] =
+        folded_distances(distances[direction], from[direction], to[direction], folds.sum[direction]);
   }
   return true;
 }
 
-bool find_distances(const placed_launch *earlier, const placed_launch *later, folding folds, bounds *distances) {
+bool find_distances(const placed_launch *earlier, const placed_launch *later, folding folds,
+                    bounds *distances) {
   bool depends = false;
   for (const touched_box *a = earlier->boxes; a < earlier->boxes + earlier->box_count; a++)
     for (const touched_box *b = later->boxes; b < later->boxes + later->box_count; b++) {
       bounds own[DIRECTIONS];
-      if (a->whole != b->whole || !(a->writes || b->writes) || !find_box_distances(earlier, a, later, b, folds, own))
+      if (a->whole != b->whole || !(a->writes || b->writes) ||
+          !find_box_distances(earlier, a, later, b, folds, own))
         continue;
       for (int direction = 0; direction < DIRECTIONS; direction++)
         distances[direction] = depends ? joined_bounds(distances[direction], own[direction]) : own[direction];

@@ -4,8 +4,8 @@
  * position in a direction is one of its indices. A launch that has no such index, like one over a boundary,
  * has a fixed position. The bounds hold for any such choice, and only their size depends on a good one.
  *
- * A direction may be folded in the middle, so that opposite walls have the same position. A kernel that sets both,
- * or copies one to the other, then depends only on nearby positions. */
+ * A direction may be folded in the middle, so that opposite walls have the same position. A kernel that sets
+ * both, or copies one to the other, then depends only on nearby positions. */
 #ifndef CPU_DISTANCES_H
 #define CPU_DISTANCES_H
 
@@ -30,7 +30,7 @@ typedef struct {
   cpu_job job;
   const touched_box *boxes;
   size_t box_count;
-  int axis[DIRECTIONS]; /* of the range, or UNCUT */
+  int axis[DIRECTIONS];         /* of the range, or UNCUT */
   bounds positions[DIRECTIONS]; /* before any folding */
 } placed_launch;
 
@@ -51,7 +51,8 @@ bounds folded(bounds indices, teff_index sum);
 
 /* Bounds, by direction, the position of an iteration of `later` less that of one of `earlier` that it must
  * follow. Gives false if there are no such two. */
-bool find_distances(const placed_launch *earlier, const placed_launch *later, folding folds, bounds *distances);
+bool find_distances(const placed_launch *earlier, const placed_launch *later, folding folds,
+                    bounds *distances);
 
 static inline teff_index length_of(bounds span) { return span.high - span.low + 1; }
 static inline bounds common_bounds(bounds a, bounds b) {

@@ -28,7 +28,7 @@ typedef struct {
   double ticks[SCHEDULES]; /* the fewest for each iteration; zero before the first trial */
 } window_kind;
 
-bool can_defer(const backend_stream *stream, const launch *work) {
+break_reason find_obstacle(const backend_stream *stream, const launch *work) {
   (void)stream;
   const teff_range *range = &work->range;
   /* A program's own pool may be gone by the time that the window runs. */
@@ -36,7 +36,7 @@ bool can_defer(const backend_stream *stream, const launch *work) {
   for (int axis = 0; axis < range->rank; axis++)
     suits &=
         !range->tile[axis] && range->begin[axis] > -FARTHEST_POSITION && range->end[axis] < FARTHEST_POSITION;
-  return suits;
+  return suits ? NO_BREAK : BREAK_SCHEDULE;
 }
 
 static int magnitude_of(teff_index number) { return 64 - __builtin_clzll((uint64_t)number); }
@@ -79,13 +79,16 @@ static void run_alone(launch *work) {
   (void)cpu_run(&work, 1);
 }
 
-static void run_schedule(const deferred_launches *window, launch *const *launches, int count, schedule chosen) {
+static void run_schedule(const deferred_launches *window, launch *const *launches, int count,
+                         schedule chosen) {
   const window_observer *observer = window->observer;
   const tiling_limits limits = {pool_size(), window->forces_tiles};
   placed_launch *placed = chosen == IN_TILES && count > 1 ? place_launches(launches, count) : NULL;
   for (int done = 0; done < count;) {
     break_reason ending = BREAK_NO_GAIN;
-    if (observer) observer->begin(launches + done, placed ? count_skewed(placed + done, count - done, limits, &ending) : 1);
+    if (observer)
+      observer->begin(launches + done,
+                      placed ? count_skewed(placed + done, count - done, limits, &ending) : 1);
     const int together = placed ? run_skewed(placed + done, count - done, limits) : 0;
     if (!together) run_alone(launches[done]);
     done += teff_max(together, 1);

@@ -6,7 +6,7 @@
 #include "backend/backend.h"
 
 /* The slots of the same names in `backend`. */
-bool can_defer(const backend_stream *stream, const launch *work);
+break_reason find_obstacle(const backend_stream *stream, const launch *work);
 teff_status run_together(backend_stream *stream, const deferred_launches *window);
 
 #endif

@@ -56,7 +56,8 @@ static skew find_skew(const skewed_chain *chain) {
   skew own = {{0, 0}, 0};
   for (int k = 0; k < chain->count; k++) {
     bounds distances[DIRECTIONS];
-    if (!find_distances(&chain->launches[k], &chain->launches[chain->count], chain->folds, distances)) continue;
+    if (!find_distances(&chain->launches[k], &chain->launches[chain->count], chain->folds, distances))
+      continue;
     for (int direction = 0; direction < DIRECTIONS; direction++)
       own.lag[direction] =
           teff_max(own.lag[direction], chain->skews[k].lag[direction] - distances[direction].low);
@@ -92,8 +93,7 @@ static chain_summary with_next(const skewed_chain *chain, chain_summary all, ske
 /* Gives false if the launches cannot run together within the limits, or would not stay in the cache. */
 static bool choose_tile(const chain_summary *all, tiling_limits limits, double cache_bytes,
                         teff_index *tile) {
-  const teff_index height = length_of(all->largest[DOWN]),
-                   width = length_of(all->largest[ACROSS]);
+  const teff_index height = length_of(all->largest[DOWN]), width = length_of(all->largest[ACROSS]);
   const teff_index lag = all->most.lag[DOWN], slab = height / limits.threads;
   /* The triangles must not meet, and the search for tiles must not cross much empty space. */
   if (lag > LONGEST_LAG || (limits.threads > 1 && teff_max(lag + all->most.lead, 1) > slab) ||
@@ -144,8 +144,10 @@ static void run_positions(const skewed_chain *chain, int k, const bounds *positi
     bool is_empty = false;
     for (int direction = 0; direction < DIRECTIONS && !is_empty; direction++) {
       const teff_index sum = chain->folds.sum[direction];
-      const bounds own = positions[direction], mirrored = {teff_max(sum - own.high, middle_of(sum) + 1), sum - own.low};
-      box[direction] = common_bounds(sides >> direction & 1 ? mirrored : own, chain->launches[k].positions[direction]);
+      const bounds own = positions[direction],
+                   mirrored = {teff_max(sum - own.high, middle_of(sum) + 1), sum - own.low};
+      box[direction] =
+          common_bounds(sides >> direction & 1 ? mirrored : own, chain->launches[k].positions[direction]);
       is_empty = length_of(box[direction]) <= 0;
     }
     if (!is_empty) run_box(&chain->launches[k], box);
@@ -222,8 +224,10 @@ static chain_summary lengthen(skewed_chain *chain, int count, tiling_limits limi
 }
 
 /* Folds only pay where a wall would end the chain, since each doubles the rows that a tile touches. */
-static chain_summary plan_chain(skewed_chain *chain, const placed_launch *launches, int count, tiling_limits limits) {
-  const skewed_chain empty = {.launches = launches, .threads = limits.threads, .folds = {{UNFOLDED, UNFOLDED}}};
+static chain_summary plan_chain(skewed_chain *chain, const placed_launch *launches, int count,
+                                tiling_limits limits) {
+  const skewed_chain empty = {
+      .launches = launches, .threads = limits.threads, .folds = {{UNFOLDED, UNFOLDED}}};
   *chain = empty;
   chain_summary best = lengthen(chain, count, limits);
   const placed_launch *largest = launches;
@@ -247,7 +251,8 @@ static chain_summary plan_chain(skewed_chain *chain, const placed_launch *launch
 
 int count_skewed(const placed_launch *launches, int count, tiling_limits limits, break_reason *ending) {
   skewed_chain chain;
-  const skew most = plan_chain(&chain, launches, count, limits).most, next = chain.skews[teff_min(chain.count, count - 1)];
+  const skew most = plan_chain(&chain, launches, count, limits).most,
+             next = chain.skews[teff_min(chain.count, count - 1)];
   *ending = next.lag[DOWN] + next.lead > most.lag[DOWN] + most.lead + LONGEST_LAG ? BREAK_FAR : BREAK_NO_ROOM;
   return teff_max(chain.count, 1);
 }

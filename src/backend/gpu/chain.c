@@ -123,7 +123,8 @@ teff_status prepare_chain(const graph_step *step, bool alone, workspace *room, b
   last.block = lay_out_block(all, step);
   loaded_function *loaded = NULL;
   const teff_status status =
-      last.block ? load_chain(&(code_order){all->request, all->links, NULL, all->bitcode, NULL}, (launch_hints){.lanes = 1}, &loaded, &(bool){false})
+      last.block ? load_chain(&(code_order){all->request, all->links, NULL, all->bitcode, NULL},
+                              (launch_hints){.lanes = 1}, &loaded, &(bool){false})
                  : out_of_memory();
   free(all);
   if (!loaded) {

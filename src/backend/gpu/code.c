@@ -166,7 +166,8 @@ request_link link_for(const teff_kernel_ *kernel) {
 __attribute__((cold, noinline)) static teff_status specialize(const teff_kernel_ *kernel, module *made) {
   const request_link link = link_for(kernel);
   const code_order order = {request_for(kernel, made->layout, made->mode), &link,
-                            kernel->gpu->formula ? kernel->gpu->formula->steps : NULL, &kernel->gpu->bitcode, NULL};
+                            kernel->gpu->formula ? kernel->gpu->formula->steps : NULL, &kernel->gpu->bitcode,
+                            NULL};
   return compile_and_load(&order, key_of_order(&order), hints_for(made->mode), made);
 }
 
@@ -183,7 +184,8 @@ teff_status load_specialized(const teff_kernel_ *kernel, int layout, unsigned mo
   return TEFF_OK;
 }
 
-teff_status load_chain(const code_order *order, launch_hints hints, loaded_function **loaded, bool *should_ask_again) {
+teff_status load_chain(const code_order *order, launch_hints hints, loaded_function **loaded,
+                       bool *should_ask_again) {
   const digest key = key_of_order(order);
   module *found = modules;
   while (found && !same_digest(found->chain, key)) found = found->next;

@@ -2,8 +2,6 @@
 
 #include "backend/gpu/device.h"
 #include "backend/gpu/stream.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 /* Trials alternate, tiles first. A way's first may also pay for loading its code. */
 enum { TRIALS = 6 };
@@ -22,18 +20,19 @@ bool is_decided(contest *race) {
     float *best = &race->best[race->trials++ % 2];
     if (*best == 0 || time < *best) *best = time;
     race->state = TIMER_IDLE;
-    if (getenv("SHOW") && has_winner(race)) fprintf(stderr, "  verdict tiles %.1f plain %.1f\n", 1000 * race->best[0], 1000 * race->best[1]); /* TUNING */
   }
   return has_winner(race);
 }
 
 bool wants_tiles(const contest *race) {
-  if (getenv("EXACT") && has_winner(race)) return true; /* TUNING */
-  return has_winner(race) ? race->best[0] <= race->best[1] : race->state == TIMER_STOPPED || race->trials % 2 == 0;
+  return has_winner(race) ? race->best[0] <= race->best[1]
+                          : race->state == TIMER_STOPPED || race->trials % 2 == 0;
 }
 
 void begin_trial(contest *race, backend_stream *stream) {
-  if (has_winner(race) || race->state != TIMER_IDLE || gpu.vendor->start_timer(stream->native, &race->timer) != 0) return;
+  if (has_winner(race) || race->state != TIMER_IDLE ||
+      gpu.vendor->start_timer(stream->native, &race->timer) != 0)
+    return;
   race->state = TIMER_STARTED;
   note_work(stream);
 }
@@ -41,7 +40,8 @@ void begin_trial(contest *race, backend_stream *stream) {
 void end_trial(contest *race, backend_stream *stream, bool ran_in_tiles) {
   if (race->state != TIMER_STARTED) return;
   const bool counts = ran_in_tiles == (race->trials % 2 == 0);
-  race->state = counts && gpu.vendor->stop_timer(stream->native, race->timer) == 0 ? TIMER_STOPPED : TIMER_IDLE;
+  race->state =
+      counts && gpu.vendor->stop_timer(stream->native, race->timer) == 0 ? TIMER_STOPPED : TIMER_IDLE;
   note_work(stream);
 }
 

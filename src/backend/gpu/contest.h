@@ -1,4 +1,5 @@
-/* Times some work in tiles and without, on the program's own runs of it. The host never waits for a result. */
+/* Times some work in tiles and without, on the program's own runs of it. The host never waits for a result.
+ */
 #ifndef BACKEND_GPU_CONTEST_H
 #define BACKEND_GPU_CONTEST_H
 
@@ -15,8 +16,8 @@ typedef struct {
 /* Takes in a trial's time if it has come, and says whether no more are needed. */
 bool is_decided(contest *race);
 
-/* The winner, or the way to try next. While a trial's time is still to come, the estimate that chose the tiles is
- * trusted. */
+/* The winner, or the way to try next. While a trial's time is still to come, the estimate that chose the
+ * tiles is trusted. */
 bool wants_tiles(const contest *race);
 
 /* These enclose putting the work on the stream, and do nothing once the contest is decided. */

@@ -2,7 +2,6 @@
 
 #include "jit/compiler.h"
 #include <stdlib.h>
-#include <stdio.h>
 
 enum { REMEMBERED_WINDOWS = 128 };
 
@@ -12,6 +11,9 @@ enum { REMEMBERED_WINDOWS = 128 };
 /* A window whose last launch comes this often in it is a loop, even if it is itself new. */
 enum { FEWEST_TURNS = 8 };
 
+enum { MOST_NEW_IN_A_ROW = 32, SKIPPED_LAUNCHES = 16384 };
+
+static int new_in_a_row, launches_to_skip;
 static uint64_t keys[REMEMBERED_WINDOWS], windows_run;
 static window_plan plans[REMEMBERED_WINDOWS];
 
@@ -29,7 +31,10 @@ static void clear_plan(window_plan *plan) {
   *plan = (window_plan){0};
 }
 
+bool skips_launch(void) { return launches_to_skip > 0 && launches_to_skip--; }
+
 void forget_plans(void) {
+  new_in_a_row = launches_to_skip = 0;
   for (int k = 0; k < REMEMBERED_WINDOWS; k++) {
     clear_plan(&plans[k]);
     keys[k] = 0;
@@ -64,18 +69,21 @@ static window_plan *find_plan(const deferred_launches *window) {
 static bool is_hot(const window_plan *plan, const deferred_launches *window) {
   if ((double)plan->runs * plan->cost < HOT_COST) return false;
   int turns = 0;
-  for (int k = 0; k < window->count; k++) turns += window->launches[k]->signature == window->launches[window->count - 1]->signature;
+  for (int k = 0; k < window->count; k++)
+    turns += window->launches[k]->signature == window->launches[window->count - 1]->signature;
   return plan->runs > 1 || turns >= FEWEST_TURNS;
 }
 
-static planned_part realize(window_part part, const cut_launch *first, const cut_launch *end, bool *should_ask_again) {
+static planned_part realize(window_part part, const cut_launch *first, const cut_launch *end,
+                            bool *should_ask_again) {
   planned_part made = {part.count, part.ending, NULL, NULL};
   if (part.count == 1) return made;
   tile_group group;
   start_group(&group, first);
   while (group.count < part.count) extend_group(&group);
   if (!(made.dead = calloc((size_t)group.numbering.count, sizeof *made.dead))) return made;
-  for (int place = 0; place < group.numbering.count; place++) made.dead[place] = dead_after(&group, &group.arrays[place], end);
+  for (int place = 0; place < group.numbering.count; place++)
+    made.dead[place] = dead_after(&group, &group.arrays[place], end);
   made.kernel = find_tiled_kernel(&group, part.choice, should_ask_again);
   return made;
 }
@@ -93,9 +101,8 @@ static void make_parts(window_plan *plan, const deferred_launches *window) {
     plan->planned_cost = 0;
     plan->should_ask_again = false;
     for (int first = 0; first < window->count; first += parts[first].count) {
-      if (getenv("SHOW") && (parts[first].count > 1 || atoi(getenv("SHOW")) > 1)) { double plain = 0; for (int k = 0; k < parts[first].count; k++) plain += cost_alone(window->launches[first + k], bytes_of_arrays(window), &capacity); /* TUNING */
-        fprintf(stderr, "part %d+%d of %d %s model %.1f plain %.1f ending %d\n", first, parts[first].count, window->count, window->launches[first]->kernel->name, parts[first].cost / 1750, plain / 1750, parts[first].ending); } /* TUNING */
-      made[plan->part_count++] = realize(parts[first], cuts + first, cuts + window->count, &plan->should_ask_again);
+      made[plan->part_count++] =
+          realize(parts[first], cuts + first, cuts + window->count, &plan->should_ask_again);
       plan->planned_cost += parts[first].cost;
     }
   } else {
@@ -106,9 +113,14 @@ static void make_parts(window_plan *plan, const deferred_launches *window) {
 
 window_plan *plan_for(const deferred_launches *window) {
   window_plan *plan = find_plan(window);
-  plan->runs++;
+  new_in_a_row = plan->runs++ || window->forces_tiles ? 0 : new_in_a_row + 1;
+  if (new_in_a_row == MOST_NEW_IN_A_ROW) {
+    new_in_a_row = 0;
+    launches_to_skip = SKIPPED_LAUNCHES;
+  }
   plan->last_run = ++windows_run;
-  if (plan->parts ? plan->should_ask_again && !compiler_is_busy() : window->forces_tiles || is_hot(plan, window))
+  if (plan->parts ? plan->should_ask_again && !compiler_is_busy()
+                  : window->forces_tiles || is_hot(plan, window))
     make_parts(plan, window);
   return plan;
 }

@@ -1,5 +1,5 @@
-/* What the GPU back end remembers of the windows that it has run. A window is planned only once the program has
- * spent some time in it, since its tiles must be compiled. */
+/* What the GPU back end remembers of the windows that it has run. A window is planned only once the program
+ * has spent some time in it, since its tiles must be compiled. */
 #ifndef BACKEND_GPU_PLANS_H
 #define BACKEND_GPU_PLANS_H
 
@@ -31,5 +31,8 @@ typedef struct {
 
 window_plan *plan_for(const deferred_launches *window);
 void forget_plans(void);
+
+/* While no window repeats, waiting is all cost. So after many new ones in a row, this is true for a while. */
+bool skips_launch(void);
 
 #endif

@@ -21,8 +21,8 @@ static teff_status run_one_by_one(replay *sequence, backend_stream *stream) {
 }
 
 static bool starts_alike(const gpu_call *a, const gpu_call *b) {
-  return a->loaded == b->loaded && a->block_size == b->block_size && a->grid[0] == b->grid[0] && a->grid[1] == b->grid[1] &&
-         a->threads == b->threads && a->shared_bytes == b->shared_bytes;
+  return a->loaded == b->loaded && a->block_size == b->block_size && a->grid[0] == b->grid[0] &&
+         a->grid[1] == b->grid[1] && a->threads == b->threads && a->shared_bytes == b->shared_bytes;
 }
 
 teff_status add_to_replay(replay *sequence, backend_stream *stream, const gpu_call *call) {
@@ -37,7 +37,8 @@ teff_status add_to_replay(replay *sequence, backend_stream *stream, const gpu_ca
   const bool has_changed = sequence->is_outdated || memcmp(block, call->block, call->block_size) != 0;
   *kept = *call;
   kept->block = has_changed ? memcpy(block, call->block, call->block_size) : block;
-  if (has_changed && !sequence->is_outdated) sequence->is_outdated = gpu.vendor->update_graph(sequence->native, sequence->added, kept) != 0;
+  if (has_changed && !sequence->is_outdated)
+    sequence->is_outdated = gpu.vendor->update_graph(sequence->native, sequence->added, kept) != 0;
   sequence->added++;
   return TEFF_OK;
 }
@@ -52,7 +53,8 @@ void finish_replay(replay *sequence) {
   }
   if (sequence->native) gpu.vendor->free_graph(sequence->native);
   sequence->count = sequence->added;
-  sequence->is_outdated = gpu.vendor->build_graph(sequence->calls, steps, sequence->count, &sequence->native) != 0;
+  sequence->is_outdated =
+      gpu.vendor->build_graph(sequence->calls, steps, sequence->count, &sequence->native) != 0;
 }
 
 teff_status run_replay(replay *sequence, backend_stream *stream) {

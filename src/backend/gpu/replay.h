@@ -1,5 +1,5 @@
-/* Sends a repeated sequence of short kernels to the driver as one graph, which starts them much sooner. Only the
- * kernels whose arguments have changed since the last time are updated. */
+/* Sends a repeated sequence of short kernels to the driver as one graph, which starts them much sooner. Only
+ * the kernels whose arguments have changed since the last time are updated. */
 #ifndef BACKEND_GPU_REPLAY_H
 #define BACKEND_GPU_REPLAY_H
 

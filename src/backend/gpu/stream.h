@@ -49,11 +49,13 @@ void note_work(backend_stream *stream);
 
 /* For a deferred launch, whose call can no longer report a failure. Evaluates `attempt` once more if that was
  * refused, after the work that may have held the driver's resources. */
-#define WITH_SECOND_TRY(stream, attempt)                                                      \
-  __extension__({                                                                             \
-    teff_status outcome = (attempt);                                                            \
-    if (outcome != TEFF_OK && outcome != TEFF_ERROR_KERNEL && (outcome = wait_for_stream(stream)) == TEFF_OK) outcome = (attempt); \
-    outcome;                                                                                    \
+#define WITH_SECOND_TRY(stream, attempt)                      \
+  __extension__({                                             \
+    teff_status outcome = (attempt);                          \
+    if (outcome != TEFF_OK && outcome != TEFF_ERROR_KERNEL && \
+        (outcome = wait_for_stream(stream)) == TEFF_OK)       \
+      outcome = (attempt);                                    \
+    outcome;                                                  \
   })
 
 teff_status launch_deferred(backend_stream *stream, const gpu_call *call);

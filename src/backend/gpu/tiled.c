@@ -19,7 +19,6 @@ struct tiled_kernel {
   tile_box written[MOST_TILED_ARRAYS];
   tile_launch launches[MOST_TILED_LAUNCHES];
 
-  
   contest race;
   tile_patch patches[];
 };
@@ -28,7 +27,8 @@ static tiled_kernel *kernels;
 static int kernel_count;
 
 gpu_capacity capacity_of_gpu(void) {
-  return (gpu_capacity){gpu.properties.processors, gpu.properties.cache_bytes, gpu.properties.most_shared_memory};
+  return (gpu_capacity){gpu.properties.processors, gpu.properties.cache_bytes,
+                        gpu.properties.most_shared_memory};
 }
 
 typedef struct {
@@ -59,28 +59,34 @@ static code_order describe_order(const tile_group *group, size_t block_size, dra
   return (code_order){request, made->links, NULL, made->bitcode, &made->plan};
 }
 
-static tiled_kernel *make_kernel(const tile_group *group, tile_choice choice, draft *made, bool *should_ask_again) {
-  const size_t block_size = order_steps(group, choice, &made->steps) ? write_plan(group, &made->steps, &made->plan) : 0;
+static tiled_kernel *make_kernel(const tile_group *group, tile_choice choice, draft *made,
+                                 bool *should_ask_again) {
+  const size_t block_size =
+      order_steps(group, choice, &made->steps) ? write_plan(group, &made->steps, &made->plan) : 0;
   if (!block_size) return NULL;
   const tile_shape *tile = &made->plan.shape;
   const gpu_capacity capacity = capacity_of_gpu();
   const code_order order = describe_order(group, block_size, made);
-  const launch_hints hints = {1, resident_threads(group, &made->steps, &capacity), (unsigned)made->steps.shared_bytes};
+  const launch_hints hints = {1, resident_threads(group, &made->steps, &capacity),
+                              (unsigned)made->steps.shared_bytes};
   loaded_function *loaded = NULL;
-  if (load_chain(&order, hints, &loaded, should_ask_again) != TEFF_OK || !loaded || loaded->function.most_threads < tile->threads)
+  if (load_chain(&order, hints, &loaded, should_ask_again) != TEFF_OK || !loaded ||
+      loaded->function.most_threads < tile->threads)
     return NULL;
-  if (getenv("SHOW")) /* TUNING */
-    fprintf(stderr, "  tiles %.60s x%d: %dx%d r%d core %dx%dx%d count %dx%dx%d smem %zu regs %d local %d resident %d steps %d moved %x\n", order.fixed.name, group->count, tile->size[0], tile->size[1], tile->rows, tile->core[0], tile->core[1], tile->core[2], tile->count[0], tile->count[1], tile->count[2], made->steps.shared_bytes, loaded->function.registers, loaded->function.local_bytes, hints.threads, made->steps.step_count, made->steps.moved);
   const tile_launch *last = &made->plan.launches[group->count - 1];
   const size_t patch_bytes = (size_t)(last->first_patch + last->patch_count) * sizeof(tile_patch);
   tiled_kernel *kernel = calloc(1, sizeof *kernel + patch_bytes);
   if (!kernel) return NULL;
-  kernel->call = (gpu_call){.function = &loaded->function, .loaded = loaded,
+  kernel->call = (gpu_call){.function = &loaded->function,
+                            .loaded = loaded,
                             .grid = {(unsigned)(tile->count[0] * tile->count[1] * tile->count[2]), 1},
-                            .threads = (unsigned)tile->threads, .shared_bytes = hints.shared_bytes, .block_size = block_size};
+                            .threads = (unsigned)tile->threads,
+                            .shared_bytes = hints.shared_bytes,
+                            .block_size = block_size};
   kernel->launch_count = group->count;
   kernel->moved = made->steps.moved;
-  for (int place = 0; place < group->numbering.count; place++) kernel->written[place] = group->arrays[place].written;
+  for (int place = 0; place < group->numbering.count; place++)
+    kernel->written[place] = group->arrays[place].written;
   memcpy(kernel->launches, made->plan.launches, sizeof kernel->launches);
   memcpy(kernel->patches, made->plan.patches, patch_bytes);
   return kernel;
@@ -107,13 +113,14 @@ static void add_array(address_range *range, const char *data, const deferred_arr
   widen_range(range, (uintptr_t)data, (uintptr_t)data + bytes_of_array(array));
 }
 
-bool prepare_tiled(const tiled_kernel *kernel, const deferred_launches *window, int first, const tile_box *dead,
-                   const backend_stream *stream, gpu_call *call) {
+bool prepare_tiled(const tiled_kernel *kernel, const deferred_launches *window, int first,
+                   const tile_box *dead, const backend_stream *stream, gpu_call *call) {
   launch *const *launches = window->launches + first;
   deferred_array *arrays[MOST_TILED_ARRAYS], *moving[MOST_TILED_ARRAYS];
   array_numbering numbering = {0};
   for (int number = 0; number < kernel->launch_count; number++)
-    for (const launch_view *view = launches[number]->views; view < launches[number]->views + launches[number]->view_count; view++)
+    for (const launch_view *view = launches[number]->views;
+         view < launches[number]->views + launches[number]->view_count; view++)
       if (view->array) arrays[renumber(&numbering, view->array)] = view->array;
 
   char *block = memset(call->block, 0, kernel->call.block_size);

@@ -147,13 +147,15 @@ unsigned tiling_mode(const launch *work) {
 
 bool should_spread(const launch *work) {
   const int traits = work->kernel->traits;
-  return work->range.rank == 1 && TEFF_IS_PLAIN_(traits) && !(traits & TEFF_REDUCES_) && !work->kernel->gpu->is_straight &&
+  return work->range.rank == 1 && TEFF_IS_PLAIN_(traits) && !(traits & TEFF_REDUCES_) &&
+         !work->kernel->gpu->is_straight &&
          work->count <= (teff_index)gpu.properties.processors * TEFF_GPU_THREADS_;
 }
 
 unsigned threads_in_block(const launch *work, unsigned mode) {
   teff_index threads = TEFF_GPU_THREADS_;
-  while ((mode & TEFF_GPU_SPREAD_) && threads > gpu.properties.warp_width && divide_up(work->count, threads / 2) <= gpu.properties.processors)
+  while ((mode & TEFF_GPU_SPREAD_) && threads > gpu.properties.warp_width &&
+         divide_up(work->count, threads / 2) <= gpu.properties.processors)
     threads /= 2;
   return (unsigned)threads;
 }
@@ -166,7 +168,8 @@ static void plan_stretches(const launch *work, bool repeats, teff_gpu_head_ *hea
                                                      : work->count / group;
   set_positions(work, 0, head);
   head->groups = (uint64_t)groups;
-  head->tiles = (uint64_t)(groups + divide_up(teff_max(work->count - groups * group, 0), threads_in_block(work, head->mode)));
+  head->tiles = (uint64_t)(groups + divide_up(teff_max(work->count - groups * group, 0),
+                                              threads_in_block(work, head->mode)));
   head->rows = (uint64_t)work->count;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
     if (view->role->kind == TEFF_EACH_) head->first = offset_of_range(view->box, &work->range);

@@ -8,10 +8,10 @@ typedef struct {
   int processors, warp_width;
   size_t memory, cache_bytes;
   size_t shared_memory, most_shared_memory; /* per block: without, and with a hint that asks for it */
-  bool shares_managed_memory;   /* the host may touch it while any kernel runs */
-  bool reads_pageable_memory;   /* through the host's page tables, so a transfer needs no copy of it */
-  bool has_dependent_launch;    /* a kernel may start before the one ahead of it has ended, and wait for it by
-                                   itself */
+  bool shares_managed_memory;               /* the host may touch it while any kernel runs */
+  bool reads_pageable_memory; /* through the host's page tables, so a transfer needs no copy of it */
+  bool has_dependent_launch;  /* a kernel may start before the one ahead of it has ended, and wait for it by
+                                 itself */
   teff_device_info info;
 } gpu_properties;
 
@@ -88,8 +88,8 @@ typedef struct {
   int (*run_graph)(void *stream, void *graph);
   int (*free_graph)(void *graph); /* a run may be pending */
 
-  /* Times the work that is put on the stream between the first two. `*timer` starts as NULL, and can be used again.
-   * The time stays at 0 until that work has ended. */
+  /* Times the work that is put on the stream between the first two. `*timer` starts as NULL, and can be used
+   * again. The time stays at 0 until that work has ended. */
   int (*start_timer)(void *stream, void **timer);
   int (*stop_timer)(void *stream, void *timer);
   int (*read_timer)(void *timer, float *milliseconds);

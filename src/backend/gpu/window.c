@@ -1,16 +1,17 @@
 #include "backend/gpu/window.h"
 
 #include "backend/gpu/plans.h"
-#include <stdlib.h>
 #include <string.h>
 
 /* A graph starts later than a kernel does. It pays for several kernels that are too short to hide the host's
  * time for launching each. */
 enum { FEWEST_REPLAYED = 5, SHORT_KERNEL = 4 * LAUNCH_CYCLES };
 
-bool gpu_can_defer(const backend_stream *stream, const launch *work) {
-  /* The user's own work on the stream must follow the launch. What a driver could refuse, it has by then taken. */
-  return !stream->exposed && !is_huge(work) && has_modest_code(work->kernel);
+break_reason gpu_find_obstacle(const backend_stream *stream, const launch *work) {
+  /* The user's own work on the stream must follow the launch. */
+  if (stream->exposed || is_huge(work)) return BREAK_SCHEDULE;
+  /* A driver that has run such code before will not refuse it. */
+  return has_modest_code(work->kernel) && !skips_launch() ? NO_BREAK : BREAK_COLD;
 }
 
 typedef struct {
@@ -30,7 +31,8 @@ static teff_status issue(const window_run *run, const gpu_call *call, int first,
 }
 
 static void note_break(const window_run *run, int next, break_reason reason) {
-  if (run->window->observer && next < run->window->count) run->window->observer->note_break(run->window->launches[next], reason);
+  if (run->window->observer && next < run->window->count)
+    run->window->observer->note_break(run->window->launches[next], reason);
 }
 
 /* A span starts with its data, and an array role is nothing else. */
@@ -47,7 +49,8 @@ static teff_status run_alone(const window_run *run, int first, int count, break_
     gpu_call call;
     if (number > first) note_break(run, number, reason);
     follow_moves(run->window->launches[number]);
-    TRY(WITH_SECOND_TRY(run->stream, prepare_launch(run->window->launches[number], true, &run->stream->room, run->stream, &call)));
+    TRY(WITH_SECOND_TRY(run->stream, prepare_launch(run->window->launches[number], true, &run->stream->room,
+                                                    run->stream, &call)));
     TRY(issue(run, &call, number, 1));
   }
   return TEFF_OK;
@@ -62,17 +65,20 @@ static teff_status run_part(const window_run *run, const planned_part *part, int
   const bool tries_tiles = run->allows_tiles && should_tile(run->window, part);
   _Alignas(max_align_t) char block[MAX_CHAIN_BYTES];
   gpu_call call = {.block = block};
-  const bool has_tiles = tries_tiles && prepare_tiled(part->kernel, run->window, first, part->dead, run->stream, &call);
+  const bool has_tiles =
+      tries_tiles && prepare_tiled(part->kernel, run->window, first, part->dead, run->stream, &call);
   const break_reason reason = !part->kernel ? BREAK_NO_CODE : tries_tiles ? BREAK_NO_ROOM : BREAK_NO_GAIN;
   if (race) begin_trial(race, run->stream);
-  const teff_status status = has_tiles ? issue(run, &call, first, part->count) : run_alone(run, first, part->count, reason);
+  const teff_status status =
+      has_tiles ? issue(run, &call, first, part->count) : run_alone(run, first, part->count, reason);
   if (race) end_trial(race, run->stream, has_tiles);
   note_break(run, first + part->count, part->ending);
   return status;
 }
 
 static teff_status run_parts(const window_run *run, const window_plan *plan) {
-  for (int k = 0, first = 0; k < plan->part_count; first += plan->parts[k++].count) TRY(run_part(run, &plan->parts[k], first));
+  for (int k = 0, first = 0; k < plan->part_count; first += plan->parts[k++].count)
+    TRY(run_part(run, &plan->parts[k], first));
   return TEFF_OK;
 }
 
@@ -90,7 +96,8 @@ static int count_calls(const window_plan *plan, const deferred_launches *window)
 static replay *choose_replay(window_plan *plan, const window_run *run) {
   const deferred_launches *window = run->window;
   uint64_t addresses = run->allows_tiles;
-  for (int k = 0; k < window->array_count; k++) addresses = add_to_hash(addresses, (uintptr_t)window->arrays[k].data);
+  for (int k = 0; k < window->array_count; k++)
+    addresses = add_to_hash(addresses, (uintptr_t)window->arrays[k].data);
   unsigned chosen = 0;
   while (chosen < REPLAYS && plan->addresses[chosen] != addresses) chosen++;
   if (chosen == REPLAYS) chosen = plan->next_replay++ % REPLAYS;
@@ -117,7 +124,10 @@ teff_status gpu_run_together(backend_stream *stream, const deferred_launches *wi
   window_plan *plan = window->count > 1 ? plan_for(window) : NULL;
   if (!plan || !plan->parts) return run_alone(&run, 0, window->count, BREAK_COLD);
   const int calls = count_calls(plan, window);
-  const bool replays = window->forces_tiles ? plan->runs > 1 : calls >= FEWEST_REPLAYED && plan->planned_cost < (double)calls * SHORT_KERNEL;
-  if (getenv("NOREPLAY")) return run_parts(&run, plan); /* TUNING */
-  return replays && !window->observer ? run_as_graph(run, plan, calls < window->count && !window->forces_tiles) : run_parts(&run, plan);
+  const bool replays = window->forces_tiles
+                           ? plan->runs > 1
+                           : calls >= FEWEST_REPLAYED && plan->planned_cost < (double)calls * SHORT_KERNEL;
+  return replays && !window->observer
+             ? run_as_graph(run, plan, calls < window->count && !window->forces_tiles)
+             : run_parts(&run, plan);
 }

@@ -17,7 +17,8 @@ static void add_patch(plan_writer *state, tile_patch patch) {
 
 /* A value keeps its alignment. */
 static void add_value(plan_writer *state, size_t place, size_t size) {
-  const size_t alignment = (size_t)1 << __builtin_ctzl(place | _Alignof(max_align_t)), offset = round_up(state->block_size, alignment);
+  const size_t alignment = (size_t)1 << __builtin_ctzl(place | _Alignof(max_align_t)),
+               offset = round_up(state->block_size, alignment);
   add_patch(state, (tile_patch){(int64_t)offset, PATCH_VALUE, (int32_t)place, (int32_t)size, .array = 0});
   state->block_size = offset + size;
 }
@@ -36,15 +37,17 @@ static void add_view(plan_writer *state, const launch_view *view) {
   for (int axis = 0; axis < view->array->whole.rank; axis++)
     if (one->form.axis[axis] != NO_AXIS) patch.at[one->form.axis[axis]] = (int32_t)placement.first[axis];
   for (int own = 0; own < view->box.rank; own++) {
-    const int axis = patch.axis[own] = placement.axis[own] < 0 ? NO_AXIS : one->form.axis[placement.axis[own]];
+    const int axis = patch.axis[own] =
+        placement.axis[own] < 0 ? NO_AXIS : one->form.axis[placement.axis[own]];
     if (axis != NO_AXIS && patch.kind == PATCH_STAGED) patch.at[axis] -= (int32_t)view->box.origin[own];
   }
   add_patch(state, patch);
 }
 
 static size_t bytes_of_view(const launch_view *view) {
-  return (view->role->kind == TEFF_ARRAY_ ? sizeof view->data
-                                                        : sizeof(packed_span) + 3 * (size_t)packed_axes(view->box.rank) * sizeof(teff_index));
+  return (view->role->kind == TEFF_ARRAY_
+              ? sizeof view->data
+              : sizeof(packed_span) + 3 * (size_t)packed_axes(view->box.rank) * sizeof(teff_index));
 }
 
 static void keep_constant(const launch *work, size_t place, size_t size, char *constants, bool *is_known) {
@@ -61,7 +64,9 @@ static void add_launch(plan_writer *state, const launch *work, char *constants) 
   is_known[size] = true;
   for (const teff_footprint_ *box = code->footprints; box < code->footprints + code->footprint_count; box++)
     for (const teff_interval_ *axis = box->axes; axis < box->axes + packed_axes(box->rank); axis++)
-      if (axis->factor) keep_constant(work, (size_t)axis->value_place, bytes_of_integer(work->kernel, axis->value_place), constants, is_known);
+      if (axis->factor)
+        keep_constant(work, (size_t)axis->value_place, bytes_of_integer(work->kernel, axis->value_place),
+                      constants, is_known);
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
     keep_constant(work, view->place, bytes_of_view(view), constants, is_known);
     memset(constants + view->place, 0, sizeof view->data);
@@ -88,16 +93,19 @@ size_t write_plan(const tile_group *group, const tile_steps *made, tile_plan *pl
     if (used + size > sizeof plan->arguments) return 0;
     const int first_patch = state.patch_count;
     add_launch(&state, work, plan->arguments + used);
-    plan->launches[number] = (tile_launch){0, (int32_t)used, (int32_t)size, first_patch, state.patch_count - first_patch, 0};
+    plan->launches[number] =
+        (tile_launch){0, (int32_t)used, (int32_t)size, first_patch, state.patch_count - first_patch, 0};
     used += size;
   }
   const size_t block_size = round_up(state.block_size, _Alignof(max_align_t));
   return state.patch_count <= MOST_TILE_PATCHES && block_size <= MAX_CHAIN_BYTES ? block_size : 0;
 }
 
-void copy_values(const tile_launch *planned, const tile_patch *patches, launch *const *launches, int count, char *block) {
+void copy_values(const tile_launch *planned, const tile_patch *patches, launch *const *launches, int count,
+                 char *block) {
   for (int number = 0; number < count; number++) {
-    const tile_patch *patch = patches + planned[number].first_patch, *end = patch + planned[number].patch_count;
+    const tile_patch *patch = patches + planned[number].first_patch,
+                     *end = patch + planned[number].patch_count;
     for (; patch < end && patch->kind == PATCH_VALUE; patch++)
       memcpy(block + patch->offset, launches[number]->arguments + patch->place, (size_t)patch->size);
   }

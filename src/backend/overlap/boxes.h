@@ -36,14 +36,16 @@ static inline tile_box hull_of(tile_box a, tile_box b) {
 }
 
 static inline tile_box overlap_of(tile_box a, tile_box b) {
-  for (int axis = 0; axis < TILE_AXES; axis++) a.along[axis] = overlap_of_bounds(a.along[axis], b.along[axis]);
+  for (int axis = 0; axis < TILE_AXES; axis++)
+    a.along[axis] = overlap_of_bounds(a.along[axis], b.along[axis]);
   return is_empty_box(a) ? NO_BOX : a;
 }
 
 static inline bool box_holds(tile_box outer, tile_box inner) {
   bool holds = true;
   for (int axis = 0; axis < TILE_AXES; axis++)
-    holds &= outer.along[axis].low <= inner.along[axis].low && inner.along[axis].high <= outer.along[axis].high;
+    holds &=
+        outer.along[axis].low <= inner.along[axis].low && inner.along[axis].high <= outer.along[axis].high;
   return holds || is_empty_box(inner);
 }
 
@@ -58,7 +60,8 @@ static inline tile_box spread(tile_box cells, tile_box offsets) {
 }
 
 static inline tile_box negated(tile_box box) {
-  for (int axis = 0; axis < TILE_AXES; axis++) box.along[axis] = (tile_bounds){-box.along[axis].high, -box.along[axis].low};
+  for (int axis = 0; axis < TILE_AXES; axis++)
+    box.along[axis] = (tile_bounds){-box.along[axis].high, -box.along[axis].low};
   return box;
 }
 

@@ -14,7 +14,10 @@ static bool add_view(tile_group *group, const cut_launch *cut, const launch_view
   if (place >= MOST_TILED_ARRAYS) return false;
   group_array *one = &group->arrays[place];
   if (place == known)
-    *one = (group_array){view->array, form_of(view->array), group->count, 0, -1, false, NO_BOX, overwritten_by(cut, view->array)};
+    *one = (group_array){view->array,  form_of(view->array),
+                         group->count, 0,
+                         -1,           false,
+                         NO_BOX,       overwritten_by(cut, view->array)};
   one->last_use = group->count;
   one->is_far |= one->form.rank != group->rank || !can_stage(cut, view);
   return true;
@@ -30,12 +33,14 @@ break_reason extend_group(tile_group *group) {
     if (view->array && !add_view(group, cut, view)) return BREAK_NO_ROOM;
   for (const piece *part = cut->pieces; part < cut->pieces + cut->piece_count; part++) {
     group->has_walls |= part->step.kind == TILE_WALL;
-    for (const piece_access *access = part->accesses; access < part->accesses + part->access_count; access++) {
+    for (const piece_access *access = part->accesses; access < part->accesses + part->access_count;
+         access++) {
       group_array *one = &group->arrays[place_in_group(group, access->array)];
       one->is_far |= !access->is_near;
       if (!access->writes) continue;
       one->last_write = group->count;
-      one->written = hull_of(one->written, overlap_of(spread(part->step.inside, access->offsets), one->form.elements));
+      one->written =
+          hull_of(one->written, overlap_of(spread(part->step.inside, access->offsets), one->form.elements));
     }
   }
   for (const group_array *one = group->arrays; one < group->arrays + group->numbering.count; one++)

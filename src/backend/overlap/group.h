@@ -9,9 +9,9 @@ typedef struct {
   deferred_array *array;
   array_form form;
   int first_use, last_use, last_write; /* launches of the group; the last is -1 if none writes it */
-  bool is_far;          /* some access keeps it from being staged */
-  tile_box written;     /* around all elements that may be */
-  tile_box overwritten; /* by its first use, so they need not be fetched */
+  bool is_far;                         /* some access keeps it from being staged */
+  tile_box written;                    /* around all elements that may be */
+  tile_box overwritten;                /* by its first use, so they need not be fetched */
 } group_array;
 
 typedef struct {
@@ -38,7 +38,8 @@ static inline bool is_staged(const tile_group *group, const group_array *one) {
   return one->last_write >= 0 || (group->rank == TILE_AXES && !one->is_far);
 }
 
-/* The elements of an array that no launch up to `end` reads after the group, nor anything after the window. */
+/* The elements of an array that no launch up to `end` reads after the group, nor anything after the window.
+ */
 tile_box dead_after(const tile_group *group, const group_array *one, const cut_launch *end);
 
 #endif

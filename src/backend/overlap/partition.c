@@ -1,7 +1,6 @@
 #include "backend/overlap/partition.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Tiles must promise this much, since each kind costs a compilation. */
@@ -11,11 +10,24 @@
 enum { PATIENCE = 12, REMEMBERED_GROUPS = 1024 };
 
 /* By rank, up to one with no width. */
-static const tile_choice choices[TILE_AXES][12] = {
-    {{256, 1, 1, 1}, {1024, 1, 4, 1}, {2048, 1, 8, 1}},
-    {{32, 8, 1, 1}, {32, 16, 2, 1}, {32, 32, 2, 1}, {32, 32, 4, 1}, {64, 16, 4, 1}, {64, 32, 2, 1}, {64, 32, 4, 1},
-     {64, 32, 8, 1}, {64, 48, 6, 1}, {64, 64, 8, 1}},
-    {{32, 16, 2, 1}, {32, 16, 4, 1}, {32, 32, 4, 1}, {64, 16, 4, 1}, {64, 24, 4, 1}, {64, 32, 2, 1}, {64, 32, 4, 1}}};
+static const tile_choice choices[TILE_AXES][12] = {{{256, 1, 1, 1}, {1024, 1, 4, 1}, {2048, 1, 8, 1}},
+                                                   {{32, 8, 1, 1},
+                                                    {32, 16, 2, 1},
+                                                    {32, 32, 2, 1},
+                                                    {32, 32, 4, 1},
+                                                    {64, 16, 4, 1},
+                                                    {64, 32, 2, 1},
+                                                    {64, 32, 4, 1},
+                                                    {64, 32, 8, 1},
+                                                    {64, 48, 6, 1},
+                                                    {64, 64, 8, 1}},
+                                                   {{32, 16, 2, 1},
+                                                    {32, 16, 4, 1},
+                                                    {32, 32, 4, 1},
+                                                    {64, 16, 4, 1},
+                                                    {64, 24, 4, 1},
+                                                    {64, 32, 2, 1},
+                                                    {64, 32, 4, 1}}};
 static const tile_choice tiny_choices[TILE_AXES] = {{256, 1, 2, 1}, {16, 16, 2, 1}, {16, 16, 2, 2}};
 
 typedef struct {
@@ -55,7 +67,8 @@ static void try_chunks(search *state, tile_choice choice, const tile_box *dead, 
   const tile_shape whole = state->steps.shape;
   static const int fillings[] = {1, 2, 3, 4, 6, 8, 12};
   for (size_t k = 0; k < sizeof fillings / sizeof *fillings; k++) {
-    const int chunks = teff_min(fillings[k] * state->capacity->processors / (whole.count[0] * whole.count[1]), whole.core[MARCHED_AXIS]);
+    const int chunks = teff_min(fillings[k] * state->capacity->processors / (whole.count[0] * whole.count[1]),
+                                whole.core[MARCHED_AXIS]);
     if (chunks <= choice.chunks) continue;
     choice.chunks = chunks;
     try_choice(state, choice, dead, best);
@@ -75,14 +88,8 @@ static known_group best_tiles(search *state) {
     if (try_choice(state, tiny_choices[group->rank - 1], dead, best)) best->cost = 0;
     return *best;
   }
-  if (getenv("TILE")) { /* TUNING */
-    tile_choice c; int depth;
-    sscanf(getenv("TILE"), "%d,%d,%d,%d,%d", &c.width, &c.height, &c.rows, &c.chunks, &depth);
-    if (group->count <= depth) try_choice(state, c, dead, best);
-    if (group->count == depth && getenv("EXACT")) best->cost /= 100;
-    return *best;
-  }
-  for (const tile_choice *choice = choices[group->rank - 1]; choice->width; choice++) try_chunks(state, *choice, dead, best);
+  for (const tile_choice *choice = choices[group->rank - 1]; choice->width; choice++)
+    try_chunks(state, *choice, dead, best);
   return *best;
 }
 
@@ -93,7 +100,8 @@ typedef struct {
 } route;
 
 static void offer(route *routes, int first, window_part part, double cost) {
-  if (routes[first].cost + cost < routes[first + part.count].cost) routes[first + part.count] = (route){routes[first].cost + cost, part};
+  if (routes[first].cost + cost < routes[first + part.count].cost)
+    routes[first + part.count] = (route){routes[first].cost + cost, part};
 }
 
 /* Offers the parts that start at `first`. Gives the launches in the longest, and why it ends. */
@@ -104,14 +112,16 @@ static window_part offer_parts(search *state, int first, route *routes) {
   start_group(&state->group, state->cuts + first);
   double plain = 0, best_share = INFINITY;
   for (int count = 1, best_count = 1; first + count <= state->window->count; count++) {
-    const break_reason obstacle = count > best_count + PATIENCE + state->period ? BREAK_NO_GAIN : extend_group(&state->group);
+    const break_reason obstacle =
+        count > best_count + PATIENCE + state->period ? BREAK_NO_GAIN : extend_group(&state->group);
     if (obstacle) return (window_part){.count = teff_max(count - 1, 1), .ending = obstacle};
     plain += cost_alone(state->cuts[first + count - 1].work, state->window_bytes, state->capacity);
     if (count == 1 || (count % state->period && first + count < state->window->count)) continue;
     const known_group found = best_tiles(state);
     if (!isfinite(found.cost)) return (window_part){.count = count - 1, .ending = BREAK_NO_ROOM};
     /* The constant makes forced tiles as long as they can be. */
-    offer(routes, first, (window_part){count, found.choice, found.cost, NO_BREAK}, LEAST_GAIN * found.cost + 1);
+    offer(routes, first, (window_part){count, found.choice, found.cost, NO_BREAK},
+          LEAST_GAIN * found.cost + 1);
     if (found.cost / plain > best_share) continue;
     best_share = found.cost / plain;
     best_count = count;

@@ -14,8 +14,8 @@ typedef struct {
 
 double bytes_of_arrays(const deferred_launches *window);
 
-/* `parts` has room for one for each launch, and gets each part at the place of its first. `cuts` has the window's
- * launches. Gives false if memory runs out. */
+/* `parts` has room for one for each launch, and gets each part at the place of its first. `cuts` has the
+ * window's launches. Gives false if memory runs out. */
 bool partition_window(const deferred_launches *window, const cut_launch *cuts, const gpu_capacity *capacity,
                       window_part *parts);
 

@@ -12,7 +12,9 @@ array_form form_of(const deferred_array *array) {
   for (int position = 0; position < whole.rank; position++) {
     const int own = order[position];
     const teff_index extent = whole.extent[own];
-    const int axis = form.axis[own] = extent == 1 ? NO_AXIS : extent <= MOST_COMPONENTS ? COMPONENT_AXIS : form.rank++;
+    const int axis = form.axis[own] = extent == 1                 ? NO_AXIS
+                                      : extent <= MOST_COMPONENTS ? COMPONENT_AXIS
+                                                                  : form.rank++;
     if (axis == NO_AXIS) continue;
     if (form.rank > TILE_AXES || extent > LONGEST_AXIS || form.layout.stride[axis]) return (array_form){0};
     form.layout.stride[axis] = whole.stride[own];
@@ -28,7 +30,7 @@ array_form form_of(const deferred_array *array) {
 typedef struct {
   const teff_footprint_ *found;
   const launch_view *view;
-  int rank; /* 0 if it has no such form */
+  int rank;             /* 0 if it has no such form */
   int index[TILE_AXES]; /* that it follows, or NO_AXIS */
   tile_box offsets;     /* from those indices; the elements themselves where there is none */
   tile_box elements;    /* of the whole launch */
@@ -51,7 +53,8 @@ static reach reach_of(const launch *work, const launch_view *view, const teff_fo
     const index_bounds all = elements_along(work, one);
     if (magnitude(all.low) > LONGEST_AXIS || magnitude(all.high) > LONGEST_AXIS) return made;
     if (axis == COMPONENT_AXIS)
-      made.has_all_components = magnitude(one.scale) <= 1 && all.low <= 0 && all.high >= form.layout.components - 1;
+      made.has_all_components =
+          magnitude(one.scale) <= 1 && all.low <= 0 && all.high >= form.layout.components - 1;
     if (axis == COMPONENT_AXIS || axis == NO_AXIS) continue;
     made.elements.along[axis] = made.offsets.along[axis] = (tile_bounds){(int32_t)all.low, (int32_t)all.high};
     if (one.scale != 1 || is_thin(work, one.index)) continue;
@@ -63,7 +66,8 @@ static reach reach_of(const launch *work, const launch_view *view, const teff_fo
 }
 
 static bool lies_alike(const reach *a, const reach *b) {
-  return a->rank == b->rank && a->index[0] == b->index[0] && a->index[1] == b->index[1] && a->index[2] == b->index[2];
+  return a->rank == b->rank && a->index[0] == b->index[0] && a->index[1] == b->index[1] &&
+         a->index[2] == b->index[2];
 }
 
 static bool is_beside(const reach *a, const reach *b) {
@@ -127,12 +131,15 @@ static bool place_cells(const launch *work, const reach *leader, tile_step *step
 }
 
 static piece_access access_of(const reach *box, const reach *leader, const tile_step *step) {
-  piece_access made = {box->view->array, box->found->writes, lies_alike(box, leader), false, box->found->accesses, NO_BOX};
+  piece_access made = {
+      box->view->array, box->found->writes, lies_alike(box, leader), false, box->found->accesses, NO_BOX};
   if (!made.is_near) return made;
   for (int axis = 0; axis < TILE_AXES; axis++) {
     const int32_t cell = leader->offsets.along[axis].low;
-    made.offsets.along[axis] = (tile_bounds){box->offsets.along[axis].low - cell, box->offsets.along[axis].high - cell};
-    made.is_near &= made.offsets.along[axis].low >= -THICKEST_WALL && made.offsets.along[axis].high <= THICKEST_WALL;
+    made.offsets.along[axis] =
+        (tile_bounds){box->offsets.along[axis].low - cell, box->offsets.along[axis].high - cell};
+    made.is_near &=
+        made.offsets.along[axis].low >= -THICKEST_WALL && made.offsets.along[axis].high <= THICKEST_WALL;
   }
   made.is_certain = made.writes && step->kind == TILE_RUN && box->has_all_components &&
                     (box->found->is_certain || box->view->role->kind == TEFF_EACH_);
@@ -143,7 +150,8 @@ static piece_access access_of(const reach *box, const reach *leader, const tile_
 static bool are_independent(const launch_reach *all, const cut_launch *cut) {
   for (const reach *box = all->boxes; box < all->boxes + all->count; box++)
     for (int number = 0; box->found->writes && number < cut->piece_count; number++)
-      if (number != box->piece && !is_empty_box(overlap_of(box->elements, cut->pieces[number].step.reach))) return false;
+      if (number != box->piece && !is_empty_box(overlap_of(box->elements, cut->pieces[number].step.reach)))
+        return false;
   return true;
 }
 
@@ -168,7 +176,8 @@ static break_reason try_cutting(const launch *work, cut_launch *cut) {
   const teff_gpu_code_ *code = work->kernel->gpu;
   if (code->footprint_count > MOST_ACCESSES) return BREAK_NO_ROOM;
   launch_reach all = {.work = work};
-  for (const teff_footprint_ *found = code->footprints; found < code->footprints + code->footprint_count; found++) {
+  for (const teff_footprint_ *found = code->footprints; found < code->footprints + code->footprint_count;
+       found++) {
     const launch_view *view = view_of_footprint(work, found);
     if (!view->array) continue;
     reach *box = &all.boxes[all.count++];
@@ -214,9 +223,11 @@ bool can_stage(const cut_launch *cut, const launch_view *view) {
   const teff_gpu_code_ *code = cut->work->kernel->gpu;
   view_placement placement;
   bool can = place_view(view, &placement);
-  for (const teff_footprint_ *found = code->footprints; found < code->footprints + code->footprint_count; found++)
+  for (const teff_footprint_ *found = code->footprints; found < code->footprints + code->footprint_count;
+       found++)
     can &= (size_t)found->place != view->place || names_elements(view, found);
   if (view->role->kind != TEFF_ARRAY_) return can;
   /* A pointer has no teff_at, at which a piece could stop an access. */
-  return can && cut->rank == 1 && cut->piece_count == 1 && form_of(view->array).axis[teff_max(placement.axis[0], 0)] == 0;
+  return can && cut->rank == 1 && cut->piece_count == 1 &&
+         form_of(view->array).axis[teff_max(placement.axis[0], 0)] == 0;
 }

@@ -1,7 +1,7 @@
 /* A launch as tiles see it. Each iteration belongs to a cell, and touches elements at fixed offsets from it.
  *
- * A kernel that sets several walls in one iteration has no one cell for it. It is cut into pieces, one for each
- * wall, which must not depend on one another. */
+ * A kernel that sets several walls in one iteration has no one cell for it. It is cut into pieces, one for
+ * each wall, which must not depend on one another. */
 #ifndef OVERLAP_PIECES_H
 #define OVERLAP_PIECES_H
 
@@ -17,7 +17,8 @@ enum { MOST_COMPONENTS = 8 };
 /* How an array's axes lie in a tile. Its rank is 0 if they cannot. */
 typedef struct {
   int rank;
-  int axis[TEFF_MAX_RANK]; /* the tile's for each of the array's: COMPONENT_AXIS, or NO_AXIS for one element */
+  int axis[TEFF_MAX_RANK]; /* the tile's for each of the array's: COMPONENT_AXIS, or NO_AXIS for one element
+                            */
   tile_box elements;
   tile_array layout; /* with no slot yet */
 } array_form;

@@ -28,10 +28,13 @@ static tile_bounds keep_inside(core_row row, tile_bounds wanted, tile_bounds ins
                        from_first - (int32_t)divide_up(from_first - wanted.high, row.core) * row.core};
 }
 
-static tile_box region_of(const tile_group *group, const piece *part, const core_row *rows, const tile_box *needed) {
+static tile_box region_of(const tile_group *group, const piece *part, const core_row *rows,
+                          const tile_box *needed) {
   tile_box wanted = NO_BOX;
   for (const piece_access *access = part->accesses; access < part->accesses + part->access_count; access++)
-    if (access->writes) wanted = hull_of(wanted, spread(needed[place_in_group(group, access->array)], negated(access->offsets)));
+    if (access->writes)
+      wanted =
+          hull_of(wanted, spread(needed[place_in_group(group, access->array)], negated(access->offsets)));
   for (int axis = 0; axis < TILE_AXES && !is_empty_box(wanted); axis++)
     wanted.along[axis] = keep_inside(rows[axis], wanted.along[axis], part->step.inside.along[axis]);
   return is_empty_box(wanted) ? NO_BOX : wanted;
@@ -45,7 +48,8 @@ static tile_box propagate(const tile_group *group, const core_row *rows, tile_re
     possible.along[axis] = seen_from_cores(rows[axis], (tile_bounds){0, rows[axis].extent - 1});
   }
   tile_box held = regions->core, *needed = regions->of_arrays;
-  for (int k = 0; k < group->numbering.count; k++) needed[k] = group->arrays[k].last_write >= 0 ? regions->core : NO_BOX;
+  for (int k = 0; k < group->numbering.count; k++)
+    needed[k] = group->arrays[k].last_write >= 0 ? regions->core : NO_BOX;
   int number = group->piece_count;
   for (const cut_launch *cut = group->launches + group->count; cut-- > group->launches;) {
     number -= cut->piece_count;
@@ -54,7 +58,8 @@ static tile_box propagate(const tile_group *group, const core_row *rows, tile_re
     for (int k = 0; k < cut->piece_count; k++) {
       const piece *part = &cut->pieces[k];
       held = hull_of(held, own[k]);
-      for (const piece_access *access = part->accesses; access < part->accesses + part->access_count; access++) {
+      for (const piece_access *access = part->accesses; access < part->accesses + part->access_count;
+           access++) {
         const int place = place_in_group(group, access->array);
         if (!is_staged(group, &group->arrays[place])) continue;
         const tile_box touched = overlap_of(spread(own[k], access->offsets), possible);
@@ -71,8 +76,10 @@ static void make_local(const tile_group *group, tile_box held, tile_regions *reg
   for (int axis = 0; axis < TILE_AXES; axis++)
     to_corner.along[axis] = (tile_bounds){-held.along[axis].low, -held.along[axis].low};
   regions->core = spread(regions->core, to_corner);
-  for (int k = 0; k < group->piece_count; k++) regions->of_pieces[k] = spread(regions->of_pieces[k], to_corner);
-  for (int k = 0; k < group->numbering.count; k++) regions->of_arrays[k] = spread(regions->of_arrays[k], to_corner);
+  for (int k = 0; k < group->piece_count; k++)
+    regions->of_pieces[k] = spread(regions->of_pieces[k], to_corner);
+  for (int k = 0; k < group->numbering.count; k++)
+    regions->of_arrays[k] = spread(regions->of_arrays[k], to_corner);
 }
 
 bool find_regions(const tile_group *group, int chunks, tile_shape *tile, tile_regions *regions) {
@@ -83,7 +90,10 @@ bool find_regions(const tile_group *group, int chunks, tile_shape *tile, tile_re
   core_row rows[TILE_AXES];
   for (int axis = 0; axis < TILE_AXES; axis++) {
     const int32_t extent = width_of(all.along[axis]);
-    rows[axis] = cover(extent, axis == MARCHED_AXIS ? (int32_t)divide_up(extent, chunks) : teff_min(tile->size[axis], extent), group->has_walls);
+    rows[axis] =
+        cover(extent,
+              axis == MARCHED_AXIS ? (int32_t)divide_up(extent, chunks) : teff_min(tile->size[axis], extent),
+              group->has_walls);
   }
   for (int tries = 0; tries < MOST_TRIES; tries++) {
     const tile_box held = propagate(group, rows, regions);

@@ -11,8 +11,8 @@ typedef struct {
   tile_box of_arrays[MOST_TILED_ARRAYS];
 } tile_regions;
 
-/* Takes a shape with its rank, its threads, its rows and its first two sizes, and fills in where the tiles lie.
- * `chunks` is their number along the march. Gives false if the halo leaves too little for a core. */
+/* Takes a shape with its rank, its threads, its rows and its first two sizes, and fills in where the tiles
+ * lie. `chunks` is their number along the march. Gives false if the halo leaves too little for a core. */
 bool find_regions(const tile_group *group, int chunks, tile_shape *tile, tile_regions *regions);
 
 #endif

@@ -11,7 +11,9 @@ typedef struct {
   int tenant_of[MOST_TILED_ARRAYS]; /* the first array in each one's slot */
 } planner;
 
-static bool is_launch_step(const tile_step *step) { return step->kind == TILE_RUN || step->kind == TILE_WALL; }
+static bool is_launch_step(const tile_step *step) {
+  return step->kind == TILE_RUN || step->kind == TILE_WALL;
+}
 
 static bool marches(const planner *state) { return state->group->rank == TILE_AXES; }
 
@@ -49,15 +51,24 @@ static void add_step(planner *state, tile_step step, const piece *part) {
   state->made->pieces[number] = part;
 }
 
-/* All fetches that can are issued at the start, so that their waits overlap. A march fetches one plane ahead. */
+/* All fetches that can are issued at the start, so that their waits overlap. A march fetches one plane ahead.
+ */
 static void add_fetches(planner *state, int launch_number) {
-  const tile_step_kind kinds[] = {marches(state) ? TILE_PUT : TILE_FETCH, marches(state) ? TILE_FETCH : TILE_PUT};
+  const tile_step_kind kinds[] = {marches(state) ? TILE_PUT : TILE_FETCH,
+                                  marches(state) ? TILE_FETCH : TILE_PUT};
   for (int k = 0; k < 2; k++)
     for (int place = 0; place < state->group->numbering.count; place++) {
       const group_array *one = &state->group->arrays[place];
-      if (!is_fetched(state, place) || launch_number != (state->tenant_of[place] == place ? 0 : one->first_use)) continue;
-      add_step(state, (tile_step){.kind = kinds[k], .subject = place, .local = state->regions.of_arrays[place],
-                                  .inside = one->form.elements, .except = one->overwritten}, NULL);
+      if (!is_fetched(state, place) ||
+          launch_number != (state->tenant_of[place] == place ? 0 : one->first_use))
+        continue;
+      add_step(state,
+               (tile_step){.kind = kinds[k],
+                           .subject = place,
+                           .local = state->regions.of_arrays[place],
+                           .inside = one->form.elements,
+                           .except = one->overwritten},
+               NULL);
     }
 }
 
@@ -65,10 +76,16 @@ static void add_stores(planner *state, int launch_number) {
   for (int place = 0; place < state->group->numbering.count; place++) {
     const group_array *one = &state->group->arrays[place];
     if (one->last_write != launch_number) continue;
-    const bool moves = !box_holds(state->regions.core, state->regions.of_arrays[place]) && !box_holds(one->overwritten, one->written);
+    const bool moves = !box_holds(state->regions.core, state->regions.of_arrays[place]) &&
+                       !box_holds(one->overwritten, one->written);
     state->made->moved |= (uint32_t)moves << place;
-    add_step(state, (tile_step){.kind = TILE_STORE, .subject = place, .local = state->regions.core,
-                                .inside = moves ? one->form.elements : one->written, .except = NO_BOX}, NULL);
+    add_step(state,
+             (tile_step){.kind = TILE_STORE,
+                         .subject = place,
+                         .local = state->regions.core,
+                         .inside = moves ? one->form.elements : one->written,
+                         .except = NO_BOX},
+             NULL);
   }
 }
 
@@ -104,7 +121,8 @@ static int list_accesses(const planner *state, int number, shared_access *found)
   for (const piece_access *access = part->accesses; access < part->accesses + part->access_count; access++) {
     const int place = place_in_group(state->group, access->array);
     const tile_bounds *along = access->offsets.along;
-    const bool is_own = step->kind == TILE_RUN && !(along[0].low | along[0].high | along[1].low | along[1].high);
+    const bool is_own =
+        step->kind == TILE_RUN && !(along[0].low | along[0].high | along[1].low | along[1].high);
     if (is_staged(state->group, &state->group->arrays[place]))
       found[count++] = (shared_access){place, access->writes, is_own, along[MARCHED_AXIS]};
   }
@@ -131,7 +149,8 @@ static void find_lags(const planner *state) {
     if (made->steps[first].kind == TILE_PUT) continue;
     for (int number = first; number < end; number++)
       for (int k = list_accesses(state, number, found); k-- > 0;) {
-        const int32_t *delay = delays[found[k].place], last = found[k].writes ? teff_max(delay[0], delay[1]) : delay[1];
+        const int32_t *delay = delays[found[k].place],
+                      last = found[k].writes ? teff_max(delay[0], delay[1]) : delay[1];
         made->steps[number].lag = teff_max(made->steps[number].lag, last + found[k].planes.high);
       }
     for (int number = first; number < end; number++)
@@ -151,17 +170,21 @@ static void size_rings(const planner *state) {
   for (int number = 0; number < made->step_count; number++) {
     const tile_step *step = &made->steps[number];
     for (int k = step->kind == TILE_PUT ? 0 : list_accesses(state, number, found); k-- > 0;)
-      held[found[k].place] = hull_of_bounds(held[found[k].place], (tile_bounds){found[k].planes.low - step->lag, found[k].planes.high - step->lag});
+      held[found[k].place] =
+          hull_of_bounds(held[found[k].place],
+                         (tile_bounds){found[k].planes.low - step->lag, found[k].planes.high - step->lag});
   }
   made->shape.march = NO_BOX.along[0];
   for (tile_step *step = made->steps; step < made->steps + made->step_count; step++) {
     if (marches(state) && (step->kind == TILE_PUT || step->kind == TILE_FETCH))
       step->lag = -held[step->subject].high - (step->kind == TILE_FETCH);
     const tile_bounds own = step->local.along[MARCHED_AXIS];
-    made->shape.march = hull_of_bounds(made->shape.march, (tile_bounds){own.low + step->lag, own.high + step->lag});
+    made->shape.march =
+        hull_of_bounds(made->shape.march, (tile_bounds){own.low + step->lag, own.high + step->lag});
   }
   for (int place = 0; place < state->group->numbering.count; place++)
-    if (is_staged(state->group, &state->group->arrays[place])) made->arrays[place].planes = teff_max(width_of(held[place]), 1);
+    if (is_staged(state->group, &state->group->arrays[place]))
+      made->arrays[place].planes = teff_max(width_of(held[place]), 1);
 }
 
 /* Sets of slots, by their first tenants. */
@@ -170,8 +193,9 @@ typedef struct {
 } slot_traffic;
 
 static bool must_wait(slot_traffic a, slot_traffic b) {
-  return (a.written_by_others & (b.read | b.written)) || (a.written & (b.read_by_others | b.written_by_others)) ||
-         (a.read_by_others & b.written) || (a.read & b.written_by_others);
+  return (a.written_by_others & (b.read | b.written)) ||
+         (a.written & (b.read_by_others | b.written_by_others)) || (a.read_by_others & b.written) ||
+         (a.read & b.written_by_others);
 }
 
 static slot_traffic add_traffic(const planner *state, slot_traffic all, int first, int end) {
@@ -210,10 +234,12 @@ static bool place_slots(const planner *state) {
     const int tenant = state->tenant_of[place];
     array->slot = tenant == place ? (int32_t)used : made->arrays[tenant].slot;
     if (tenant == place)
-      used += round_up(cell_bytes * (size_t)(array->planes * made->shape.size[0] * made->shape.size[1]), SLOT_ALIGNMENT);
+      used += round_up(cell_bytes * (size_t)(array->planes * made->shape.size[0] * made->shape.size[1]),
+                       SLOT_ALIGNMENT);
   }
   made->shape.discard = (int32_t)used;
-  made->shared_bytes = used + (state->group->piece_count > state->group->count ? (WALL_THREADS + 1) * largest : 0);
+  made->shared_bytes =
+      used + (state->group->piece_count > state->group->count ? (WALL_THREADS + 1) * largest : 0);
   return true;
 }
 
@@ -221,11 +247,13 @@ bool order_steps(const tile_group *group, tile_choice choice, tile_steps *made) 
   planner state;
   state.group = group;
   state.made = made;
-  made->shape = (tile_shape){group->rank, choice.width * choice.height / choice.rows, choice.rows, .size = {choice.width, choice.height}};
+  made->shape = (tile_shape){group->rank, choice.width * choice.height / choice.rows, choice.rows,
+                             .size = {choice.width, choice.height}};
   made->step_count = 0;
   made->moved = 0;
   if (!find_regions(group, choice.chunks, &made->shape, &state.regions)) return false;
-  for (int place = 0; place < group->numbering.count; place++) made->arrays[place] = group->arrays[place].form.layout;
+  for (int place = 0; place < group->numbering.count; place++)
+    made->arrays[place] = group->arrays[place].form.layout;
   share_slots(&state);
   list_steps(&state);
   if (made->step_count > MOST_TILE_STEPS) return false;

@@ -13,7 +13,8 @@ typedef struct {
   tile_shape shape;
   int step_count;
   size_t shared_bytes;
-  uint32_t moved; /* a bit for each array whose old elements other blocks fetch, so that it needs new memory */
+  uint32_t
+      moved; /* a bit for each array whose old elements other blocks fetch, so that it needs new memory */
   tile_array arrays[MOST_TILED_ARRAYS];
   tile_step steps[MOST_TILE_STEPS];
   const piece *pieces[MOST_TILE_STEPS]; /* of the steps that run launches */

@@ -18,8 +18,8 @@ static int by_instruction(const void *first, const void *second) {
 }
 
 static uint64_t sources_of(const flow *state, LLVMValueRef value) {
-  const instruction_facts *found = bsearch(&(instruction_facts){.instruction = value}, state->all, state->count,
-                                           sizeof *state->all, by_instruction);
+  const instruction_facts *found = bsearch(&(instruction_facts){.instruction = value}, state->all,
+                                           state->count, sizeof *state->all, by_instruction);
   return found ? found->sources : 0;
 }
 
@@ -96,7 +96,8 @@ static uint32_t work_of_instruction(LLVMValueRef instruction, int depth) {
 
 static uint32_t work_of_function(LLVMValueRef function, int depth) {
   uint32_t work = 0;
-  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block))
     for (LLVMValueRef next = LLVMGetFirstInstruction(block); next && work < MOST_WORK;
          next = LLVMGetNextInstruction(next))
       work += work_of_instruction(next, depth);

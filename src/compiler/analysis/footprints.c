@@ -49,14 +49,17 @@ static bool fits_inlined(LLVMValueRef function, int depth, long *room) {
 static void flatten(const analysis *state, LLVMTargetMachineRef machine) {
   retarget(state->module);
   EACH_FUNCTION(function, state->module) {
-    if (function != state->step && !LLVMIsDeclaration(function)) LLVMSetLinkage(function, LLVMInternalLinkage);
+    if (function != state->step && !LLVMIsDeclaration(function))
+      LLVMSetLinkage(function, LLVMInternalLinkage);
   }
   force_inlining_of_spans(state->module);
   run_passes(state->module, machine,
-             "globaldce,function(sroa),always-inline,cgscc(inline),globaldce,function(sroa,early-cse,simplifycfg,early-cse)");
+             "globaldce,function(sroa),always-inline,cgscc(inline),globaldce,function(sroa,early-cse,"
+             "simplifycfg,early-cse)");
   request_unrolling(state->module);
   run_passes(state->module, machine,
-             "function(loop(loop-rotate,loop-unroll-full),sroa,early-cse,simplifycfg,early-cse,simplifycfg),globaldce");
+             "function(loop(loop-rotate,loop-unroll-full),sroa,early-cse,simplifycfg,early-cse,simplifycfg),"
+             "globaldce");
   reveal_late_numbers(state->module);
 }
 
@@ -65,9 +68,11 @@ static int64_t gap_between(teff_interval_ a, teff_interval_ b) {
 }
 
 static bool are_alike(const teff_footprint_ *a, const teff_footprint_ *b) {
-  bool is_alike = a->place == b->place && a->rank == b->rank && a->element_size == b->element_size && a->writes == b->writes;
+  bool is_alike = a->place == b->place && a->rank == b->rank && a->element_size == b->element_size &&
+                  a->writes == b->writes;
   for (int axis = 0; axis < TEFF_MAX_RANK; axis++)
-    is_alike &= have_same_terms(a->axes[axis], b->axes[axis]) && gap_between(a->axes[axis], b->axes[axis]) <= WIDEST_GAP;
+    is_alike &= have_same_terms(a->axes[axis], b->axes[axis]) &&
+                gap_between(a->axes[axis], b->axes[axis]) <= WIDEST_GAP;
   return is_alike;
 }
 
@@ -93,7 +98,8 @@ static bool add_footprint(analysis *state, teff_footprint_ added) {
     join_footprints(&state->found[number], &added);
   else
     *APPEND(state->found, state->count) = added;
-  if (added.accesses) *(added.writes ? &state->current->stores : &state->current->loads) |= TEFF_FOOTPRINT_BIT_(number);
+  if (added.accesses)
+    *(added.writes ? &state->current->stores : &state->current->loads) |= TEFF_FOOTPRINT_BIT_(number);
   return state->count <= MOST_FOOTPRINTS;
 }
 
@@ -142,7 +148,8 @@ typedef struct {
 static bool always_runs(const analysis *state, LLVMValueRef instruction) {
   LLVMBasicBlockRef own = LLVMGetInstructionParent(instruction);
   bool is_only_exit = function_of(instruction) == state->step;
-  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(state->step); block; block = LLVMGetNextBasicBlock(block))
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(state->step); block;
+       block = LLVMGetNextBasicBlock(block))
     is_only_exit &= (block == own) == (opcode_of(LLVMGetBasicBlockTerminator(block)) == LLVMRet);
   return is_only_exit || own == LLVMGetEntryBasicBlock(state->step);
 }
@@ -159,8 +166,8 @@ static bool note_access(analysis *state, LLVMValueRef address, memory_access tou
     teff_footprint_ element = element_at(state, address);
     element.writes = touch.writes;
     element.accesses = 1;
-    element.is_certain = touch.writes && !choices && touch.size == element.element_size && is_one_element(&element) &&
-                         always_runs(state, state->current->instruction);
+    element.is_certain = touch.writes && !choices && touch.size == element.element_size &&
+                         is_one_element(&element) && always_runs(state, state->current->instruction);
     if (touch.is_exact && touch.offset >= 0 && touch.offset + touch.size <= element.element_size)
       return add_footprint(state, element);
     touch.offset += constant_step(state->module, address, true, &touch.is_exact);
@@ -173,7 +180,8 @@ static bool note_access(analysis *state, LLVMValueRef address, memory_access tou
   }
   return is_own_memory(address) ||
          add_footprint(state, (teff_footprint_){.place = place_of_load(state->step, STEP_ARGUMENTS, address),
-                                                .writes = touch.writes, .accesses = 1});
+                                                .writes = touch.writes,
+                                                .accesses = 1});
 }
 
 static bool note_load_or_store(analysis *state, LLVMValueRef instruction, bool writes) {
@@ -194,7 +202,8 @@ static bool is_stored_to(LLVMValueRef offset) {
   LLVMUseRef use = LLVMGetFirstUse(offset);
   if (!use || !is_subscript(LLVMGetUser(use))) return false;
   EACH_USE(access, LLVMGetUser(use)) {
-    if (LLVMIsAStoreInst(LLVMGetUser(access)) && LLVMGetOperand(LLVMGetUser(access), 1) == LLVMGetUser(use)) return true;
+    if (LLVMIsAStoreInst(LLVMGetUser(access)) && LLVMGetOperand(LLVMGetUser(access), 1) == LLVMGetUser(use))
+      return true;
   }
   return false;
 }

@@ -1,8 +1,8 @@
 /* Builds a kernel from a plan of overlapped tiles. Each launch gets arguments that are constant but for its
- * values and addresses. A staged span's shift is a tag, by which each teff_at on it is found once the body has
- * been inlined, and pointed at shared memory. */
-#include "compiler/compose/variant.h"
+ * values and addresses. A staged span's shift is a tag, by which each teff_at on it is found once the body
+ * has been inlined, and pointed at shared memory. */
 #include "compiler/device/tiles.h"
+#include "compiler/compose/variant.h"
 #include "compiler/device/variant.h"
 #include "compiler/link/gather.h"
 #include "compiler/lower/passes.h"
@@ -15,15 +15,20 @@ enum { TAGS = MOST_TILE_STEPS * MOST_TILE_PATCHES, LARGEST_APART = 4096 };
 /* With this prefix a function outlasts `unfold`, though nothing calls it yet. */
 #define KEPT_OFFSET PART_PREFIX "offset"
 
-#define CONSTANT(made, object) add_constant_bytes((made)->module, &(object), sizeof(object), _Alignof(max_align_t))
-#define CALL(builder, name, result, ...) \
-  build_call(builder, name, result, (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef))
+#define CONSTANT(made, object) \
+  add_constant_bytes((made)->module, &(object), sizeof(object), _Alignof(max_align_t))
+#define CALL(builder, name, result, ...)                           \
+  build_call(builder, name, result, (LLVMValueRef[]){__VA_ARGS__}, \
+             sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef))
 
 static LLVMTypeRef pointer_type(void) { return LLVMPointerType(LLVMInt8Type(), 0); }
-static LLVMValueRef int_constant(int32_t value) { return LLVMConstInt(LLVMInt32Type(), (uint64_t)value, true); }
+static LLVMValueRef int_constant(int32_t value) {
+  return LLVMConstInt(LLVMInt32Type(), (uint64_t)value, true);
+}
 
 static LLVMValueRef bytes_past(LLVMBuilderRef builder, LLVMValueRef address, int64_t bytes) {
-  return LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), address, (LLVMValueRef[]){word_constant((uint64_t)bytes)}, 1, "");
+  return LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), address,
+                               (LLVMValueRef[]){word_constant((uint64_t)bytes)}, 1, "");
 }
 
 static LLVMValueRef memory_of(LLVMBuilderRef builder, LLVMValueRef head, int array) {
@@ -34,7 +39,8 @@ static void apply_patch(const variant *made, int step, int number, LLVMValueRef 
   const tile_plan *plan = made->order->tiles;
   const tile_patch *patch = &plan->patches[number];
   LLVMBuilderRef builder = builder_before(end);
-  LLVMValueRef head = LLVMGetParam(function_of(end), 0), place = bytes_past(builder, arguments, patch->place), data;
+  LLVMValueRef head = LLVMGetParam(function_of(end), 0), place = bytes_past(builder, arguments, patch->place),
+               data;
   if (patch->kind == PATCH_VALUE) {
     const unsigned alignment = 1U << __builtin_ctz((unsigned)patch->place | _Alignof(max_align_t));
     LLVMBuildMemCpy(builder, place, alignment, bytes_past(builder, head, patch->offset), alignment,
@@ -60,9 +66,9 @@ static LLVMValueRef add_iteration(const variant *made, int step) {
   static const teff_context_ context = {.layout_ = TEFF_STRIDED_, .final_ = 1, .team_ = {0, 1, 0, 1, NULL}};
   const tile_plan *plan = made->order->tiles;
   const tile_launch *own = &plan->launches[plan->steps[step].subject];
-  LLVMValueRef function =
-      LLVMAddFunction(made->module, format(TILE_FUNCTION("iteration.%d"), step),
-                      LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){pointer_type(), pointer_type()}, 2, false));
+  LLVMValueRef function = LLVMAddFunction(
+      made->module, format(TILE_FUNCTION("iteration.%d"), step),
+      LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){pointer_type(), pointer_type()}, 2, false));
   add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   LLVMBuilderRef builder = LLVMCreateBuilder();
   LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(function, ""));
@@ -72,7 +78,8 @@ static LLVMValueRef add_iteration(const variant *made, int step) {
   LLVMValueRef arguments = add_local(function, LLVMArrayType2(LLVMInt8Type(), (uint64_t)own->size));
   LLVMSetAlignment(arguments, TEFF_MAX_ALIGNMENT);
   LLVMBuildMemCpy(builder_before(end), arguments, TEFF_MAX_ALIGNMENT,
-                  add_constant_bytes(made->module, plan->arguments + own->arguments, (unsigned)own->size, TEFF_MAX_ALIGNMENT),
+                  add_constant_bytes(made->module, plan->arguments + own->arguments, (unsigned)own->size,
+                                     TEFF_MAX_ALIGNMENT),
                   TEFF_MAX_ALIGNMENT, word_constant((uint64_t)own->size));
   for (int k = 0; k < own->patch_count; k++) apply_patch(made, step, own->first_patch + k, arguments, end);
   CALL(builder_before(end), name_in_link((uint32_t)own->link, TEFF_GPU_STEP_), LLVMVoidType(), arguments,
@@ -81,8 +88,10 @@ static LLVMValueRef add_iteration(const variant *made, int step) {
 }
 
 static void add_step(const variant *made, int number, LLVMValueRef *registers, LLVMValueRef steps) {
-  static const char *const names[] = {[TILE_FETCH] = TILE_FUNCTION("fetch"), [TILE_PUT] = TILE_FUNCTION("put"),
-                                      [TILE_RUN] = TILE_FUNCTION("run"), [TILE_WALL] = TILE_FUNCTION("wall"),
+  static const char *const names[] = {[TILE_FETCH] = TILE_FUNCTION("fetch"),
+                                      [TILE_PUT] = TILE_FUNCTION("put"),
+                                      [TILE_RUN] = TILE_FUNCTION("run"),
+                                      [TILE_WALL] = TILE_FUNCTION("wall"),
                                       [TILE_STORE] = TILE_FUNCTION("store")};
   const tile_plan *plan = made->order->tiles;
   const tile_step *step = &plan->steps[number];
@@ -98,7 +107,8 @@ static void add_step(const variant *made, int number, LLVMValueRef *registers, L
   }
   if (step->kind == TILE_FETCH || step->kind == TILE_PUT) {
     if (!registers[step->subject]) {
-      registers[step->subject] = add_local(function_of(steps), LLVMArrayType2(LLVMInt8Type(), MOST_FETCHED_BYTES));
+      registers[step->subject] =
+          add_local(function_of(steps), LLVMArrayType2(LLVMInt8Type(), MOST_FETCHED_BYTES));
       LLVMSetAlignment(registers[step->subject], _Alignof(max_align_t));
     }
     arguments[count++] = registers[step->subject];
@@ -128,7 +138,8 @@ void add_tiles(const variant *made) {
 
 static unsigned width_of(LLVMValueRef number) { return LLVMGetIntTypeWidth(LLVMTypeOf(number)); }
 
-/* Gives the rest, and adds the constant terms to `*sum`. This holds in the low 32 bits, which are all that count.
+/* Gives the rest, and adds the constant terms to `*sum`. This holds in the low 32 bits, which are all that
+ * count.
  */
 static LLVMValueRef strip_constant_terms(LLVMValueRef number, uint32_t *sum) {
   if (is_constant_integer(number)) {
@@ -136,9 +147,11 @@ static LLVMValueRef strip_constant_terms(LLVMValueRef number, uint32_t *sum) {
     return int_constant(0);
   }
   const LLVMOpcode opcode = opcode_of(number);
-  if ((opcode == LLVMSExt || opcode == LLVMZExt || opcode == LLVMTrunc) && width_of(LLVMGetOperand(number, 0)) >= 32)
+  if ((opcode == LLVMSExt || opcode == LLVMZExt || opcode == LLVMTrunc) &&
+      width_of(LLVMGetOperand(number, 0)) >= 32)
     return strip_constant_terms(LLVMGetOperand(number, 0), sum);
-  if (opcode != LLVMAdd || !is_constant_integer(LLVMGetOperand(number, 1)) || width_of(number) > 64) return number;
+  if (opcode != LLVMAdd || !is_constant_integer(LLVMGetOperand(number, 1)) || width_of(number) > 64)
+    return number;
   *sum += (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(number, 1));
   return strip_constant_terms(LLVMGetOperand(number, 0), sum);
 }
@@ -148,13 +161,18 @@ static void tell_slot(LLVMValueRef address, int32_t slot) {
   LLVMContextRef context = LLVMGetGlobalContext();
   const char *name = format("slot %d", slot);
   LLVMMetadataRef zero = LLVMValueAsMetadata(word_constant(0)),
-                  root = LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){LLVMMDStringInContext2(context, "tile", 4)}, 1),
-                  type = LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){LLVMMDStringInContext2(context, name, strlen(name)), root, zero}, 3),
+                  root = LLVMMDNodeInContext2(
+                      context, (LLVMMetadataRef[]){LLVMMDStringInContext2(context, "tile", 4)}, 1),
+                  type = LLVMMDNodeInContext2(
+                      context,
+                      (LLVMMetadataRef[]){LLVMMDStringInContext2(context, name, strlen(name)), root, zero},
+                      3),
                   tag = LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){type, type, zero}, 3);
   EACH_USE(use, address) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAGetElementPtrInst(user)) tell_slot(user, slot);
-    if (is_pointer(address) && (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 1) == address)))
+    if (is_pointer(address) &&
+        (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 1) == address)))
       LLVMSetMetadata(user, metadata_kind("tbaa"), LLVMMetadataAsValue(context, tag));
   }
 }
@@ -190,7 +208,8 @@ static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) 
     at[axis] = int_constant(0);
     for (unsigned own = 0; own < rank_of_offset(marker); own++)
       if (patch->axis[own] == axis)
-        at[axis] = LLVMBuildTruncOrBitCast(builder, strip_constant_terms(index_of_offset(marker, own), &sum), LLVMInt32Type(), "");
+        at[axis] = LLVMBuildTruncOrBitCast(builder, strip_constant_terms(index_of_offset(marker, own), &sum),
+                                           LLVMInt32Type(), "");
     /* A larger constant may cancel against the rest, whose own products could then overflow. */
     const bool stays_apart = axis < MARCHED_AXIS && sum + LARGEST_APART <= 2 * LARGEST_APART;
     constants[axis] = int_constant(stays_apart ? (int32_t)sum : 0);
@@ -200,8 +219,8 @@ static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) 
   for (int axis = 0; step->is_piece && axis < TILE_AXES; axis++)
     if (is_surely_outside(at[axis], constants[axis], step->reach.along[axis])) drop_stores(marker);
   replace_instruction(marker, CALL(builder, KEPT_OFFSET, LLVMInt64Type(), CONSTANT(made, plan->shape),
-                                   CONSTANT(made, *step),
-                                   CONSTANT(made, plan->arrays[patch->array]), at[0], at[1], at[2], at[COMPONENT_AXIS], constants[0], constants[1]));
+                                   CONSTANT(made, *step), CONSTANT(made, plan->arrays[patch->array]), at[0],
+                                   at[1], at[2], at[COMPONENT_AXIS], constants[0], constants[1]));
 }
 
 void stage_offsets(const variant *made) {

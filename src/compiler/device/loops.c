@@ -81,7 +81,8 @@ TEFF_INLINE_ void run_stretch(launch_state state, teff_context_ context, uint64_
   const uint64_t count = narrowed(variant.rank > 1 ? head->rows : head->position[0].extent.value);
   const int grouped = ungroup(state, repeat, &place);
   const uint32_t offset = grouped ? thread / stride * stride * repeat + thread % stride : thread;
-  const uint64_t first = narrowed(place * (variant.mode & TEFF_GPU_SPREAD_ ? teff_gpu_threads_(0) : TEFF_GPU_THREADS_) + offset);
+  const uint64_t first =
+      narrowed(place * (variant.mode & TEFF_GPU_SPREAD_ ? teff_gpu_threads_(0) : TEFF_GPU_THREADS_) + offset);
   if (first >= count) return;
 
   const uint64_t room = narrowed(grouped ? count - first : 1), turns = teff_gpu_late_(repeat);

@@ -30,7 +30,9 @@ LLVMValueRef function_of(LLVMValueRef instruction);
 const char *callee_name(LLVMValueRef instruction);
 
 bool is_constant_integer(LLVMValueRef value);
-static inline bool is_pointer(LLVMValueRef value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind; }
+static inline bool is_pointer(LLVMValueRef value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
 uint64_t size_of(LLVMModuleRef module, LLVMTypeRef type);
 LLVMValueRef word_constant(uint64_t value);
 

@@ -148,7 +148,8 @@ static byte_range compile(job *work, LLVMModuleRef gathered, bool wants_footprin
   for (const target *const *next = targets; *next; next++)
     images =
         concatenated((const byte_range[]){images, make_ready_image(work, *next, bitcode, &is_straight)}, 2);
-  const kernel_code_header header = {is_straight, instructions, (uint32_t)footprints.size, (uint32_t)bitcode.size};
+  const kernel_code_header header = {is_straight, instructions, (uint32_t)footprints.size,
+                                     (uint32_t)bitcode.size};
   return concatenated(
       (const byte_range[]){{(const char *)&header, sizeof header}, footprints, bitcode, images}, 4);
 }

@@ -1,6 +1,6 @@
 /* A local array stays in a GPU's registers only if all its indices are constants, so a loop over a small one
- * is worth unrolling far past LLVM's usual limit. So is one over the indices of a teff_at that is still a marker,
- * which are then known exactly. */
+ * is worth unrolling far past LLVM's usual limit. So is one over the indices of a teff_at that is still a
+ * marker, which are then known exactly. */
 #include "compiler/lower/passes.h"
 #include <llvm-c/DebugInfo.h>
 

@@ -22,7 +22,8 @@ void mark_offsets(LLVMModuleRef module) {
       arguments[1 + axis] = LLVMGetOperand(call, FIRST_INDEX + axis);
       arguments[1 + rank + axis] = LLVMBuildLoad2(builder, number, stride, "");
     }
-    replace_instruction(call, build_call(builder, format(OFFSET_MARKER "%u", rank), number, arguments, 1 + 2 * rank));
+    replace_instruction(
+        call, build_call(builder, format(OFFSET_MARKER "%u", rank), number, arguments, 1 + 2 * rank));
   }
 }
 
@@ -35,7 +36,8 @@ void expand_offset(LLVMValueRef marker) {
   for (unsigned axis = 0; axis < rank; axis++)
     sum = LLVMBuildNSWAdd(
         builder, sum,
-        LLVMBuildNSWMul(builder, index_of_offset(marker, axis), LLVMGetOperand(marker, 1 + rank + axis), ""), "");
+        LLVMBuildNSWMul(builder, index_of_offset(marker, axis), LLVMGetOperand(marker, 1 + rank + axis), ""),
+        "");
   replace_instruction(marker, sum);
 }
 

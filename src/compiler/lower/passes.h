@@ -15,8 +15,8 @@
 #define LOCAL_MARKER "teff_gpu_is_local_"
 #define LATE_MARKER "teff_gpu_late_"
 
-/* Stands for the offset of a teff_at. Its name ends in the rank, and it takes the span's shift, the indices and
- * the strides. */
+/* Stands for the offset of a teff_at. Its name ends in the rank, and it takes the span's shift, the indices
+ * and the strides. */
 #define OFFSET_MARKER "teff.offset."
 
 /* What isolate_host_parts leaves for the checks to find. */
@@ -61,8 +61,9 @@ bool can_recurse(LLVMModuleRef module);
 bool read_value_in_place(LLVMModuleRef module);
 bool fix_stack_frames(LLVMModuleRef module);
 
-/* local_arrays.c: marks the loops that index small local arrays or offset markers, and gives the mark, or NULL if there are
- * none. The mark is withdrawn from those that could not be unrolled whole, or they would be unrolled in part.
+/* local_arrays.c: marks the loops that index small local arrays or offset markers, and gives the mark, or
+ * NULL if there are none. The mark is withdrawn from those that could not be unrolled whole, or they would be
+ * unrolled in part.
  */
 LLVMValueRef request_unrolling(LLVMModuleRef module);
 void withdraw_unrolling(LLVMModuleRef module, LLVMValueRef request);
@@ -72,7 +73,9 @@ void mark_offsets(LLVMModuleRef module);
 bool is_offset_marker(LLVMValueRef value);
 static inline unsigned rank_of_offset(LLVMValueRef marker) { return LLVMGetNumArgOperands(marker) / 2; }
 static inline LLVMValueRef shift_of_offset(LLVMValueRef marker) { return LLVMGetOperand(marker, 0); }
-static inline LLVMValueRef index_of_offset(LLVMValueRef marker, unsigned axis) { return LLVMGetOperand(marker, 1 + axis); }
+static inline LLVMValueRef index_of_offset(LLVMValueRef marker, unsigned axis) {
+  return LLVMGetOperand(marker, 1 + axis);
+}
 value_list offset_markers(LLVMModuleRef module);
 void expand_offset(LLVMValueRef marker);
 void expand_offsets(LLVMModuleRef module);

@@ -21,7 +21,7 @@ enum {
   TEFF_GPU_GROUPS_ = 32,   /* threads may run groups of iterations */
   TEFF_GPU_HUGE_ = 64,     /* the numbers of tiles, rows or threads may need more than 31 bits */
   TEFF_GPU_MERGED_ = 128,  /* a range of several indices is tiled as if it had one */
-  TEFF_GPU_SPREAD_ = 512, /* a few slow iterations of rank 1 run in small blocks, on many processors */
+  TEFF_GPU_SPREAD_ = 512,  /* a few slow iterations of rank 1 run in small blocks, on many processors */
   TEFF_GPU_READY_ = 256    /* the code is the ready one, and reads its lanes and merging from the head */
 };
 

@@ -87,7 +87,8 @@ static CUresult read_properties(gpu_properties *properties) {
   properties->processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
   properties->warp_width = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE, &result);
   properties->shared_memory = (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &result);
-  properties->most_shared_memory = (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
+  properties->most_shared_memory =
+      (size_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
   properties->cache_bytes = (size_t)attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &result);
   properties->shares_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &result);
   properties->reads_pageable_memory =
@@ -258,11 +259,13 @@ static int reload_with(const teff_gpu_image_ *image, int registers, gpu_function
 }
 
 /* A thread gets its registers in eights. */
-static int load_for_threads(const teff_gpu_image_ *image, launch_hints hints, gpu_function *function, void **locks) {
+static int load_for_threads(const teff_gpu_image_ *image, launch_hints hints, gpu_function *function,
+                            void **locks) {
   const int share = PROCESSOR_REGISTERS / hints.threads / 8 * 8;
   int error = load_with(image, share < MOST_REGISTERS ? share : MOST_REGISTERS, function, locks);
   if (error || !hints.shared_bytes) return error;
-  error = CALL(cuFuncSetAttribute, function->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)hints.shared_bytes);
+  error = CALL(cuFuncSetAttribute, function->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               (int)hints.shared_bytes);
   if (error) CALL(cuModuleUnload, function->module);
   return error;
 }

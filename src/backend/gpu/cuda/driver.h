@@ -6,6 +6,12 @@
 
 #include <cuda.h>
 
+/* Newer headers name a version of this that drivers before CUDA 12.8 lack. */
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd);
+#endif
+
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X) \
   X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) \

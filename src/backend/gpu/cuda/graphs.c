@@ -64,7 +64,9 @@ int cuda_update_graph(void *graph, int number, const gpu_call *call) {
   return CALL(cuGraphExecKernelNodeSetParams, made->executable, made->nodes[number], &node);
 }
 
-int cuda_run_graph(void *stream, void *graph) { return CALL(cuGraphLaunch, ((cuda_graph *)graph)->executable, stream); }
+int cuda_run_graph(void *stream, void *graph) {
+  return CALL(cuGraphLaunch, ((cuda_graph *)graph)->executable, stream);
+}
 
 int cuda_free_graph(void *graph) {
   cuda_graph *made = graph;

@@ -14,7 +14,9 @@ int cuda_start_timer(void *stream, void **timer) {
   return error ? error : CALL(cuEventRecord, events[START], stream);
 }
 
-int cuda_stop_timer(void *stream, void *timer) { return CALL(cuEventRecord, ((CUevent *)timer)[STOP], stream); }
+int cuda_stop_timer(void *stream, void *timer) {
+  return CALL(cuEventRecord, ((CUevent *)timer)[STOP], stream);
+}
 
 int cuda_read_timer(void *timer, float *milliseconds) {
   const CUevent *events = (const CUevent *)timer;
