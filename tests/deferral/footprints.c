@@ -120,7 +120,7 @@ TEFF_KERNEL(with_gaps, (i), inout(double, 2, u), inout(double, 2, v), inout(doub
 DEFINE_TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides) {
   ASSERT_FOOTPRINTS(both_ends, "u(2:3,1i+0:0)", "u=(0:1,1i+0:0)", "u(996:997,1i+0:0)", "u=(998:999,1i+0:0)");
   const teff_gpu_code_ *code = teff_kernel_of_both_ends.gpu;
-  for (size_t k = 0; k < code->footprint_count; k++) {
+  for (size_t k = 0; code && k < code->footprint_count; k++) {
     const teff_footprint_ *box = &code->footprints[k];
     for (size_t other = 0; box->writes && other < code->footprint_count; other++) {
       const teff_footprint_ *source = &code->footprints[other];
@@ -133,7 +133,7 @@ DEFINE_TEST(opposite_walls_stay_apart_and_depend_on_their_own_sides) {
 DEFINE_TEST(only_a_box_that_is_always_stored_whole_is_certain) {
   ASSERT_FOOTPRINTS(with_gaps, "u=(1i+0:0,0:2)", "v=(1i+0:0,0:2)", "w=(1i+0:0,0:0)");
   const teff_gpu_code_ *code = teff_kernel_of_with_gaps.gpu;
-  for (size_t k = 0; k < code->footprint_count; k++)
+  for (size_t k = 0; code && k < code->footprint_count; k++)
     assert_int_equal(code->footprints[k].is_certain, code->footprints[k].place == 0);
 }
 

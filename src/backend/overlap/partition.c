@@ -148,8 +148,8 @@ bool partition_window(const deferred_launches *window, const cut_launch *cuts, c
   state->capacity = capacity;
   state->window_bytes = bytes_of_arrays(window);
   state->period = find_turn(state);
-  route routes[MAX_DEFERRED + 1];
-  for (int end = 0; end <= window->count; end++) routes[end].cost = end ? INFINITY : 0;
+  route routes[MAX_DEFERRED + 1] = {0};
+  for (int end = 1; end <= window->count; end++) routes[end].cost = INFINITY;
   for (int first = 0; first < window->count; first++) parts[first] = offer_parts(state, first, routes);
   free(state);
   for (int end = window->count; end > 0;) {

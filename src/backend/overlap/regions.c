@@ -8,7 +8,7 @@ typedef struct {
 } core_row;
 
 static core_row cover(int32_t extent, int32_t core, bool has_walls) {
-  const int32_t count = (int32_t)divide_up(extent, core);
+  const int32_t count = (int32_t)divide_up(extent, teff_max(core, 1));
   /* A wall reads inwards, which costs no halo if the last core has enough elements. */
   const int32_t slack = count * core - extent;
   return (core_row){extent, core, count, has_walls ? -(slack / 2) : 0};
