@@ -13,7 +13,7 @@ endef
 SANITIZED = -DTEFF_GPU=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
 sanitizer = -DCMAKE_C_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all'
 
-.PHONY: demo test test-all test-clang test-address test-thread test-aarch64 test-openmpi-5 test-oldest test-llvm-17 test-llvm-22 lint format packages test-packages
+.PHONY: demo test test-all test-clang test-address test-thread test-window test-aarch64 test-openmpi-5 test-oldest test-llvm-17 test-llvm-22 lint format packages test-packages
 
 demo: packages
 	cmake -S . -B $(BUILD)-demo -G Ninja -DBUILD_TESTING=OFF -DTEFF_BENCH=OFF
@@ -23,7 +23,7 @@ demo: packages
 test: test-packages
 	$(call check,$(BUILD))
 
-test-all: lint test-clang test-address test-thread
+test-all: lint test-clang test-address test-thread test-window
 
 test-clang: test-packages
 	$(call check,$(BUILD)-clang,-DCMAKE_C_COMPILER=clang-19,-LE tools)
@@ -35,6 +35,20 @@ test-address: test-packages
 
 test-thread: test-packages
 	$(call check,$(BUILD)-thread,$(SANITIZED) $(call sanitizer,thread),-LE tools)
+
+# Launches wait only in a build with GPU support, so the window's tests get sanitized builds of their own.
+WINDOW_TESTS = deferred-programs gpu-window observers time-loops
+define check_window
+cmake -S . -B $(BUILD)-window-$(1) -G Ninja -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo $(call sanitizer,$(2))
+cmake --build $(BUILD)-window-$(1) -j $(JOBS) --target tests/emulator/all $(WINDOW_TESTS:%=test-%)
+ctest --test-dir $(BUILD)-window-$(1) -j $(JOBS) --output-on-failure --no-tests=error \
+  -R '^($(subst $() ,|,$(WINDOW_TESTS)))\.$(3)$$'
+endef
+
+test-window: export TEFF_TEST_SMALL = 1
+test-window: test-packages
+	$(call check_window,address,address -fsanitize=undefined,(threads|emulated))
+	$(call check_window,thread,thread,threads$$|^observers\.emulated)
 
 ARM64_ROOT = $(abspath $(BUILD)-aarch64/root)
 test-aarch64: export TEFF_TEST_SMALL = 1

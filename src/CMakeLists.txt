@@ -19,7 +19,7 @@ add_library(teff SHARED
   core/deferral.c core/deferred_arrays.c core/element.c
   core/inspect.c core/launch.c core/lock.c core/memory.c core/open.c core/owner.c core/print.c core/process.c core/queue.c
   core/runtime.c core/window.c core/wrap.c
-  copy/copy.c copy/resize.c copy/transpose.c copy/words.c
+  copy/copy.c copy/resize.c copy/shaped.c copy/transpose.c copy/words.c
   tools/breaks.c tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c
   formula/batch.c formula/batch_plan.c formula/formula.c formula/gpu.c formula/kernel.c formula/parse.c

@@ -52,6 +52,7 @@ typedef enum {
   BREAK_NO_GAIN,
   BREAK_COLD,
   BREAK_NO_CODE,
+  BREAK_LIBRARY,
   BREAK_KINDS
 } break_reason;
 

@@ -1,14 +1,17 @@
 /* teff_fill and teff_copy: their checks, and the choice of the side that does the work. A copy runs where its
  * windows are current, and between the sides it moves only those windows. */
+#include "copy/shaped.h"
 #include "copy/words.h"
-#include "core/coherence.h"
+#include "core/deferral.h"
 #include <string.h>
 
 typedef struct {
   teff_element element;
   teff_side to_side, from_side;
-  bool empty, overlaps, on_gpu;
+  bool empty, overlaps, on_gpu, keeps_shape;
 } copy_plan;
+
+static bool would_join(void) { return has_deferred() && !is_recording(); }
 
 /* Refuses what a launch would, but in the caller's own name. */
 static teff_status check_usable(allocation *record, teff_access access, const char *who) {
@@ -19,19 +22,21 @@ static teff_status check_usable(allocation *record, teff_access access, const ch
   return TEFF_OK;
 }
 
-static teff_status plan_fill(const teff_any_view *view, size_t *element_size) {
+static teff_status plan_fill(const teff_any_view *view, size_t *element_size, bool *keeps_shape) {
   allocation *record;
   TRY(check_may_launch("teff_fill"));
   TRY(resolve(&view->handle_, "teff_fill", &record));
   *element_size = record && shape_count(shape_of(view)) ? record->element.size : 0;
+  *keeps_shape = would_join() && can_keep_shape(view, view, *element_size);
   return *element_size ? check_usable(record, TEFF_WRITE, "teff_fill") : TEFF_OK;
 }
 
 teff_status teff_any_fill(teff_any_view view, const void *value) {
   size_t element_size;
+  bool keeps_shape;
   if (!value) return refuse_null_value("teff_fill");
-  TRY(LOCKED(plan_fill(&view, &element_size)));
-  return element_size ? fill_words(&view, value, element_size) : TEFF_OK;
+  TRY(LOCKED(plan_fill(&view, &element_size, &keeps_shape)));
+  return element_size ? (keeps_shape ? fill_shaped : fill_words)(&view, value, element_size) : TEFF_OK;
 }
 
 static region region_of(const teff_any_view *view, size_t element_size) {
@@ -80,6 +85,8 @@ static teff_status plan_copy(const teff_any_view *to, const teff_any_view *from,
                 memcmp(to->stride, from->stride, (size_t)to->rank * sizeof *to->stride) == 0;
   plan->on_gpu = runtime.on[TEFF_DEVICE]->open_stream != NULL;
   choose_sides(plan, to, target, source);
+  plan->keeps_shape = would_join() && plan->to_side == current_queue()->side &&
+                      plan->from_side == plan->to_side && can_keep_shape(to, from, plan->element.size);
   return TEFF_OK;
 }
 
@@ -141,6 +148,7 @@ teff_status teff_any_copy(teff_any_view to, teff_any_view from) {
   TRY(LOCKED(plan_copy(&to, &from, &plan)));
   if (plan.empty) return TEFF_OK;
   if (plan.overlaps) return copy_through_temporary(&to, &from, &plan);
+  if (plan.keeps_shape) return copy_shaped(&to, &from, plan.element.size);
   if (plan.to_side == plan.from_side) return copy_on_side(&to, &from, &plan, plan.to_side);
   const shape_pair run = simplify_shapes(shape_of(&to), shape_of(&from), 1);
   const bool one_run = run.rank == 1 && run.stride[0][0] == 1 && run.stride[1][0] == 1;

@@ -208,6 +208,8 @@ __attribute__((noinline)) static void run_window(break_reason reason) {
   announce_change();
 }
 
+bool has_deferred(void) { return window.count > 0; }
+
 void run_deferred(break_reason reason) {
   if (window.count) run_window(reason);
 }
@@ -222,8 +224,9 @@ void finish_deferred(void) {
 }
 
 void stop_deferring(void) {
-  run_deferred(NO_BREAK);
   is_enabled = false;
+  run_deferred(NO_BREAK);
+  if (!runtime.forked) stop_timer();
 }
 
 void begin_running(void) {

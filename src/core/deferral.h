@@ -15,6 +15,8 @@ teff_status read_deferral_settings(void);
 /* Adds the launch to the window, or runs it. */
 teff_status defer_or_run(launch *work, teff_queue *queue, const use *uses, int use_count);
 
+bool has_deferred(void);
+
 /* Runs the window's launches, if there are any. On the CPU it drops the lock meanwhile. */
 void run_deferred(break_reason reason);
 
@@ -24,7 +26,7 @@ void submit_deferred(break_reason reason);
 /* Runs the window, and also waits for one that another thread is running. */
 void finish_deferred(void);
 
-/* For the process's exit. Later launches do not wait. */
+/* For the process's exit. Later launches do not wait. It may drop the lock. */
 void stop_deferring(void);
 
 /* These enclose a launch or a graph's stage. The first runs the window. */

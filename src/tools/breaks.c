@@ -32,4 +32,7 @@ const break_text break_texts[BREAK_KINDS] = {
     [BREAK_COLD] = {"before", "these launches had not yet repeated for long enough to be planned",
                     "run more steps, with the same ranges"},
     [BREAK_NO_CODE] = {"before", "the compiler made no code for their tiles",
-                       "see what teff-info says about the compiler"}};
+                       "see what teff-info says about the compiler"},
+    [BREAK_LIBRARY] = {"before",
+                       "it is part of a call of Teff's that cannot wait, such as a halo exchange or a sort",
+                       "make that call less often, as a deeper halo allows"}};

@@ -86,6 +86,7 @@ static void count_memory(observed_block *memory, bool taken, size_t held) {
 }
 
 static void count_break(const char *kernel, break_reason reason) {
+  if (reason == BREAK_NO_FOOTPRINTS && strncmp(kernel, "teff_", strlen("teff_")) == 0) reason = BREAK_LIBRARY;
   row_for((row){BREAKS, TEFF_HOST, kernel, .reason = reason})->weight++;
 }
 

@@ -9,7 +9,6 @@ set_target_properties(test-deferred-plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY $
 teff_enable(test-deferred-plugin)
 teff_add_test(observers observers.c)
 add_dependencies(test-observers test-deferred-plugin)
-set_property(TARGET test-observers APPEND PROPERTY BUILD_RPATH $ORIGIN)
 target_link_libraries(test-observers PRIVATE ${CMAKE_DL_LIBS})
 
 # These tests of other layers must also pass when their small launches wait.

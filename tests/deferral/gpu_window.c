@@ -114,6 +114,9 @@ void run_child(const char *scenario) {
   TEFF_SCOPED grid u = new_grid(), v = new_grid();
   for (int round = 0; round < 3; round++) {
     take_steps(u, v);
+    teff_fill(teff_slice(u, 0, 0, 2), 1);
+    teff_copy(v, u);
+    relax(INSIDE, v, u);
     wrap_around(INSIDE, u, v);
     total_of(v);
   }
@@ -126,8 +129,9 @@ DEFINE_TEST(the_profile_shows_what_ran_together_and_why_no_more) {
       run_in_child("profile", (const char *[]){"TEFF_PROFILE=1", "TEFF_DEFER=1", "TEFF_FORCE_TILES=1", NULL},
                    output, sizeof output),
       0);
-  static const char *const parts[] = {
-      "together: relax x", "before wrap_around: ", "before add_up: it reduces", "Cure: do that less often"};
+  static const char *const parts[] = {"together: relax x7 + teff_fill_2d_uint32_t + teff_copy_2d_uint32_t",
+                                      "before wrap_around: ", "before add_up: it reduces",
+                                      "Cure: do that less often"};
   for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
     if (!strstr(output, parts[k])) fail_msg("no \"%s\" in: %s", parts[k], output);
 }

@@ -3,8 +3,11 @@
 #include "settings.h"
 #include <dlfcn.h>
 #include <fenv.h>
+#include <libgen.h>
+#include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,7 +135,10 @@ DEFINE_TEST(both_sides_of_a_fork_get_the_results) {
 DEFINE_TEST(a_library_may_be_unloaded_after_its_launch) {
   if (!DEFERS(add)) skip();
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(0);
-  void *library = dlopen("libtest-deferred-plugin.so", RTLD_NOW);
+  char own[PATH_MAX], path[PATH_MAX];
+  assert_non_null(realpath("/proc/self/exe", own));
+  snprintf(path, sizeof path, "%.*s/libtest-deferred-plugin.so", PATH_MAX - 32, dirname(own));
+  void *library = dlopen(path, RTLD_NOW);
   assert_non_null(library);
   void (*launch)(teff_view(double, 1));
   *(void **)&launch = dlsym(library, "launch_from_plugin");

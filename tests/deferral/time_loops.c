@@ -75,6 +75,10 @@ TEFF_KERNEL(by_component, (i, j, c), in(word, 3, u), each_out(word, v)) {
 TEFF_KERNEL(one_component, (i, j), in(word, 2, u), each_out(word, v)) {
   *v = mix(teff_at(u, i + 1, j), teff_at(u, i, j));
 }
+typedef word taps[3];
+TEFF_KERNEL(weigh, (i, j), value(taps, weights), in(word, 3, u), inout(word, 3, v)) {
+  teff_at(v, i, j, 0) += weights[teff_at(u, i, j + 1, 0) % 3];
+}
 TEFF_KERNEL(sometimes, (i, j), in(word, 3, u), inout(word, 3, v)) {
   for (int c = 0; c < COMPONENTS; c++)
     if (teff_at(u, i, j - 1, 1) & 16) teff_at(v, i, j, c) = teff_at(u, i + 1, j, c);
@@ -112,7 +116,10 @@ static void launch_on_cells(program *state, teff_any_view read, teff_any_view wr
   const teff_view(word, 3) u = teff_as(word, 3, read), v = teff_as(word, 3, written);
   const int rows = state->sides[0], columns = state->sides[1];
   teff_range cells = inside(state, 2);
-  switch (below(state, 11)) {
+  switch (below(state, 14)) {
+  case 8: teff_copy(v, u); break;
+  case 9: teff_fill(teff_slice(v, below(state, 2), 0, HALO), state->turn); break;
+  case 10: weigh(cells, (taps){3, state->turn, 5}, u, v); break;
   case 0: four_walls(teff_range(2, teff_min(rows, columns) - 2), rows, columns, v); break;
   case 1: thick_walls(teff_range(0, rows), columns, u, v); break;
   case 2: tied_walls(teff_range(0, columns), rows, v); break;
@@ -154,7 +161,9 @@ TEFF_KERNEL(six_walls, (a, b), inout(word, 3, u)) {
 static void launch_on_boxes(program *state, teff_any_view read, teff_any_view written) {
   const teff_view(word, 3) u = teff_as(word, 3, read), v = teff_as(word, 3, written);
   const int side = teff_min(teff_min(state->sides[0], state->sides[1]), state->sides[2]);
-  switch (below(state, 9)) {
+  switch (below(state, 11)) {
+  case 6: teff_copy(teff_slice(v, 1, 1, side), teff_slice(u, 1, 0, side - 1)); break;
+  case 7: teff_fill(teff_pick(v, 2, 0), state->turn); break;
   case 0:
   case 1: six_walls(teff_range(1, side - 1, 1, side - 1), v); break;
   case 2:
@@ -235,7 +244,8 @@ static void compare_programs(int rank, int scale, int rounds, launch_manner mann
   while (wrong < programs && run_program((uint64_t)wrong, rank, scale, rounds) == expected[wrong]) wrong++;
   free(expected);
   if (wrong < programs) fail_msg("program %d differs", wrong);
-  if (backend_is("cuda") && *teff_compiler().path) assert_null(teff_compiler().problem);
+  if (backend_is("cuda") && *teff_compiler().path && teff_compiler().problem)
+    fail_msg("%s", teff_compiler().problem);
 }
 
 /* The first round loads the kernels, the second is planned, and the later ones are replayed. */

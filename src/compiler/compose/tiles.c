@@ -223,11 +223,20 @@ static void stage_offset(const variant *made, LLVMValueRef marker, int64_t tag) 
                                    at[1], at[2], at[COMPONENT_AXIS], constants[0], constants[1]));
 }
 
+static bool are_traced(value_list markers) {
+  bool all = true;
+  for (size_t i = 0; i < markers.count; i++) all &= is_constant_integer(shift_of_offset(markers.item[i]));
+  return all;
+}
+
 void stage_offsets(const variant *made) {
+  /* An array among the values that is indexed at run time keeps all the arguments in memory. */
+  if (!are_traced(offset_markers(made->module)))
+    run_passes(made->module, made->machine, "function(gvn," COMBINE ")");
   const value_list markers = offset_markers(made->module);
+  if (!are_traced(markers)) fail("a teff_at could not be traced to its view");
   for (size_t i = 0; i < markers.count; i++) {
     LLVMValueRef marker = markers.item[i];
-    if (!is_constant_integer(shift_of_offset(marker))) fail("a teff_at could not be traced to its view");
     const int64_t shift = LLVMConstIntGetSExtValue(shift_of_offset(marker));
     if (shift < FIRST_TAG + TAGS)
       stage_offset(made, marker, shift - FIRST_TAG);
