@@ -66,7 +66,7 @@ static break_reason find_obstacle(const launch *work, const teff_queue *queue, c
   /* A trap must come from the call that caused it. */
   if (!queue->runs->find_obstacle || (!queue->stream && fegetexcept() > 0)) return BREAK_SCHEDULE;
   for (int k = 0; k < use_count; k++)
-    if (!is_out_of_reach(uses[k].record, queue)) return BREAK_REACHABLE;
+    if (!is_out_of_reach(uses[k], queue)) return BREAK_REACHABLE;
   return queue->runs->find_obstacle(queue->stream, work);
 }
 

@@ -26,7 +26,10 @@ static bool is_dense(const allocation *record) {
   return record->bytes == (size_t)record->count * record->element.size && record->whole.handle_.offset == 0;
 }
 
-bool is_out_of_reach(const allocation *record, const teff_queue *queue) {
+bool is_out_of_reach(use wanted, const teff_queue *queue) {
+  const allocation *record = wanted.record;
+  /* A launch that must be refused takes the usual way. */
+  if (record->is_const && wanted.access != TEFF_READ) return false;
   const bool is_copy = queue->stream && record->home == TEFF_HOST && is_dense(record);
   return (!record->wrapped || is_copy) && !(record->flags & (TEFF_MANAGED | TEFF_PINNED)) && !record->opens &&
          !record->graphs && !record->readers && !record->written;
@@ -122,20 +125,20 @@ void begin_array_uses(deferred_launches *window) {
   }
 }
 
-static void give_back(block *memory) {
-  add_to_history(&memory->past, all.queue, TEFF_WRITE);
+static void give_back(block *memory, teff_access access) {
+  add_to_history(&memory->past, all.queue, access);
   give_block(memory);
 }
 
 void end_array_uses(void) {
   for (int k = 0; k < all.count; k++) {
     if (!all.uses[k].record) {
-      give_back(all.released[k]);
+      give_back(all.released[k], all.uses[k].access);
       continue;
     }
     all.uses[k].record->launches--;
     finish_uses(&all.uses[k], 1, all.queue->stream ? all.queue : NULL);
   }
-  while (all.spare_count > 0) give_back(all.spares[--all.spare_count]);
+  while (all.spare_count > 0) give_back(all.spares[--all.spare_count], TEFF_WRITE);
   all.count = 0;
 }

@@ -5,7 +5,7 @@
 #include "core/coherence.h"
 
 /* Whether only Teff's calls lead to the allocation's memory on the queue's side, and none is using it now. */
-bool is_out_of_reach(const allocation *record, const teff_queue *queue);
+bool is_out_of_reach(use wanted, const teff_queue *queue);
 
 bool has_room_for_arrays(int count);
 

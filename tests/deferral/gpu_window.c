@@ -82,6 +82,36 @@ DEFINE_TEST(second_buffers_and_temporaries_go_back_to_the_pool) {
   }
 }
 
+DEFINE_TEST(a_const_array_is_refused_though_the_launch_could_wait) {
+  if (!has_tiles()) skip();
+  restart_to_run(IN_TINY_TILES, 0);
+  static const word fixed[SIDE][SIDE] = {{1}};
+  TEFF_SCOPED grid u = new_grid(), constant = teff_wrap(word, "constant", &fixed[0][0], SIDE, SIDE);
+  assert_error(TEFF_ERROR_ARGUMENT, seed(teff_over(constant), constant), "const array");
+}
+
+/* The emulator runs the other queue's launch only when something is ordered after it. */
+DEFINE_TEST(a_released_view_outlasts_its_readers_on_other_queues) {
+  if (!has_tiles()) skip();
+  restart_to_run(IN_TINY_TILES, 0);
+  TEFF_SCOPED grid here = new_grid(), there = new_grid();
+  grid source = new_grid();
+  relax(INSIDE, source, here);
+  const word expected = total_of(here);
+  teff_queue *other = teff_queue_new(TEFF_DEVICE);
+  teff_use(other);
+  relax(INSIDE, source, there);
+  teff_use(NULL);
+  relax(INSIDE, source, here);
+  teff_release(&source);
+  teff_wait();
+  TEFF_SCOPED grid successor = teff_new(word, "successor", SIDE, SIDE);
+  teff_fill(successor, 7);
+  teff_wait();
+  assert_int_equal(total_of(there), expected);
+  teff_queue_free(other);
+}
+
 /* A launch that has been sent to the driver has moved its in-place array, which teff_find can see. */
 DEFINE_TEST(launches_start_while_the_host_does_other_work) {
   if (!has_tiles()) skip();
@@ -138,5 +168,7 @@ DEFINE_TEST(the_profile_shows_what_ran_together_and_why_no_more) {
 
 RUN_TESTS(TEST(a_wrapped_array_gets_its_results_from_tiles),
           TEST(second_buffers_and_temporaries_go_back_to_the_pool),
+          TEST(a_const_array_is_refused_though_the_launch_could_wait),
+          TEST(a_released_view_outlasts_its_readers_on_other_queues),
           TEST(launches_start_while_the_host_does_other_work), TEST(timed_choices_keep_the_bits),
           TEST(the_profile_shows_what_ran_together_and_why_no_more))
