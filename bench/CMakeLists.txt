@@ -1,6 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(harness)
 teff_strict_warnings(bench-harness)
+add_subdirectory(lanes)
 add_subdirectory(scale)
 add_subdirectory(teff)
 add_subdirectory(wide)
