@@ -10,7 +10,7 @@ cmake --build $(1) -j $(JOBS)
 ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error $(3)
 endef
 
-SANITIZED = -DTEFF_GPU=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
+SANITIZED = -DTEFF_LLVM=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
 sanitizer = -DCMAKE_C_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all'
 
 .PHONY: demo test test-all test-clang test-address test-thread test-window test-aarch64 test-openmpi-5 test-oldest test-llvm-17 test-llvm-22 lint format packages test-packages
@@ -36,7 +36,7 @@ test-address: test-packages
 test-thread: test-packages
 	$(call check,$(BUILD)-thread,$(SANITIZED) $(call sanitizer,thread),-LE tools)
 
-# Launches wait only in a build with GPU support, so the window's tests get sanitized builds of their own.
+# Launches wait only in a build with the compiler, so the window's tests get sanitized builds of their own.
 WINDOW_TESTS = deferred-programs gpu-window observers time-loops
 define check_window
 cmake -S . -B $(BUILD)-window-$(1) -G Ninja -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo $(call sanitizer,$(2))
@@ -61,7 +61,7 @@ test-aarch64: export PKG_CONFIG_SYSROOT_DIR = $(ARM64_ROOT)
 test-aarch64:
 	@tools/install-packages build aarch64
 	tools/unpack-arm64-packages $(ARM64_ROOT)
-	$(call check,$(BUILD)-aarch64,--toolchain cmake/Aarch64.cmake -DTEFF_GPU=OFF -DTEFF_BENCH=OFF,-LE 'tools|cuda')
+	$(call check,$(BUILD)-aarch64,--toolchain cmake/Aarch64.cmake -DTEFF_LLVM=OFF -DTEFF_BENCH=OFF,-LE 'tools|cuda')
 
 test-openmpi-5: test-packages
 	tools/test-openmpi-5 $(BUILD)-openmpi-5 $(JOBS)

@@ -14,7 +14,7 @@ endif()
 # -d gives common symbols their storage, without which they cannot be made local.
 set(partial_link -r -nostdlib -Wl,-d)
 set(add_gpu_code ${CMAKE_COMMAND} -E copy ${staging}/joined.o ${staging}/complete.o)
-if(TEFF_GPU_ENABLED)
+if(TEFF_LLVM_ENABLED)
   separate_arguments(compiler_words UNIX_COMMAND "${CMAKE_C_COMPILER_ARG1}")
   set(add_gpu_code $<TARGET_FILE:teffcc> --teff-runtime --teff-launch ${CMAKE_C_COMPILER} ${compiler_words} ${partial_link}
     ${staging}/joined.o -o ${staging}/complete.o)

@@ -11,7 +11,7 @@ add_library(teff SHARED
   backend/cpu/locks.c backend/cpu/mca_parameters.c backend/cpu/open_mpi_binding.c backend/cpu/openmp.c
   backend/cpu/openmp_binding.c backend/cpu/packing.c backend/cpu/pieces.c backend/cpu/pool.c backend/cpu/quota.c
   backend/cpu/rank_share.c backend/cpu/scan.c backend/cpu/scatter.c backend/cpu/streaming.c backend/cpu/topology.c
-  backend/cpu/traversal.c backend/cpu/vector_math.c
+  backend/cpu/traversal.c backend/cpu/code.c backend/cpu/loader.c backend/cpu/sleef.c
   backend/cpu/distances.c backend/cpu/schedules.c backend/cpu/skewed_tiles.c
   backend/debug/backend.c backend/debug/backups.c backend/debug/folds.c backend/debug/guards.c
   backend/debug/isolation.c backend/debug/iteration.c backend/debug/watch.c
@@ -34,8 +34,8 @@ add_library(teff SHARED
 add_library(Teff::teff ALIAS teff)
 
 if(TEFF_GPU_ENABLED)
-    find_package(CUDAToolkit 12.1 REQUIRED)
-target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  find_package(CUDAToolkit 12.1 REQUIRED)
+  target_include_directories(teff SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   find_path(TEFF_NVTX_DIR nvtx3/nvToolsExt.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
   if(TEFF_NVTX_DIR)
     set_property(SOURCE tools/nvtx.c APPEND PROPERTY COMPILE_DEFINITIONS TEFF_HAS_NVTX)
@@ -65,7 +65,7 @@ set_target_properties(teff PROPERTIES
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   get_target_property(hot_sources teff SOURCES)
   list(FILTER hot_sources INCLUDE REGEX "^(base/|backend/cpu/|core/|copy/copy[.]c)")
-  list(FILTER hot_sources EXCLUDE REGEX "fibers|vector_math")
+  list(FILTER hot_sources EXCLUDE REGEX "fibers|loader|sleef")
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-O3;-flto;-fno-plt")
   target_link_options(teff PRIVATE $<IF:$<VERSION_LESS:$<C_COMPILER_VERSION>,10>,-flto,-flto=auto>)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

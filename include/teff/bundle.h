@@ -28,8 +28,7 @@
 #define TEFF_VIEW_FIELD_(A, B, T, R, n, brackets, count) \
   TEFF_MEMBER_(A, n brackets, teff_view(T, R), teff_span(T, R), teff_const_span(T, R)) \
   TEFF_IN_(A, entry)(TEFF_FIELD_ENTRY_(B, n, TEFF_SPAN_, R, T, count, 0)) \
-  TEFF_IN_(A, layout)(TEFF_LAYOUT_(n, T)) \
-  TEFF_IN_(A, uncheck)(TEFF_UNCHECK_(teff_s_->n, count, brackets))
+  TEFF_IN_(A, layout)(TEFF_LAYOUT_(n, T))
 
 #define TEFF_VALUE_FIELD_(A, B, T, n) \
   TEFF_MEMBER_(A, n, T, T, T) \
@@ -50,20 +49,9 @@
   typedef struct B { TEFF_ROLES_(field, B, __VA_ARGS__) } B; \
   typedef struct { TEFF_ROLES_(spans, B, __VA_ARGS__) } teff_spans_##B; \
   typedef struct { TEFF_ROLES_(constant, B, __VA_ARGS__) } teff_const_spans_##B; \
-  TEFF_DEFINE_UNCHECK_(teff_spans_##B, B, __VA_ARGS__) \
-  TEFF_DEFINE_UNCHECK_(teff_const_spans_##B, B, __VA_ARGS__) \
   TEFF_DEFINE_LAYOUTS_(teff_bundle_layouts_##B, TEFF_ROLES_(layout, B, __VA_ARGS__)) \
   static const teff_role_ teff_fields_##B[] TEFF_UNUSED_ = {TEFF_ROLES_(entry, B, __VA_ARGS__) {0, 0, 0, 0, 0, 0, 0, 0, 0, {0, 0, 0}}}
-
-/* Lets the vector loops drop the debug checks of a bundle's own single spans. */
-#define TEFF_DEFINE_UNCHECK_(Spans, B, ...) \
-  TEFF_INLINE_ void teff_uncheck_##Spans(Spans *teff_s_ TEFF_UNUSED_) { TEFF_ROLES_(uncheck, B, __VA_ARGS__) }
 /* clang-format on */
-
-#define TEFF_UNCHECK_(span, count, brackets) \
-  TEFF_UNCHECK_IF_(TEFF_SECOND_(TEFF_SINGLE_ brackets(), TEFF_DROP_), span)
-#define TEFF_SINGLE_() ~, TEFF_SPLAT_
-#define TEFF_UNCHECK_IF_(keep, span) keep(span.check_ = 0;)
 
 #define TEFF_NORMAL_FIELD_(unused, field) , TEFF_SECOND_(TEFF_FIELD_##field, (TEFF_UNKNOWN_ROLE_, #field))
 #define TEFF_NORMAL_BUNDLE_(B, ...) TEFF_DEFINE_BUNDLE_(B, __VA_ARGS__)

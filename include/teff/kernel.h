@@ -56,8 +56,9 @@
                                           void *teff_partial_, const teff_context_ teff_c_) { \
     const TEFF_OWN_(arguments, name) *teff_a_ TEFF_UNUSED_ = teff_arguments_; \
     TEFF_OWN_(partial, name) *teff_r_ TEFF_UNUSED_ = teff_partial_; \
+    TEFF_BEGIN_STEP_ \
     TEFF_ROLES_(before, K, __VA_ARGS__) \
-    TEFF_OWN_(body, name)(teff_c_.final_, teff_c_.team_ TEFF_POINT_(TEFF_SECOND_ K) TEFF_ROLES_(pass, K, __VA_ARGS__)); \
+    TEFF_OWN_(body, name)(teff_c_.final_, teff_c_.team_ TEFF_POINT_(TEFF_SECOND_ K, teff_p_) TEFF_ROLES_(pass, K, __VA_ARGS__)); \
     TEFF_RECLAIM_(); \
     TEFF_ROLES_(after, K, __VA_ARGS__) \
   } \
@@ -86,9 +87,9 @@
 #define TEFF_INDICES_(...) TEFF_MAP_(TEFF_INDEX_, ~, __VA_ARGS__)
 #define TEFF_INDEX_(unused, index) , const teff_index index TEFF_UNUSED_
 
-/* What the body calls is inlined too, or it would miss the wide instructions and the constants of each loop.
- * clang flattens the body. gcc flattens the loops, which works only if no always_inline function lies between
- * them and a helper. Without optimization the body stays one function, with one place for each breakpoint. */
+/* What the body calls is inlined too, or it would miss the constants of each loop. clang flattens the body.
+ * gcc flattens the loops, which works only if no always_inline function lies between them and a helper.
+ * Without optimization the body stays one function, with one place for each breakpoint. */
 #if defined __OPTIMIZE__ && defined __clang__
 #define TEFF_PART_ TEFF_INLINE_ __attribute__((__flatten__))
 #else

@@ -28,4 +28,46 @@ static inline void enter_float_mode(const femode_t *mode) {
   fesetmode(mode);
 }
 
+#ifdef __x86_64__
+/* Kernels compute with SSE and AVX, whose state is in one register. fenv.h would also visit the x87's,
+ * slowly. */
+typedef unsigned exception_state;
+enum { RAISED_BITS = 0x3F, MASKED_BITS = 0x1F80 };
+
+static inline exception_state current_exceptions(void) { return __builtin_ia32_stmxcsr(); }
+static inline bool has_traps(void) { return (current_exceptions() & MASKED_BITS) != MASKED_BITS; }
+static inline void resume_traps(exception_state before) { __builtin_ia32_ldmxcsr(before); }
+
+static inline exception_state suspend_traps(void) {
+  const exception_state before = current_exceptions();
+  __builtin_ia32_ldmxcsr(before | MASKED_BITS);
+  return before;
+}
+
+/* "Inexact" is left as it is, since nearly every launch would have to clear it. */
+static inline void forget_new_exceptions(exception_state before) {
+  const exception_state now = current_exceptions(),
+                        added = now & ~before & RAISED_BITS & ~(unsigned)FE_INEXACT;
+  if (added) __builtin_ia32_ldmxcsr(now & ~added);
+}
+#else
+typedef fenv_t exception_state;
+
+static inline exception_state current_exceptions(void) {
+  exception_state now;
+  fegetenv(&now);
+  return now;
+}
+
+static inline bool has_traps(void) { return fegetexcept() > 0; }
+static inline void resume_traps(exception_state before) { fesetenv(&before); }
+static inline void forget_new_exceptions(exception_state before) { fesetenv(&before); }
+
+static inline exception_state suspend_traps(void) {
+  exception_state before;
+  feholdexcept(&before);
+  return before;
+}
+#endif
+
 #endif

@@ -1,8 +1,8 @@
-# Links LLVM into a program, so that it runs on a machine that has none. Some installations have no archives, or have
+# Links LLVM, with the named targets, into a program, so that it runs on a machine that has none. Some installations have no archives, or have
 # ones that this compiler's C++ library cannot serve; the program then loads LLVM's shared library.
 function(teff_link_llvm target)
   execute_process(COMMAND ${TEFF_LLVM_CONFIG} --link-static --libfiles --system-libs
-                          bitreader bitwriter linker nvptxcodegen nvptxdesc nvptxinfo passes
+                          bitreader bitwriter linker passes ${ARGN}
     OUTPUT_VARIABLE libraries RESULT_VARIABLE failed ERROR_QUIET)
   separate_arguments(libraries UNIX_COMMAND "${libraries}")
   # These serve only parts of LLVM that are not linked, and their development files are often missing.

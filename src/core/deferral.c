@@ -64,7 +64,7 @@ static break_reason find_obstacle(const launch *work, const teff_queue *queue, c
   if (!has_footprints(work->kernel) || !is_described(work)) return BREAK_NO_FOOTPRINTS;
   if (running || runtime.on[TEFF_DEVICE] != queue->runs) return BREAK_QUEUE;
   /* A trap must come from the call that caused it. */
-  if (!queue->runs->find_obstacle || (!queue->stream && fegetexcept() > 0)) return BREAK_SCHEDULE;
+  if (!queue->runs->find_obstacle || (!queue->stream && has_traps())) return BREAK_SCHEDULE;
   for (int k = 0; k < use_count; k++)
     if (!is_out_of_reach(uses[k], queue)) return BREAK_REACHABLE;
   return queue->runs->find_obstacle(queue->stream, work);

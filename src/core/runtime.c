@@ -22,9 +22,9 @@ static atomic_bool has_gpu_code;
 static const backend *const backends[] = {&serial_backend, &threads_backend, &openmp_backend, &cuda_backend,
                                           &debug_backend};
 
-void teff_note_gpu_code_(const char *compiler) {
+void teff_note_code_(const char *compiler, int has_gpu_support) {
   suggest_compiler(compiler);
-  has_gpu_code = true;
+  if (has_gpu_support) has_gpu_code = true;
 }
 
 static teff_status find_backend(const char *given, const backend **found) {

@@ -2,7 +2,6 @@
  * and written where it lies. Any other goes through the slots. */
 #include "formula/batch.h"
 
-#include "backend/rectangles.h"
 #include <math.h>
 #include <teff/kernel.h>
 
@@ -111,11 +110,12 @@ TEFF_INLINE_ void fill_fixed_slots(const formula_arguments *given, const batch *
 TEFF_INLINE_ void choose_rectangle(placed_rectangle *area, const teff_tile_ *tile, teff_index left, int size,
                                    bool one_row) {
   const teff_index in_row = tile->end_.at_[area->inner] - area->start.at_[area->inner];
-  const rectangle cut = one_row || 2 * in_row > size
-                            ? (rectangle){1, teff_min(left, in_row)}
-                            : rectangle_at(tile, area->rank, &area->start, teff_min(left, (teff_index)size));
-  area->rows = (int)cut.rows;
-  area->length = (int)cut.length;
+  const teff_rectangle_ cut = one_row || 2 * in_row > size
+                                  ? (teff_rectangle_){1, teff_min(left, in_row)}
+                                  : teff_rectangle_at_(tile, TEFF_STRIDED_, area->rank, &area->start,
+                                                       teff_min(left, (teff_index)size));
+  area->rows = (int)cut.rows_;
+  area->length = (int)cut.length_;
   if (area->length > size) area->length -= area->length % size;
   if (area->rows * area->length < 1) __builtin_unreachable();
 }
@@ -160,7 +160,7 @@ TEFF_INLINE_ void walk(const formula_arguments *given, const teff_tile_ *tile, i
     const bool in_place = has_whole_batches(target, &area, size);
     take_steps(part, in_place ? target.first : part->spare, area.rows * area.length);
     if (!in_place) copy_patch(target, (patch){part->spare, 1, area.length}, &area);
-    pass_rectangle(tile, rank, &area.start, (rectangle){area.rows, area.length});
+    teff_pass_rectangle_(tile, TEFF_STRIDED_, rank, &area.start, (teff_rectangle_){area.rows, area.length});
   }
 }
 
@@ -182,6 +182,8 @@ TEFF_INLINE_ void run_tile(const formula_arguments *given, const teff_tile_ *til
     walk(given, tile, plan->key.rank, &part, size, take_steps);
 }
 
+#define FOR_X86(features) __attribute__((target("avx2,fma,bmi,bmi2,f16c,popcnt" features)))
+
 #define SET baseline
 #define TARGET
 #define LANES 2
@@ -190,13 +192,13 @@ TEFF_INLINE_ void run_tile(const formula_arguments *given, const teff_tile_ *til
 
 #ifdef __x86_64__
 #define SET avx2
-#define TARGET TEFF_FOR_X86_("")
+#define TARGET FOR_X86("")
 #define LANES 4
 #define REGISTERS 12
 #include "formula/batch_machine.h"
 
 #define SET avx512
-#define TARGET TEFF_FOR_X86_(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd")
+#define TARGET FOR_X86(",avx512f,avx512vl,avx512dq,avx512bw,avx512cd")
 #define LANES 8
 #define REGISTERS 16
 #include "formula/batch_machine.h"

@@ -2,9 +2,12 @@
 #ifndef FORMULA_BATCH_CALLS_H
 #define FORMULA_BATCH_CALLS_H
 
+#include "backend/cpu/sleef.h"
+#include "backend/float_mode.h"
 #include "formula/batch.h"
+#include "jit/cpu_image.h"
 
-#include <teff/detail/cpu/vector_math.h>
+#include <stdatomic.h>
 #include <teff/span.h>
 
 enum { LARGEST_BATCH = 128, WORD_BITS = 64, CALLED_LANES = 4 };
@@ -13,23 +16,34 @@ enum { LARGEST_BATCH = 128, WORD_BITS = 64, CALLED_LANES = 4 };
 typedef double called_lanes
     __attribute__((vector_size(CALLED_LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
 
-#define DECLARE_WIDE(name) \
-  __attribute__((target("avx2"))) called_lanes wide_##name(called_lanes) __asm__("_ZGVdN4v_teff_" #name "_");
-TEFF_VECTOR_FUNCTIONS_(DECLARE_WIDE)
+/* The functions of one argument that SLEEF has for all numbers, and their accuracy. */
+#define WIDE_FUNCTIONS(X)                                                                               \
+  X(exp, u10)                                                                                           \
+  X(exp2, u10)                                                                                          \
+  X(expm1, u10) X(log, u10) X(log2, u10) X(log10, u10) X(sin, u10) X(cos, u10) X(tan, u10) X(asin, u10) \
+      X(acos, u10) X(atan, u10) X(tanh, u10) X(erf, u10) X(erfc, u15)
+#define WIDE_NAME(name, accuracy) [teff_do_##name##_] = SLEEF_PREFIX "finz_" #name "d4_" #accuracy "avx2",
 
-#define WIDE_CASE(name)                                                           \
-  case teff_do_##name##_:                                                         \
-    for (int k = 0; k < count; k += CALLED_LANES)                                 \
-      *(called_lanes *)(values + k) = wide_##name(*(called_lanes *)(values + k)); \
-    return true;
-
-/* Uses the function that a kernel's vector loop would, if there is one. */
-__attribute__((target("avx2"), noinline)) static bool call_wide(int operation, double *values, int count) {
-  for (int k = count; k % CALLED_LANES; k++) values[k] = values[0];
-  switch (operation) {
-    TEFF_VECTOR_FUNCTIONS_(WIDE_CASE)
-  default: return false;
+static any_function *find_wide(int operation) {
+  static const char *const names[TEFF_OPERATION_COUNT_] = {WIDE_FUNCTIONS(WIDE_NAME)};
+  static _Atomic(any_function *) found[TEFF_OPERATION_COUNT_];
+  static atomic_bool is_known[TEFF_OPERATION_COUNT_];
+  if (names[operation] && !is_known[operation]) {
+    found[operation] = find_in_sleef(names[operation]);
+    is_known[operation] = true;
   }
+  return found[operation];
+}
+
+/* Uses the function that a kernel would, if there is one. SLEEF's would set off traps that the C library's do
+ * not. */
+__attribute__((target("avx2"), noinline)) static bool call_wide(int operation, double *values, int count) {
+  called_lanes (*const wide)(called_lanes) = (called_lanes(*)(called_lanes))find_wide(operation);
+  if (!wide || has_traps()) return false;
+  for (int k = count; k % CALLED_LANES; k++) values[k] = values[0];
+  for (int k = 0; k < count; k += CALLED_LANES)
+    *(called_lanes *)(values + k) = wide(*(called_lanes *)(values + k));
+  return true;
 }
 #else
 static bool call_wide(int operation TEFF_UNUSED_, double *values TEFF_UNUSED_, int count TEFF_UNUSED_) {

@@ -40,6 +40,7 @@ static void list_roles(operand_pattern key, int variables, teff_role_ *roles) {
 /* Without bitcode, only the ready code runs, which all formulas share. */
 static void give_gpu_code(const formula_record *record, const teff_kernel_ *model, formula_kernel *made) {
   made->code = *model->gpu;
+  made->code.cpu = (teff_cpu_code_){0};
   made->code.footprint_count = 0; /* the roles are not the model's */
   made->kernel.gpu = &made->code;
   if (made->kind == INTERPRETED_ON_GPU) {

@@ -17,6 +17,7 @@ static const struct {
     {"TEFF_VECTORS", "the widest that the processor has", false},
     {"TEFF_DEFER", "1", false},
     {"TEFF_FORCE_TILES", "off", false},
+    {"TEFF_FORCE_LANES", "off", false},
     {"TEFF_LEAKS", "off", false},
     {"TEFF_MPI_GPU_AWARE", "as the MPI says", false},
     {"TEFF_MPI_SHARED_MEMORY", "1", false},
@@ -120,7 +121,7 @@ int main(int argc, char **argv) {
   const bool has_gpu = print_back_ends();
   char why_no_gpu[sizeof reason];
   memcpy(why_no_gpu, reason, sizeof reason);
-  if (TEFF_GPU_ENABLED) print_compiler();
+  if (TEFF_LLVM_ENABLED) print_compiler();
 
   if (!try_back_end(NULL)) {
     printf("\nA program would not start: %s\n", reason);

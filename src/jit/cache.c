@@ -134,10 +134,15 @@ static void make_folders(void) {
   }
 }
 
+bool can_store_in_cache(void) {
+  if (!*cache_folder()) return false;
+  make_folders();
+  return access(folder, W_OK) == 0;
+}
+
 /* An entry appears whole or not at all, since it is written under another name first. */
 void store_in_cache(digest key, const void *contents, size_t size) {
-  if (!*cache_folder()) return;
-  make_folders();
+  if (!can_store_in_cache()) return;
   remove_old_entries();
   entry_path draft = path_of(key, ".XXXXXX");
   const int file = mkstemp(draft.text);

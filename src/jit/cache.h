@@ -27,6 +27,9 @@ size_t break_seal(digest key, char *bytes, size_t size);
 /* Gives NULL, or memory that the caller frees. */
 char *find_in_cache(digest key, size_t *size);
 
+/* Makes the folder, and gives whether it may be written. */
+bool can_store_in_cache(void);
+
 /* Also removes the entries that have long gone unused. */
 void store_in_cache(digest key, const void *contents, size_t size);
 

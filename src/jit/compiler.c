@@ -22,6 +22,9 @@
  * trying at each launch. */
 enum { WAIT_SECONDS = 5, RETRY_SECONDS = 1 };
 
+/* Code that is not in the cache by then is asked for in the usual way, which reports what went wrong. */
+enum { PATIENT_SECONDS = 20 };
+
 static char beside_library[PATH_MAX], suggested[PATH_MAX], path[PATH_MAX];
 static digest identity;
 static bool exists;
@@ -30,6 +33,16 @@ static bool exists;
 static compiler_process run;
 static digest key_of_run;
 static double retry_time;
+
+/* The process in which a thread is using the above, or 0. A child of fork finds its parent's number. */
+static _Atomic pid_t user;
+
+static bool take_turn(void) {
+  const pid_t self = getpid();
+  return atomic_exchange(&user, self) != self;
+}
+
+static void end_turn(void) { user = 0; }
 
 /* teff_compiler reads these without the lock. */
 static atomic_int compiled, cached;
@@ -88,6 +101,27 @@ teff_compiler_info teff_compiler(void) {
   return (teff_compiler_info){path, has_problem ? problem : NULL, compiled, cached, waited};
 }
 
+code_request describe_kernel(const teff_kernel_ *kernel, uint32_t target, int layout, unsigned mode) {
+  code_request request = {.abi = TEFF_ABI_,
+                          .target = target,
+                          .layout = (uint32_t)layout,
+                          .mode = mode,
+                          .traits = (uint32_t)kernel->traits,
+                          .rank = (uint32_t)kernel->rank,
+                          .partial_size = (uint32_t)kernel->partial_size,
+                          .block_size = (uint32_t)kernel->block_size,
+                          .link_count = 1};
+  snprintf(request.name, sizeof request.name, "%s", kernel->name);
+  return request;
+}
+
+static void discard_run(void) {
+  end_compiler_process(&run);
+  free(run.reply);
+  run = (compiler_process){0};
+  key_of_run = (digest){0};
+}
+
 digest key_of_order(const code_order *order) {
   find_compiler();
   digest key = add_to_digest(identity, &order->fixed, sizeof order->fixed);
@@ -96,7 +130,7 @@ digest key_of_order(const code_order *order) {
   return add_to_digest(key, order->steps, order->fixed.step_count * sizeof *order->steps);
 }
 
-static int start_run(const code_order *order, digest key) {
+static int start_run(const code_order *order, digest key, const char *task) {
   const size_t links = order->fixed.link_count * sizeof *order->links,
                steps = order->fixed.step_count * sizeof *order->steps;
   size_t size = sizeof key + sizeof order->fixed + links + steps + (order->tiles ? sizeof *order->tiles : 0);
@@ -109,9 +143,9 @@ static int start_run(const code_order *order, digest key) {
   if (order->tiles) end = mempcpy(end, order->tiles, sizeof *order->tiles);
   for (uint32_t k = 0; k < order->fixed.link_count; k++)
     end = mempcpy(end, order->bitcode[k], order->links[k].bitcode_size);
-  stop_compiler();
+  discard_run();
   key_of_run = key;
-  return start_compiler_process(&run, path, request, size);
+  return start_compiler_process(&run, path, task, request, size);
 }
 
 static void explain_failure(const char *name) {
@@ -134,29 +168,23 @@ static code_outcome take_reply(const code_order *order, char **packed) {
   } else {
     explain_failure(order->fixed.name);
   }
-  stop_compiler();
+  discard_run();
   return is_whole ? CODE_MADE : CODE_REFUSED;
 }
 
-bool compiler_is_busy(void) {
+static bool is_busy(void) {
   return run.child ? !await_compiler_process(&run, 0) : monotonic_seconds() < retry_time;
 }
 
-code_outcome obtain_code(const code_order *order, digest key, char **packed) {
-  if (!exists) return CODE_REFUSED;
-  const bool is_busy = compiler_is_busy();
-  if (!run.child && same_digest(key, key_of_run)) return take_reply(order, packed);
-  if ((*packed = find_in_cache(key, &(size_t){0}))) {
-    cached++;
-    return CODE_MADE;
-  }
-  if (is_busy) return CODE_LATER;
+static code_outcome run_compiler(const code_order *order, digest key, char **packed) {
+  if (is_busy()) return CODE_LATER;
+  if (same_digest(key, key_of_run)) return take_reply(order, packed);
 
   const double start = monotonic_seconds();
-  const int error = start_run(order, key);
+  const int error = start_run(order, key, "specialize");
   if (error) {
     note_problem("it could not be started: %s", strerror(error));
-    stop_compiler();
+    discard_run();
     if (error != ENOMEM && error != EAGAIN && error != EMFILE && error != ENFILE) return CODE_REFUSED;
     retry_time = start + RETRY_SECONDS;
     return CODE_LATER;
@@ -168,11 +196,56 @@ code_outcome obtain_code(const code_order *order, digest key, char **packed) {
   return CODE_LATER;
 }
 
+static bool take_from_cache(digest key, char **packed) {
+  if ((*packed = find_in_cache(key, &(size_t){0}))) cached++;
+  return *packed;
+}
+
+code_outcome obtain_code(const code_order *order, digest key, char **packed) {
+  if (!exists) return CODE_REFUSED;
+  if (take_from_cache(key, packed)) return CODE_MADE;
+  if (!take_turn()) return CODE_LATER;
+  const code_outcome outcome = run_compiler(order, key, packed);
+  end_turn();
+  return outcome;
+}
+
+/* The first process ends once it has read the request, and leaves the work to a child of its own. */
+static bool start_in_background(const code_order *order, digest key) {
+  const double start = monotonic_seconds();
+  const bool has_started = !is_busy() && start_run(order, key, "prepare") == 0 &&
+                           await_compiler_process(&run, WAIT_SECONDS) && run.status == 0 && !run.reply_size;
+  waited = waited + monotonic_seconds() - start;
+  if (!run.child) discard_run();
+  return has_started;
+}
+
+code_outcome obtain_code_later(const code_order *order, digest key, double *since, char **packed) {
+  const bool is_overdue = *since != 0 && monotonic_seconds() > *since + PATIENT_SECONDS;
+  if (!exists || is_overdue || !can_store_in_cache()) return obtain_code(order, key, packed);
+  if ((*packed = find_in_cache(key, &(size_t){0}))) {
+    atomic_fetch_add(*since == 0 ? &cached : &compiled, 1);
+    return CODE_MADE;
+  }
+  if (*since != 0 || !take_turn()) return CODE_LATER;
+  const bool has_started = start_in_background(order, key);
+  end_turn();
+  if (!has_started) return obtain_code(order, key, packed);
+  *since = monotonic_seconds();
+  return CODE_LATER;
+}
+
+bool compiler_is_busy(void) {
+  if (!take_turn()) return true;
+  const bool answer = is_busy();
+  end_turn();
+  return answer;
+}
+
 void stop_compiler(void) {
-  end_compiler_process(&run);
-  free(run.reply);
-  run = (compiler_process){0};
-  key_of_run = (digest){0};
+  if (!take_turn()) return;
+  discard_run();
+  end_turn();
 }
 
 /* Another thread may still be in a launch, so this leaves the record alone. */

@@ -32,7 +32,7 @@ static void pass_on(char **environment, const char *prefix) {
 
 /* posix_spawn copies no memory and runs no fork handlers, either of which upsets MPI and the GPU's driver. A
  * process group of its own spares the child the terminal's signals, and lets all that it starts be ended. */
-static int spawn(pid_t *child, const char *path, int socket) {
+static int spawn(pid_t *child, const char *path, const char *task, int socket) {
   char cache[sizeof "TEFF_CACHE_DIR=" + PATH_MAX], *environment[4] = {cache};
   snprintf(cache, sizeof cache, "TEFF_CACHE_DIR=%s", cache_folder());
   pass_on(environment, "PATH=");
@@ -44,7 +44,7 @@ static int spawn(pid_t *child, const char *path, int socket) {
   int error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO && !error; stream++)
     error = posix_spawn_file_actions_adddup2(&actions, socket, stream);
-  char *const arguments[] = {(char *)path, (char *)"specialize", NULL};
+  char *const arguments[] = {(char *)path, (char *)task, NULL};
   if (!error) error = posix_spawn(child, path, &actions, &attributes, arguments, environment);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
@@ -52,11 +52,12 @@ static int spawn(pid_t *child, const char *path, int socket) {
 }
 
 /* Unlike a pipe, a socket can be written without raising SIGPIPE once its reader is gone. */
-int start_compiler_process(compiler_process *run, const char *path, char *request, size_t size) {
+int start_compiler_process(compiler_process *run, const char *path, const char *task, char *request,
+                           size_t size) {
   int ends[2] = {-1, -1};
   pid_t child = 0;
   const int error =
-      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? errno : spawn(&child, path, ends[1]);
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? errno : spawn(&child, path, task, ends[1]);
   if (ends[1] >= 0) close(ends[1]);
   if (error) {
     if (ends[0] >= 0) close(ends[0]);

@@ -15,7 +15,8 @@ typedef struct {
 } compiler_process;
 
 /* Takes over `request`, which came from malloc, also when it fails. Gives 0 or an error number. */
-int start_compiler_process(compiler_process *run, const char *path, char *request, size_t size);
+int start_compiler_process(compiler_process *run, const char *path, const char *task, char *request,
+                           size_t size);
 
 /* Sends and receives for at most that long, and gives whether the process has ended. Its reply is then in
  * `reply`, which the caller frees. */

@@ -33,44 +33,17 @@ TEFF_INLINE_ teff_random for_this_run(teff_random generator, const uint64_t *shi
 /* The step is odd and large, which scatters the runs among all streams. */
 TEFF_KERNEL(teff_next_stream, (i), each_inout(uint64_t, shift)) { *shift += UINT64_C(0xD6E8FEB86659FD93); }
 
-/* One block is a long chain of dependent instructions. A CPU overlaps several only if it takes each stage for
- * a group of blocks. A GPU has other threads to overlap. */
-enum { CPU_GROUP = 128 };
-#ifdef TEFF_DEVICE_PASS
-enum { GROUP = 1 };
-#define UNROLL_ROUNDS _Pragma("unroll")
-#else
-enum { GROUP = CPU_GROUP };
-#define UNROLL_ROUNDS _Pragma("GCC unroll 1")
-#endif
-
-/* The draws of GROUP blocks, before they are scaled. */
+/* The draws of one block, before they are scaled. */
 typedef struct {
-  double first[GROUP], second[GROUP];
-} group_draws;
+  double first, second;
+} block_draws;
 
-TEFF_INLINE_ void draw_group(teff_random start, uint64_t first_block, bool normal, group_draws *draws) {
-  uint32_t words[4 * GROUP];
-  for (int k = 0; k < GROUP; k++)
-    teff_philox_begin_(words + k, GROUP, start.stream,
-                       (normal ? TEFF_NORMAL_BLOCKS_ : TEFF_PLAIN_BLOCKS_) | (first_block + (uint64_t)k));
-  UNROLL_ROUNDS for (uint32_t turn = 0; turn < TEFF_PHILOX_ROUNDS_; turn++) for (int k = 0; k < GROUP; k++)
-      teff_philox_round_(words + k, GROUP, start.seed, turn);
-  if (!normal) {
-    for (int k = 0; k < GROUP; k++) {
-      draws->first[k] = teff_one_to_two_(teff_philox_end_(words + k, GROUP).low) - 1;
-      draws->second[k] = teff_one_to_two_(teff_philox_end_(words + k, GROUP).high) - 1;
-    }
-    return;
-  }
-  double radius[GROUP];
-  for (int k = 0; k < GROUP; k++) radius[k] = teff_squared_radius_(teff_philox_end_(words + k, GROUP).low);
-  for (int k = 0; k < GROUP; k++) radius[k] = teff_positive_root_(radius[k]);
-  for (int k = 0; k < GROUP; k++) {
-    const teff_words_ point = teff_on_circle_(radius[k], teff_philox_end_(words + k, GROUP).high);
-    draws->first[k] = teff_real_of_(point.low);
-    draws->second[k] = teff_real_of_(point.high);
-  }
+TEFF_INLINE_ block_draws draw_block(teff_random start, uint64_t number, bool normal) {
+  const teff_words_ bits = teff_random_block_(start.seed, start.stream,
+                                              (normal ? TEFF_NORMAL_BLOCKS_ : TEFF_PLAIN_BLOCKS_) | number);
+  if (!normal) return (block_draws){teff_one_to_two_(bits.low) - 1, teff_one_to_two_(bits.high) - 1};
+  const teff_words_ point = teff_on_circle_(teff_positive_root_(teff_squared_radius_(bits.low)), bits.high);
+  return (block_draws){teff_real_of_(point.low), teff_real_of_(point.high)};
 }
 
 TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
@@ -81,22 +54,17 @@ TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
 /* A block makes two draws. A `ragged` line lacks the very first or the very last, which costs a GPU a tenth
  * more instructions. It overlaps its iterations only if they do not branch, so such an end is stored twice.
  */
-#define DEFINE_PAIRS(name, T, normal, ragged)                                                                \
-  TEFF_KERNEL(name, (group), inout_array(T, line), value(teff_index, length), value(teff_random, generator), \
-              in_array(uint64_t, shift), value(distribution, wanted)) {                                      \
-    const teff_random start = for_this_run(generator, shift);                                                \
-    group_draws draws;                                                                                       \
-    draw_group(start, start.position / 2 + (uint64_t)group * GROUP, normal, &draws);                         \
-    const teff_index begin = 2 * group * GROUP - (ragged ? (teff_index)(start.position % 2) : 0);            \
-    const teff_index count = GROUP == 1 ? 1 : teff_min((length - begin + 1) / 2, (teff_index)GROUP);         \
-    const bool at_an_end = ragged && (GROUP == 1 || begin < 0 || begin + 2 * count > length);                \
-    for (teff_index k = 0, at = begin; k < count; k++, at += 2) {                                            \
-      const T first = (T)scaled(draws.first[k], wanted, normal),                                             \
-              second = (T)scaled(draws.second[k], wanted, normal);                                           \
-      const bool lacks_first = at_an_end && at < 0, lacks_second = at_an_end && at + 1 == length;            \
-      line[at + lacks_first] = first;                                                                        \
-      line[at + !lacks_second] = lacks_second ? first : second;                                              \
-    }                                                                                                        \
+#define DEFINE_PAIRS(name, T, normal, ragged)                                                               \
+  TEFF_KERNEL(name, (pair), inout_array(T, line), value(teff_index, length), value(teff_random, generator), \
+              in_array(uint64_t, shift), value(distribution, wanted)) {                                     \
+    const teff_random start = for_this_run(generator, shift);                                               \
+    const block_draws draws = draw_block(start, start.position / 2 + (uint64_t)pair, normal);               \
+    const teff_index at = 2 * pair - (ragged ? (teff_index)(start.position % 2) : 0);                       \
+    const T first = (T)scaled(draws.first, wanted, normal),                                                 \
+            second = (T)scaled(draws.second, wanted, normal);                                               \
+    const bool lacks_first = ragged && at < 0, lacks_second = ragged && at + 1 == length;                   \
+    line[at + lacks_first] = first;                                                                         \
+    line[at + !lacks_second] = lacks_second ? first : second;                                               \
   }
 
 #define DEFINE_REALS(T)                                                                                 \
@@ -110,8 +78,7 @@ TEFF_INLINE_ double scaled(double draw, distribution wanted, bool normal) {
                      blocks = divide_up(length + (teff_index)(generator.position % 2), 2);              \
     return (2 * blocks == length ? (wanted.normal ? teff_normal_##T : teff_uniform_##T)                 \
                                  : (wanted.normal ? teff_ragged_normal_##T : teff_ragged_uniform_##T))( \
-        teff_range(0, launches_on_gpu() ? blocks : divide_up(blocks, CPU_GROUP)), teff_as(T, 1, line),  \
-        length, generator, shift, wanted);                                                              \
+        teff_range(0, blocks), teff_as(T, 1, line), length, generator, shift, wanted);                  \
   }
 
 #define DEFINE_INTEGERS(T)                                                                                  \

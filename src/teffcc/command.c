@@ -94,6 +94,7 @@ command parse_command(int count, char **words) {
   command user = {.compiler = split_words(compiler && split_words(compiler).count ? compiler : "gcc"),
                   .last_stage = STAGE_LINK,
                   .prefix = dirname(program_folder()),
+                  .makes_bitcode = TEFF_LLVM_ENABLED,
                   .gpu = TEFF_GPU_ENABLED,
                   .adds_library = true};
   word_list expanded = {0};

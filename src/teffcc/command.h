@@ -32,6 +32,7 @@ typedef struct {
   stage last_stage;
   const char *output; /* NULL without -o */
   const char *prefix; /* of Teff's installation */
+  bool makes_bitcode; /* for the compiler, which makes the code for the CPU's vectors and for the GPU */
   bool gpu;
   bool adds_library;   /* false under a build system that links libteff itself */
   bool names_compiler; /* on the command line, and not by TEFF_CC or by default */

@@ -29,6 +29,20 @@ static const char *unit_name(const command *user, const char *source) {
   return format("u%016" PRIx64, hash_words(EMPTY_HASH, identity));
 }
 
+static bool wants_plain_loops(const command *user) {
+  const char *level = last_option(user, "-O*");
+  return !level || matches(level, "-O0 -Og") || option_is_on(user, "-fsanitize=*", "-fno-sanitize=all") ||
+         last_option(
+             user, "--coverage -ftest-coverage -fprofile-arcs -fprofile-generate* -fprofile-instr-generate* "
+                   "-fsanitize-coverage=* -finstrument-functions* -pg -p -ftrapv -fsignaling-nans");
+}
+
+/* gcc does not in the ISO dialects. The device pass sees the other options that decide this. */
+static bool may_fuse(const command *user) {
+  return !option_is_on(user, "-std=c* -std=iso* -ansi", "-std=gnu*") ||
+         last_option(user, "-ffp-contract=* -ffast-math -Ofast");
+}
+
 static const char *write_unit(const command *user, const char *name, const char *source, device_code code,
                               word_list member_notes) {
   word_list notes = {0};
@@ -37,6 +51,9 @@ static const char *write_unit(const command *user, const char *name, const char 
   unit_header header = {.magic = UNIT_MAGIC,
                         .wants_lines = option_is_on(user, "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gline-*", "-g0"),
                         .tests_pass = code.tests_pass,
+                        .wants_gpu = user->gpu,
+                        .wants_plain_loops = wants_plain_loops(user),
+                        .may_fuse = may_fuse(user),
                         .source_size = strlen(source) + 1,
                         .bitcode_size = code.bitcode.size};
   for (size_t i = 0; i < notes.count; i++) header.notes_size += strlen(notes.item[i]) + 1;
@@ -110,7 +127,8 @@ static bool keeps_only_assembly(const command *user) {
 }
 
 int compile_source(const command *user, const argument *given, const char *output) {
-  const bool is_text = is_preprocessed(given), has_device_pass = user->gpu && !is_text;
+  const bool is_text = is_preprocessed(given),
+             has_device_pass = user->makes_bitcode && !is_text && (user->gpu || !wants_plain_loops(user));
   const argument source = {C_SOURCE, rereadable(given->word, !is_text), NULL, is_text ? "cpp-output" : "c"};
   const char *unit = unit_name(user, source.word), *unit_definition = format("-DTEFF_UNIT_=%s", unit);
   if (source.word != given->word && !is_text) user = searching_here(user);

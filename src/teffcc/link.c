@@ -49,17 +49,17 @@ static const char *make_gpu_object(const command *user, const char *program, boo
   fputs("#include <teff/detail/abi/gpu_code.h>\n", file);
   if (has_kernels) fputs("#include \"images.h\"\n", file);
   /* The GPU's driver is a shared library, which a fully static program cannot load safely. */
-  if (!user->links_runtime && !is_fully_static(user))
+  if (!user->links_runtime)
     fprintf(file,
-            "__attribute__((constructor(101))) static void announce(void) { teff_note_gpu_code_(%s); }\n",
-            quoted(bytes_of(compiler)));
+            "__attribute__((constructor(101))) static void announce(void) { teff_note_code_(%s, %d); }\n",
+            quoted(bytes_of(compiler)), user->gpu && !is_fully_static(user));
   if (!user->links_runtime && has_kernels)
     fputs("__attribute__((destructor(101))) static void withdraw(void) { teff_drop_code_(); }\n", file);
   finish_file(file, source);
 
   if (has_kernels) {
     word_list linking = {0};
-    ADD(&linking, compiler, "link", program, scratch_path("images.h"));
+    ADD(&linking, compiler, user->gpu ? "link" : "link-for-cpu", program, scratch_path("images.h"));
     run(linking);
   }
   word_list compile = bare_compiler(user);
@@ -75,7 +75,7 @@ static const char *make_gpu_object(const command *user, const char *program, boo
 void link_program(const command *user) {
   const char *output = user->output ? user->output : "a.out";
   run(link_command(user, NULL));
-  if (!user->gpu) return;
+  if (!user->makes_bitcode) return;
   const byte_range program = try_read_file(output);
   /* A partial link passes its units on to the final one. That of libteff.a spares every program the work. */
   if (is_relocatable(program) && !user->links_runtime) return;

@@ -31,7 +31,7 @@ static bool output_is_file(const command *user) {
 static _Noreturn void leave_to_compiler(const command *user) {
   word_list words = whole_command(user);
   /* Otherwise kernels compiled with the precompiled teff.h would not look for their GPU code. */
-  if (user->gpu && user->last_stage != STAGE_NO_CODE && precompiles_header(user))
+  if (user->makes_bitcode && user->last_stage != STAGE_NO_CODE && precompiles_header(user))
     ADD(&words, "-DTEFF_PRECOMPILING_");
   if (links(user)) add_libraries(&words, user);
   /* The messages on several inputs could not be told apart. */
@@ -69,7 +69,7 @@ static void print_assembly_if_asked(command user) {
   if (user.last_stage != STAGE_ASSEMBLY || !user.output || !equal(user.output, "-") ||
       count_inputs(&user) != 1 || count_arguments(&user, DEPENDENCY_OPTION))
     return;
-  user.gpu = false;
+  user.makes_bitcode = false;
   for (const argument *next = user.arguments; next < user.arguments + user.count; next++) {
     if (next->kind != C_SOURCE) continue;
     const int status = compile_source(&user, next, scratch_path("output.s"));

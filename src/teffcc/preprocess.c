@@ -27,7 +27,7 @@ static const char *find_program(const char *name) {
 word_list tool_files(const command *user) {
   word_list files = {0};
   if (!user->names_compiler) ADD(&files, realpath("/proc/self/exe", NULL));
-  if (user->gpu) ADD(&files, TEFF_CLANG, front_program());
+  if (user->makes_bitcode) ADD(&files, TEFF_CLANG, front_program());
   return files;
 }
 
@@ -77,7 +77,8 @@ static int preprocess(const command *user) {
   uint64_t hash = hash_tools(user);
   const argument *source = NULL;
   for (const argument *next = user->arguments; next < user->arguments + user->count; next++)
-    if (user->gpu && next->kind == C_SOURCE && !is_preprocessed(next) && is_regular_file(next->word))
+    if (user->makes_bitcode && next->kind == C_SOURCE && !is_preprocessed(next) &&
+        is_regular_file(next->word))
       hash = hash_device_text(hash, preprocess_for_device(user, (source = next)->word), &files);
   const int status = exit_status(host);
   if (status) return status;
@@ -122,7 +123,7 @@ void preprocess_if_asked(const command *user) {
     if (next->kind == STAGE_OPTION && !matches(next->word, "-E -M -MM -c -S")) return;
   if (!last_option(user, "-M -MM")) {
     if (!last_option(user, "-P -dM -Wp,-P --no-line-commands")) exit(preprocess(user));
-  } else if (user->gpu && !last_option(user, "-MD -MMD")) {
+  } else if (user->makes_bitcode && !last_option(user, "-MD -MMD")) {
     exit(list_dependencies(user));
   }
 }

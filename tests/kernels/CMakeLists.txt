@@ -6,9 +6,8 @@ teff_add_test(array-types array_types.c)
 teff_add_test(nan nan.c)
 teff_add_test(thread-state thread_state.c)
 teff_add_test(misuse misuse.c)
-teff_add_test(vector-math vector_math.c)
 
-# With no optimization a kernel has only its general loop, which must then serve every tile.
+# With no optimization a kernel has only the host compiler's loop, which must then serve every tile.
 add_executable(test-loops-unoptimized loops.c)
 target_link_libraries(test-loops-unoptimized PRIVATE test-support)
 target_compile_options(test-loops-unoptimized PRIVATE -O0)
@@ -17,7 +16,7 @@ add_test(NAME loops.unoptimized COMMAND test-loops-unoptimized)
 set_tests_properties(loops.unoptimized PROPERTIES ENVIRONMENT "TEFF_BACKEND=threads;TEFF_THREADS=3")
 
 foreach(vectors baseline avx2)
-  foreach(name ranges reductions loops vector-math)
+  foreach(name ranges reductions loops)
     add_test(NAME ${name}.${vectors} COMMAND test-${name})
     set_tests_properties(${name}.${vectors} PROPERTIES ENVIRONMENT "TEFF_BACKEND=threads;TEFF_VECTORS=${vectors}")
   endforeach()

@@ -9,7 +9,8 @@ CORE = ["src/core", *BACKEND]
 # The compiler is one unit, whose folders may all include one another.
 COMPILER = ["src/compiler"] + [
     f"src/compiler/{name}"
-    for name in ("analysis", "common", "compose", "device", "front", "ir", "link", "lower", "target", "target/nvptx")
+    for name in ("analysis", "common", "compose", "cpu", "device", "front", "ir", "link", "lower", "target",
+                 "target/nvptx", "vectorize")
 ]
 
 # What each folder may include, besides its own files and the public headers. The lowest layers come first.
@@ -31,7 +32,7 @@ MAY_INCLUDE = {
     "src/copy": CORE,
     "src/plan": CORE,
     "src/graph": [*CORE, "src/plan"],
-    "src/formula": [*CORE, CPU],
+    "src/formula": [*CORE, "src/backend/cpu", CPU],
     "src/algorithms": BASE,
     "src/containers": [*BASE, "src/algorithms"],
     "src/random": [*CORE, "src/algorithms"],
@@ -39,7 +40,7 @@ MAY_INCLUDE = {
     "src/mpi": BASE,
     "src/info": [],
     "src/static": [],
-    **{folder: [*COMPILER, "src/jit", *BASE, GPU] for folder in COMPILER},
+    **{folder: [*COMPILER, "src/jit", *BASE, CPU, GPU] for folder in COMPILER},
     "src/teffcc": ["src/compiler/common", "src/compiler/front"],
     "src/compiler/front/host": [],
 }

@@ -6,20 +6,37 @@
 #include "backend/cpu/schedules.h"
 #include "backend/cpu/topology.h"
 #include "base/settings.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <teff/span.h>
 
-/* TEFF_VECTORS can only narrow the choice. It serves tests, and clusters whose nodes must give equal bits. */
+/* A debugger knows only the host compiler's code. */
+static bool is_being_debugged(void) {
+  FILE *status = fopen("/proc/self/status", "re");
+  char line[64];
+  bool is_found = false;
+  while (status && !is_found && fgets(line, sizeof line, status))
+    is_found = strncmp(line, "TracerPid:", strlen("TracerPid:")) == 0;
+  if (status) fclose(status);
+  return is_found && strcmp(line, "TracerPid:\t0\n") != 0;
+}
+
+/* TEFF_VECTORS can only narrow the choice. */
 static teff_status configure(int threads) {
+  enum { PLAIN = TEFF_AVX512_ + 1, MOST_LANES = 32 };
   static const char *const names[] = {
-      [TEFF_BASELINE_] = "baseline", [TEFF_AVX2_] = "avx2", [TEFF_AVX512_] = "avx512"};
+      [TEFF_BASELINE_] = "baseline", [TEFF_AVX2_] = "avx2", [TEFF_AVX512_] = "avx512", [PLAIN] = "plain"};
   const char *given = getenv("TEFF_VECTORS");
   const setting_word word = normal_word(given);
-  int widest = TEFF_AVX512_;
+  int widest = PLAIN, lanes = 0;
   while (word.text[0] && widest >= 0 && strcmp(word.text, names[widest]) != 0) widest--;
   if (widest < 0)
-    return fail(TEFF_ERROR_ARGUMENT, "TEFF_VECTORS is \"%s\"; use baseline, avx2 or avx512", given);
+    return fail(TEFF_ERROR_ARGUMENT, "TEFF_VECTORS is \"%s\"; use plain, baseline, avx2 or avx512", given);
+  TRY(read_number("TEFF_FORCE_LANES", 1, MOST_LANES, &lanes));
+  if (lanes & (lanes - 1))
+    return fail(TEFF_ERROR_ARGUMENT, "TEFF_FORCE_LANES is %d; use a power of two", lanes);
+  configure_code(word.text[0] ? widest == PLAIN : is_being_debugged(), lanes);
   cpu_configure(threads, (uint8_t)teff_min(widest, (int)best_instructions()));
   return TEFF_OK;
 }

@@ -4,8 +4,10 @@
 #include "backend/cpu/pool.h"
 
 #include "backend/cpu/topology.h"
+#include "backend/float_mode.h"
 #include "base/spin.h"
 #include "base/stream_store.h"
+#include "jit/cpu_image.h"
 #include <stdlib.h>
 #include <string.h>
 #include <teff/span.h>
@@ -17,12 +19,6 @@ enum { CHAIN_BLOCK = 1024 };
 _Static_assert(MAX_CHAIN <= 16, "packed_links has a bit for each link");
 
 static uint8_t vector_instructions;
-
-#ifdef __x86_64__
-static bool has_vector_loops(uint8_t instructions) { return instructions != TEFF_BASELINE_; }
-#else
-static bool has_vector_loops(uint8_t instructions TEFF_UNUSED_) { return true; }
-#endif
 
 void cpu_configure(int threads, uint8_t instructions) {
   pool_configure(threads);
@@ -80,15 +76,16 @@ void close_worker(const cpu_worker *worker) {
   if (worker->job->streams) finish_streaming();
 }
 
-static void run_link(cpu_worker *worker, int link, const teff_kernel_ *kernel, void *partial) {
+static void run_link(cpu_worker *worker, int link, const teff_kernel_ *kernel, tile_loop *loop,
+                     void *partial) {
   const cpu_job *job = worker->job;
   if (!(job->packed_links >> link & 1)) {
-    kernel->run(worker->arguments[link], &worker->tile, partial);
+    loop(worker->arguments[link], &worker->tile, partial);
     return;
   }
   pack_plan plan = job->packing;
   if (link < job->link_count - 1) plan_packing(job->links[link], &plan);
-  run_packed(kernel, &plan, job->packing.transposes ? job->streams : NULL, worker->arguments[link],
+  run_packed(kernel, loop, &plan, job->packing.transposes ? job->streams : NULL, worker->arguments[link],
              &worker->tile, partial);
 }
 
@@ -98,14 +95,14 @@ static void run_tile(cpu_worker *worker, void *partial) {
   teff_tile_ *tile = &worker->tile;
   for (int k = 0; k < last; k++) {
     tile->layout_ = job->layouts[k];
-    run_link(worker, k, job->links[k]->kernel, NULL);
+    run_link(worker, k, job->links[k]->kernel, job->earlier_loops[k], NULL);
     tile->layout_ = job->layouts[last];
   }
   if (worker->fibers) {
     if (tile->fresh_) job->kernel->join(partial, NULL);
     fiber_team_run(worker->fibers, worker->arguments[last], tile, partial);
   } else {
-    run_link(worker, last, job->kernel, partial);
+    run_link(worker, last, job->kernel, job->loop, partial);
   }
 }
 
@@ -177,33 +174,33 @@ static teff_status run_job(const cpu_job *job, float expected, void *total) {
   const bool alone = job->workers == 1;
   const uint64_t start = alone ? ticks() : 0;
   const bool was_inside = set_inside_kernel(alone);
+  const exception_state exceptions = current_exceptions();
   const teff_status status =
       job->kernel->traits & TEFF_SCANS_ ? run_scan(job, total) : run_pieces(job, expected, total);
+  /* A lane that does not run may have raised some. */
+  forget_new_exceptions(exceptions);
   set_inside_kernel(was_inside);
   if (alone) record_alone(job->kernel->memo, job->path.count * job->link_count, ticks() - start);
   return status;
 }
 
-/* Very short rows would leave the widest vectors unused, so they get narrower ones. A reduction over them
- * gets the general loop, since the vector loop's partial results would only wait for memory. */
+/* A reduction over very short rows gets the general loop, since its vectors would be nearly empty. */
 static void suit_short_rows(cpu_job *job) {
-  enum { WIDEST_VECTOR = 8, ROW_FOR_LANES = 6 };
+  enum { ROW_FOR_LANES = 6 };
   const teff_index row = teff_min(job->path.position[0].extent, job->path.position[0].tile);
-  const int last = job->link_count - 1;
-  if (row >= WIDEST_VECTOR || !TEFF_IS_PLAIN_(job->kernel->traits)) return;
-  job->instructions = (uint8_t)teff_min(job->instructions, TEFF_AVX2_);
-  if (job->kernel->join && row < ROW_FOR_LANES && !job->packed_links) job->layouts[last] = TEFF_STRIDED_;
+  if (job->kernel->join && row < ROW_FOR_LANES && TEFF_IS_PLAIN_(job->kernel->traits) && !job->packed_links)
+    job->layouts[job->link_count - 1] = TEFF_STRIDED_;
 }
 
-/* The choice never depends on the threads, since the loops may round differently. */
-static void choose_loops(cpu_job *job) {
+/* The choice never depends on the threads, since it decides a reduction's order. */
+static void choose_layouts(cpu_job *job) {
   const int last = job->link_count - 1;
   bool may_join_rows = false;
   for (int k = 0; k <= last; k++) {
     const launch *work = job->links[k];
     job->layouts[k] = work->layout;
     may_join_rows |= work->kernel->traits & TEFF_HAS_COLUMNS_;
-    if (work->layout != TEFF_STRIDED_ || !has_vector_loops(job->instructions)) continue;
+    if (work->layout != TEFF_STRIDED_ || !has_vector_unit(job->instructions)) continue;
     job->layouts[k] = plan_packing(work, &job->packing);
     if (job->layouts[k] != TEFF_STRIDED_) job->packed_links |= 1U << k;
   }
@@ -222,7 +219,8 @@ void plan_job(cpu_job *job, launch *const *links, int link_count) {
   job->link_count = link_count;
   job->instructions = vector_instructions;
   job->final = true;
-  choose_loops(job);
+  choose_layouts(job);
+  job->loop = choose_loop(last, job->layouts[link_count - 1], job->instructions);
 }
 
 teff_status cpu_run(launch *const *links, int link_count) {
@@ -230,6 +228,13 @@ teff_status cpu_run(launch *const *links, int link_count) {
   const teff_kernel_ *kernel = last->kernel;
   cpu_job job;
   plan_job(&job, links, link_count);
+  tile_loop *earlier_loops[MAX_CHAIN];
+  for (int k = 0; k < link_count - 1; k++) {
+    earlier_loops[k] = choose_loop(links[k], job.layouts[k], job.instructions);
+    job.earlier_loops = earlier_loops;
+  }
+  if (kernel->traits & TEFF_SCANS_)
+    job.first_pass = choose_loop(last, job.layouts[0], job.instructions | CPU_FIRST_PASS);
   stream_plan streams;
   /* Streaming cuts a tile into short runs, which would break up the blocks that packing transposes. So
    * run_packed streams within each of its blocks instead. It cannot do that for a chain, which then does not

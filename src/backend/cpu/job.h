@@ -16,7 +16,9 @@ typedef struct {
 } team_room;
 
 typedef struct {
-  const teff_kernel_ *kernel; /* of the last link */
+  const teff_kernel_ *kernel;      /* of the last link */
+  tile_loop *loop, *first_pass;    /* the second is for a scan */
+  tile_loop *const *earlier_loops; /* of the other links */
   const char *arguments;
   const launch *last;
   launch *const *links;
@@ -58,7 +60,7 @@ static inline void run_interval(cpu_worker *worker, teff_index first, teff_index
   }
   worker->tile.start_.at_[0] = worker->tile.begin_.at_[0] + first;
   worker->tile.count_ = last - first;
-  worker->job->kernel->run(worker->arguments[0], &worker->tile, partial);
+  worker->job->loop(worker->arguments[0], &worker->tile, partial);
   worker->tile.fresh_ = false;
 }
 

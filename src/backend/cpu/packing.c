@@ -1,9 +1,9 @@
 #include "backend/cpu/packing.h"
 
 #include "backend/cpu/traversal.h"
-#include "backend/rectangles.h"
 #include "base/transpose_block.h"
 #include <string.h>
+#include <teff/detail/cpu/rectangles.h>
 #include <teff/span.h>
 
 enum { PACK_BYTES = 8192, MAX_ELEMENT = 128, MAX_STEP = 4, SHORTEST_ROW = 16 };
@@ -136,21 +136,22 @@ uint8_t plan_packing(const launch *work, pack_plan *plan) {
  * runs long enough for the hardware to prefetch the other views. */
 static size_t buffer_bytes(const pack_plan *plan) { return plan->transposes ? 2 * PACK_BYTES : PACK_BYTES; }
 
-static void stream_block(const teff_kernel_ *kernel, const stream_plan *streams, char *own, teff_tile_ part,
-                         void *partial) {
+static void stream_block(const teff_kernel_ *kernel, tile_loop *loop, const stream_plan *streams, char *own,
+                         teff_tile_ part, void *partial) {
   stage_buffers buffers;
   for (teff_index left = part.count_; (part.count_ = left) > 0; left -= part.count_, part.fresh_ = false) {
     stage_tile(streams, &own, &part, &buffers);
-    kernel->run(own, &part, partial);
+    loop(own, &part, partial);
     stream_tile(streams, &part, &buffers);
-    pass_rectangle(&part, kernel->rank, &part.start_, (rectangle){buffers.rows, buffers.length});
+    teff_pass_rectangle_(&part, TEFF_STRIDED_, kernel->rank, &part.start_,
+                         (teff_rectangle_){buffers.rows, buffers.length});
   }
 }
 
 /* Runs a tile that is one rectangle, which fits the buffers. `own` is a copy of the arguments. */
-static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const stream_plan *streams,
-                      const char *arguments, char *own, const teff_tile_ *block, rectangle size,
-                      void *partial) {
+static void run_block(const teff_kernel_ *kernel, tile_loop *loop, const pack_plan *plan,
+                      const stream_plan *streams, const char *arguments, char *own, const teff_tile_ *block,
+                      teff_rectangle_ size, void *partial) {
   char *buffer = STACK_BYTES(plan->count * buffer_bytes(plan));
   const int rank = kernel->rank;
   for (int k = 0; k < plan->count; k++, buffer += buffer_bytes(plan)) {
@@ -159,44 +160,45 @@ static void run_block(const teff_kernel_ *kernel, const pack_plan *plan, const s
     const teff_index *stride = span->axes + rank;
     teff_index offset = span->shift;
     for (int axis = 0; axis < rank; axis++) offset += block->start_.at_[axis] * stride[axis];
-    const patch part = {size.rows, size.length, stride[block->order_[0]],
+    const patch part = {size.rows_, size.length_, stride[block->order_[0]],
                         rank > 1 ? stride[block->order_[1]] : 0};
     pack(buffer, (const char *)span->data + offset * plan->sizes[k], part, plan->sizes[k],
          block->instructions_);
     point_at_buffer(span_at(own, plan->places[k]), block, rank, buffer);
   }
   if (streams)
-    stream_block(kernel, streams, own, *block, partial);
+    stream_block(kernel, loop, streams, own, *block, partial);
   else
-    kernel->run(own, block, partial);
+    loop(own, block, partial);
 }
 
-void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_plan *streams,
-                const char *arguments, const teff_tile_ *tile, void *partial) {
+void run_packed(const teff_kernel_ *kernel, tile_loop *loop, const pack_plan *plan,
+                const stream_plan *streams, const char *arguments, const teff_tile_ *tile, void *partial) {
   char *own = STACK_BYTES(arguments_size(kernel));
   memcpy(own, arguments, arguments_size(kernel));
   const int rank = kernel->rank, inner = tile->order_[0], outer = tile->order_[rank > 1];
   const teff_index room = (teff_index)buffer_bytes(plan) / plan->widest;
   teff_tile_ rest = *tile, block = *tile;
   while (rest.count_ > 0) {
-    const rectangle whole = rectangle_at(&rest, rank, &rest.start_, rest.count_);
-    const teff_index step = !plan->transposes         ? 1
-                            : whole.length > LONG_ROW ? TRANSPOSED_SQUARE
-                                                      : 2 * TRANSPOSED_SQUARE;
-    const teff_index rows = teff_min(teff_max(room / whole.length & -step, step), whole.rows);
+    const teff_rectangle_ whole = teff_rectangle_at_(&rest, TEFF_STRIDED_, rank, &rest.start_, rest.count_);
+    const teff_index step = !plan->transposes          ? 1
+                            : whole.length_ > LONG_ROW ? TRANSPOSED_SQUARE
+                                                       : 2 * TRANSPOSED_SQUARE;
+    const teff_index rows = teff_min(teff_max(room / whole.length_ & -step, step), whole.rows_);
     const teff_index length = room / rows;
     block.start_ = rest.start_;
-    for (teff_index row = 0; row < whole.rows; row += rows)
-      for (teff_index done = 0; done < whole.length; done += length) {
-        const rectangle size = {teff_min(rows, whole.rows - row), teff_min(length, whole.length - done)};
+    for (teff_index row = 0; row < whole.rows_; row += rows)
+      for (teff_index done = 0; done < whole.length_; done += length) {
+        const teff_rectangle_ size = {teff_min(rows, whole.rows_ - row),
+                                      teff_min(length, whole.length_ - done)};
         block.start_.at_[outer] = rest.start_.at_[outer] + row;
         block.start_.at_[inner] = block.begin_.at_[inner] = rest.start_.at_[inner] + done;
-        block.end_.at_[inner] = block.begin_.at_[inner] + size.length;
-        block.count_ = size.rows * size.length;
-        run_block(kernel, plan, streams, arguments, own, &block, size, partial);
+        block.end_.at_[inner] = block.begin_.at_[inner] + size.length_;
+        block.count_ = size.rows_ * size.length_;
+        run_block(kernel, loop, plan, streams, arguments, own, &block, size, partial);
         block.fresh_ = false;
       }
-    pass_rectangle(&rest, rank, &rest.start_, whole);
-    rest.count_ -= whole.rows * whole.length;
+    teff_pass_rectangle_(&rest, TEFF_STRIDED_, rank, &rest.start_, whole);
+    rest.count_ -= whole.rows_ * whole.length_;
   }
 }

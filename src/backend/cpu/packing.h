@@ -4,6 +4,7 @@
 #ifndef CPU_PACKING_H
 #define CPU_PACKING_H
 
+#include "backend/cpu/code.h"
 #include "backend/cpu/streaming.h"
 
 enum { MAX_PACKED = 8 };
@@ -21,7 +22,7 @@ typedef struct {
 uint8_t plan_packing(const launch *work, pack_plan *plan);
 
 /* Runs a tile with the layout that plan_packing gave. With `streams`, it also streams the outputs. */
-void run_packed(const teff_kernel_ *kernel, const pack_plan *plan, const stream_plan *streams,
-                const char *arguments, const teff_tile_ *tile, void *partial);
+void run_packed(const teff_kernel_ *kernel, tile_loop *loop, const pack_plan *plan,
+                const stream_plan *streams, const char *arguments, const teff_tile_ *tile, void *partial);
 
 #endif

@@ -61,7 +61,8 @@ static void share(void *state, int number, void *note) {
   if (number == 0 && job->final && job->workers > 1) record_shared(job->kernel->memo, done, ticks() - start);
 }
 
-static teff_status run_pass(scanning *all, bool final) {
+static teff_status run_pass(scanning *all, tile_loop *loop, bool final) {
+  all->job.loop = loop;
   all->job.final = final;
   if (all->job.workers > 1) return run_cached_job((pool_task){.share = share, .job = all}, sizeof *all);
   share(all, 0, NULL);
@@ -95,9 +96,9 @@ teff_status run_scan(const cpu_job *job, void *total) {
   for (; all.window < all.chunks.parts && status == TEFF_OK; all.window += all.window_chunks) {
     all.window_chunks =
         teff_min(all.chunks.parts - all.window, (teff_index)job->workers * WINDOW_CHUNKS_PER_WORKER);
-    if ((status = run_pass(&all, false)) != TEFF_OK) break;
+    if ((status = run_pass(&all, job->first_pass, false)) != TEFF_OK) break;
     spread_prefixes(&all, total);
-    status = run_pass(&all, true);
+    status = run_pass(&all, job->loop, true);
   }
   free(all.partials);
   return status;

@@ -1,9 +1,9 @@
 #include "backend/cpu/streaming.h"
 
 #include "backend/cpu/topology.h"
-#include "backend/rectangles.h"
 #include "base/stream_store.h"
 #include <string.h>
+#include <teff/detail/cpu/rectangles.h>
 #include <teff/span.h>
 
 enum { MAX_ELEMENT = 128, MIN_ROW_BYTES = 1024, MIN_COUNT = 1 << 16 };
@@ -92,19 +92,20 @@ void stage_tile(const stream_plan *plan, char *const *arguments, teff_tile_ *til
   const uint32_t size = plan->widest->role->size, room = STAGE_BYTES / size;
 
   /* Several whole rows if they are short, or else a part of one that ends with a cache line. */
-  rectangle cut = plan->merged ? (rectangle){1, tile->count_}
-                               : rectangle_at(tile, rank, &tile->start_, teff_min(room + 1L, tile->count_));
-  if (cut.rows > 1 && cut.rows * cut.length > room) cut.rows--;
-  if (cut.length > room) {
-    cut.length =
+  teff_rectangle_ cut = plan->merged ? (teff_rectangle_){1, tile->count_}
+                                     : teff_rectangle_at_(tile, TEFF_STRIDED_, rank, &tile->start_,
+                                                          teff_min(room + 1L, tile->count_));
+  if (cut.rows_ > 1 && cut.rows_ * cut.length_ > room) cut.rows_--;
+  if (cut.length_ > room) {
+    cut.length_ =
         room - (uint32_t)(((uintptr_t)first_element(plan->widest, tile) - plan->skew) % CACHE_LINE) / size;
-    for (int tries = 1; tries < plan->granule && cut.length % plan->granule; tries++)
-      cut.length -= CACHE_LINE % size ? 1 : CACHE_LINE / size;
-    if (plan->granule > 1) cut.length -= cut.length % plan->granule;
+    for (int tries = 1; tries < plan->granule && cut.length_ % plan->granule; tries++)
+      cut.length_ -= CACHE_LINE % size ? 1 : CACHE_LINE / size;
+    if (plan->granule > 1) cut.length_ -= cut.length_ % plan->granule;
   }
-  tile->count_ = cut.rows * cut.length;
-  buffers->rows = cut.rows;
-  buffers->length = cut.length;
+  tile->count_ = cut.rows_ * cut.length_;
+  buffers->rows = cut.rows_;
+  buffers->length = cut.length_;
   for (int k = 0; k < plan->staged_count; k++)
     point_at_buffer(span_at(arguments[plan->staged[k].link], plan->staged[k].place), tile, rank,
                     buffers->bytes[plan->staged[k].stream]);

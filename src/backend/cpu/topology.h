@@ -34,4 +34,14 @@ void forget_topology(void);
 /* The widest set of vector instructions that this processor has, as in teff_tile_. */
 uint8_t best_instructions(void);
 
+/* Whether that set has wide vectors and a fused multiply-add. Arm's baseline does. */
+static inline bool has_vector_unit(uint8_t instructions) {
+#ifdef __x86_64__
+  return instructions != 0;
+#else
+  (void)instructions;
+  return true;
+#endif
+}
+
 #endif

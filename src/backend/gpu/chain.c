@@ -124,7 +124,7 @@ teff_status prepare_chain(const graph_step *step, bool alone, workspace *room, b
   loaded_function *loaded = NULL;
   const teff_status status =
       last.block ? load_chain(&(code_order){all->request, all->links, NULL, all->bitcode, NULL},
-                              (launch_hints){.lanes = 1}, &loaded, &(bool){false})
+                              (launch_hints){.lanes = 1}, true, &loaded, &(bool){false})
                  : out_of_memory();
   free(all);
   if (!loaded) {

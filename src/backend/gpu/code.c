@@ -15,7 +15,8 @@ typedef struct module {
   int layout;
   unsigned mode;
   bool should_ask_again;
-  digest chain; /* the key of a fused chain's code, or zero */
+  double asked_at; /* for obtain_code_later */
+  digest chain;    /* the key of a fused chain's code, or zero */
   char name[];
 } module;
 
@@ -62,6 +63,7 @@ static void vacate(module *one) {
   one->loaded.function = (gpu_function){0};
   one->loaded.resident_for[0] = 0;
   one->loaded.graphs = 0;
+  one->asked_at = 0;
   one->loaded.is_ready_code = one->should_ask_again = false;
   one->next_variant = vacant;
   vacant = one;
@@ -87,9 +89,11 @@ static teff_status load_image(const teff_gpu_image_ *image, launch_hints hints, 
 }
 
 /* Leaves `made` without a function if there is no code. */
-static teff_status compile_and_load(const code_order *order, digest key, launch_hints hints, module *made) {
+static teff_status compile_and_load(const code_order *order, digest key, launch_hints hints, bool waits,
+                                    module *made) {
   char *packed;
-  const code_outcome outcome = obtain_code(order, key, &packed);
+  const code_outcome outcome =
+      waits ? obtain_code(order, key, &packed) : obtain_code_later(order, key, &made->asked_at, &packed);
   made->should_ask_again = outcome != CODE_REFUSED;
   if (outcome != CODE_MADE) return TEFF_OK;
   const teff_gpu_image_ image = unpack_image(&(const char *){packed});
@@ -138,21 +142,12 @@ teff_status load_ready(const teff_kernel_ *kernel, unsigned threads, loaded_func
 
 code_request request_for(const teff_kernel_ *kernel, int layout, unsigned mode) {
   const teff_formula_code_ *formula = kernel->gpu->formula;
-  code_request request = {.abi = TEFF_ABI_,
-                          .target = gpu.vendor->target,
-                          .waits_for_previous = gpu.properties.has_dependent_launch,
-                          .layout = (uint32_t)layout,
-                          .mode = mode,
-                          .traits = (uint32_t)kernel->traits,
-                          .rank = (uint32_t)kernel->rank,
-                          .partial_size = (uint32_t)kernel->partial_size,
-                          .block_size = (uint32_t)kernel->block_size,
-                          .block_alignment = kernel->gpu->block_alignment,
-                          .link_count = 1,
-                          .has_formula = formula != NULL,
-                          .formula_sources = formula ? formula->sources : 0,
-                          .step_count = formula ? formula->step_count : 0};
-  snprintf(request.name, sizeof request.name, "%s", kernel->name);
+  code_request request = describe_kernel(kernel, gpu.vendor->target, layout, mode);
+  request.waits_for_previous = gpu.properties.has_dependent_launch;
+  request.block_alignment = kernel->gpu->block_alignment;
+  request.has_formula = formula != NULL;
+  request.formula_sources = formula ? formula->sources : 0;
+  request.step_count = formula ? formula->step_count : 0;
   return request;
 }
 
@@ -168,7 +163,7 @@ __attribute__((cold, noinline)) static teff_status specialize(const teff_kernel_
   const code_order order = {request_for(kernel, made->layout, made->mode), &link,
                             kernel->gpu->formula ? kernel->gpu->formula->steps : NULL, &kernel->gpu->bitcode,
                             NULL};
-  return compile_and_load(&order, key_of_order(&order), hints_for(made->mode), made);
+  return compile_and_load(&order, key_of_order(&order), hints_for(made->mode), true, made);
 }
 
 teff_status load_specialized(const teff_kernel_ *kernel, int layout, unsigned mode,
@@ -184,7 +179,7 @@ teff_status load_specialized(const teff_kernel_ *kernel, int layout, unsigned mo
   return TEFF_OK;
 }
 
-teff_status load_chain(const code_order *order, launch_hints hints, loaded_function **loaded,
+teff_status load_chain(const code_order *order, launch_hints hints, bool waits, loaded_function **loaded,
                        bool *should_ask_again) {
   const digest key = key_of_order(order);
   module *found = modules;
@@ -192,7 +187,7 @@ teff_status load_chain(const code_order *order, launch_hints hints, loaded_funct
   const bool is_new = !found;
   if (is_new && !(found = take_record(order->fixed.name))) return out_of_memory();
   found->chain = key;
-  if (is_new || found->should_ask_again) TRY(compile_and_load(order, key, hints, found));
+  if (is_new || found->should_ask_again) TRY(compile_and_load(order, key, hints, waits, found));
   *should_ask_again |= found->should_ask_again;
   *loaded = has_function(found) ? &found->loaded : NULL;
   return TEFF_OK;

@@ -25,7 +25,7 @@ teff_status load_ready(const teff_kernel_ *kernel, unsigned threads, loaded_func
 
 /* These give NULL, and no error, if the compiler has not made the code. */
 teff_status load_specialized(const teff_kernel_ *kernel, int layout, unsigned mode, loaded_function **loaded);
-teff_status load_chain(const code_order *order, launch_hints hints, loaded_function **loaded,
+teff_status load_chain(const code_order *order, launch_hints hints, bool waits, loaded_function **loaded,
                        bool *should_ask_again);
 
 /* Whether some code of the kernel is loaded, for whose local variables the driver needs no more memory. */

@@ -1,12 +1,18 @@
 #include "backend/gpu/plans.h"
 
-#include "jit/compiler.h"
+#include "jit/process.h"
 #include <stdlib.h>
+#include <teff/span.h>
 
 enum { REMEMBERED_WINDOWS = 128 };
 
 /* In the GPU's cycles: a few milliseconds. */
 #define HOT_COST 5e6
+
+/* While some of its code is being made, a window is planned again at intervals of this many times what that
+ * takes, and of at most this many seconds. */
+#define PLANNING_PAUSE 20
+#define LONGEST_PAUSE 0.25
 
 /* A window whose last launch comes this often in it is a loop, even if it is itself new. */
 enum { FEWEST_TURNS = 8 };
@@ -74,7 +80,7 @@ static bool is_hot(const window_plan *plan, const deferred_launches *window) {
   return plan->runs > 1 || turns >= FEWEST_TURNS;
 }
 
-static planned_part realize(window_part part, const cut_launch *first, const cut_launch *end,
+static planned_part realize(window_part part, const cut_launch *first, const cut_launch *end, bool waits,
                             bool *should_ask_again) {
   planned_part made = {part.count, part.ending, NULL, NULL};
   if (part.count == 1) return made;
@@ -84,7 +90,7 @@ static planned_part realize(window_part part, const cut_launch *first, const cut
   if (!(made.dead = calloc((size_t)group.numbering.count, sizeof *made.dead))) return made;
   for (int place = 0; place < group.numbering.count; place++)
     made.dead[place] = dead_after(&group, &group.arrays[place], end);
-  made.kernel = find_tiled_kernel(&group, part.choice, should_ask_again);
+  made.kernel = find_tiled_kernel(&group, part.choice, waits, should_ask_again);
   return made;
 }
 
@@ -97,12 +103,13 @@ static void make_parts(window_plan *plan, const deferred_launches *window) {
   for (int k = 0; cuts && k < window->count; k++) cut_into_pieces(window->launches[k], &cuts[k]);
   if (cuts && made && partition_window(window, cuts, &capacity, parts)) {
     free_parts(plan);
+    free_contest(&plan->race);
     plan->parts = made;
     plan->planned_cost = 0;
     plan->should_ask_again = false;
     for (int first = 0; first < window->count; first += parts[first].count) {
-      made[plan->part_count++] =
-          realize(parts[first], cuts + first, cuts + window->count, &plan->should_ask_again);
+      made[plan->part_count++] = realize(parts[first], cuts + first, cuts + window->count,
+                                         window->forces_tiles, &plan->should_ask_again);
       plan->planned_cost += parts[first].cost;
     }
   } else {
@@ -119,8 +126,11 @@ window_plan *plan_for(const deferred_launches *window) {
     launches_to_skip = SKIPPED_LAUNCHES;
   }
   plan->last_run = ++windows_run;
-  if (plan->parts ? plan->should_ask_again && !compiler_is_busy()
-                  : window->forces_tiles || is_hot(plan, window))
+  if (plan->parts ? plan->should_ask_again && monotonic_seconds() >= plan->next_asking
+                  : window->forces_tiles || is_hot(plan, window)) {
+    const double start = monotonic_seconds();
     make_parts(plan, window);
+    plan->next_asking = start + teff_min(PLANNING_PAUSE * (monotonic_seconds() - start), LONGEST_PAUSE);
+  }
   return plan;
 }

@@ -21,6 +21,7 @@ typedef struct {
   double cost; /* of its launches, one by one */
   double planned_cost;
   bool should_ask_again;
+  double next_asking;  /* on the clock of monotonic_seconds */
   planned_part *parts; /* NULL until it is planned */
   int part_count;
   uint64_t addresses[REPLAYS];

@@ -59,7 +59,7 @@ static code_order describe_order(const tile_group *group, size_t block_size, dra
   return (code_order){request, made->links, NULL, made->bitcode, &made->plan};
 }
 
-static tiled_kernel *make_kernel(const tile_group *group, tile_choice choice, draft *made,
+static tiled_kernel *make_kernel(const tile_group *group, tile_choice choice, draft *made, bool waits,
                                  bool *should_ask_again) {
   const size_t block_size =
       order_steps(group, choice, &made->steps) ? write_plan(group, &made->steps, &made->plan) : 0;
@@ -70,7 +70,7 @@ static tiled_kernel *make_kernel(const tile_group *group, tile_choice choice, dr
   const launch_hints hints = {1, resident_threads(group, &made->steps, &capacity),
                               (unsigned)made->steps.shared_bytes};
   loaded_function *loaded = NULL;
-  if (load_chain(&order, hints, &loaded, should_ask_again) != TEFF_OK || !loaded ||
+  if (load_chain(&order, hints, waits, &loaded, should_ask_again) != TEFF_OK || !loaded ||
       loaded->function.most_threads < tile->threads)
     return NULL;
   const tile_launch *last = &made->plan.launches[group->count - 1];
@@ -92,7 +92,8 @@ static tiled_kernel *make_kernel(const tile_group *group, tile_choice choice, dr
   return kernel;
 }
 
-tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, bool *should_ask_again) {
+tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, bool waits,
+                                bool *should_ask_again) {
   uint64_t key = group->hash;
   const int32_t numbers[] = {choice.width, choice.height, choice.rows, choice.chunks};
   for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) key = add_to_hash(key, (uint64_t)numbers[k]);
@@ -100,7 +101,7 @@ tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, boo
   while (kernel && kernel->key != key) kernel = kernel->next;
   draft *made = kernel || kernel_count == MOST_KERNELS ? NULL : calloc(1, sizeof *made);
   if (!made) return kernel;
-  kernel = make_kernel(group, choice, made, should_ask_again);
+  kernel = make_kernel(group, choice, made, waits, should_ask_again);
   free(made);
   if (!kernel) return NULL;
   kernel->key = key;

@@ -11,8 +11,10 @@ typedef struct tiled_kernel tiled_kernel;
 
 gpu_capacity capacity_of_gpu(void);
 
-/* Gives NULL if there is no code. `*should_ask_again` is then set if the compiler may still make it. */
-tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, bool *should_ask_again);
+/* Gives NULL if there is no code. `*should_ask_again` is then set if the compiler may still make it.
+ * Unless the call `waits`, new code is made in the background. */
+tiled_kernel *find_tiled_kernel(const tile_group *group, tile_choice choice, bool waits,
+                                bool *should_ask_again);
 
 /* Fills in a call for launches like those that the kernel was made for, with MAX_CHAIN_BYTES at
  * `call->block`, and moves the arrays that need it. `dead` has a box for each array. Gives false if memory is

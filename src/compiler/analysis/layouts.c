@@ -30,7 +30,7 @@ static refusal compare(const teff_gpu_layout_ *device, record host) {
           "keep _Atomic structs, and members that depend on the compiler or its options, out of the type"};
 }
 
-static bool check_kernel(const kernel *source, const record *host, size_t count) {
+static bool check_kernel(kernel *source, const record *host, size_t count) {
   refusal_list found = {0};
   const word_list differences = member_differences(source);
   const refusal other_roles = {.deed = OTHER_ROLES_DEED, .cure = "take the #if out of its list of roles"};
@@ -42,6 +42,10 @@ static bool check_kernel(const kernel *source, const record *host, size_t count)
       add_refusal(&found,
                   (refusal){.deed = differences.item[i],
                             .cure = "keep #if, _Atomic structs and scalar_storage_order out of the type"});
+  }
+  if (!source->home->wants_gpu) {
+    source->is_dropped = found.count;
+    return true;
   }
   for (const target *const *next = targets; *next; next++)
     if (source->block_size > (*next)->largest_block)
@@ -56,7 +60,7 @@ static bool check_kernel(const kernel *source, const record *host, size_t count)
 /* A kernel that the user hid from the device pass runs on the host. One that clang lost is an error. */
 static bool check_absent(const program *whole, const char *id) {
   for (const unit *home = whole->units; home < whole->units + whole->unit_count; home++) {
-    if (!*home->complaint || !starts_with(id, home->name)) continue;
+    if (!*home->complaint || !home->wants_gpu || !starts_with(id, home->name)) continue;
     static const unit *explained;
     fprintf(stderr,
             "teffcc: error: %s: kernel '%s' has no GPU code, because clang cannot compile it:\n%s"

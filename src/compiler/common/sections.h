@@ -16,7 +16,7 @@
 /* It marks the programs that hold libteff.a. cmake/Static.cmake adds it. */
 #define RUNTIME_SECTION ".teff_runtime"
 
-#define UNIT_MAGIC "teffIR3"
+#define UNIT_MAGIC "teffIR4"
 
 /* The function that stands in for a body that clang cannot compile. It takes clang's complaint. */
 #define UNCOMPILED_MARKER "teff_gpu_uncompiled_"
@@ -44,6 +44,10 @@ typedef struct {
   char name[24];        /* the value of TEFF_UNIT_ */
   uint64_t wants_lines; /* whether the user asked for debug information */
   uint64_t tests_pass;  /* whether the user's own files name TEFF_DEVICE_PASS */
+  uint64_t wants_gpu;   /* otherwise nothing about the file is refused */
+  uint64_t
+      wants_plain_loops; /* it is not optimized, or has checks or counters that only the host's code has */
+  uint64_t may_fuse;     /* its dialect lets the host's compiler fuse multiplications and additions */
   uint64_t source_size, notes_size, bitcode_size;
 } unit_header;
 

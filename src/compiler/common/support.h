@@ -28,6 +28,9 @@ _Noreturn void fail(const char *pattern, ...) PRINTF_LIKE;
 void *grow(void *array, size_t count, size_t element_size) __attribute__((returns_nonnull));
 #define APPEND(array, count) ((array) = grow(array, count, sizeof *(array)), &(array)[(count)++])
 
+/* It is zeroed. */
+#define NEW_ARRAY(T, count) ((T *)grow(NULL, 0, ((size_t)(count) + 1) * sizeof(T)))
+
 char *format(const char *pattern, ...) PRINTF_LIKE __attribute__((returns_nonnull));
 bool equal(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);

@@ -4,7 +4,7 @@
 #include "compiler/common/support.h"
 
 /* Reads a request of jit/request.h from the standard input, writes its image to the standard output and to
- * the cache, and exits. */
-_Noreturn void answer_request(void);
+ * the cache, and exits. `in_background`, a child does the work for the cache alone. */
+_Noreturn void answer_request(bool in_background);
 
 #endif

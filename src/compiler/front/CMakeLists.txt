@@ -10,7 +10,7 @@ teff_strict_warnings(teff_front_tokens)
 set_property(SOURCE directive_support.c PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/host/critical.c
   ${CMAKE_CURRENT_SOURCE_DIR}/host/libatomic_calls.c ${CMAKE_CURRENT_SOURCE_DIR}/host/openmp_calls.c)
 
-if(TEFF_GPU_ENABLED)
+if(TEFF_LLVM_ENABLED)
   teff_add_tool(teff-front lib/teff main.c members.c prune.c)
   target_include_directories(teff-front SYSTEM PRIVATE ${TEFF_LIBCLANG_INCLUDE_DIR})
   target_link_libraries(teff-front PRIVATE teff_front_tokens ${TEFF_LIBCLANG_LIBRARY} PkgConfig::LIBDW)

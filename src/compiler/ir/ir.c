@@ -12,12 +12,20 @@ bool has_value(value_list list, LLVMValueRef value) {
   return false;
 }
 
+static void add_instructions(value_list *all, LLVMValueRef function) {
+  for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b; b = LLVMGetNextBasicBlock(b))
+    for (LLVMValueRef i = LLVMGetFirstInstruction(b); i; i = LLVMGetNextInstruction(i)) add_value(all, i);
+}
+
+value_list instructions_in(LLVMValueRef function) {
+  value_list all = {0};
+  add_instructions(&all, function);
+  return all;
+}
+
 value_list instructions_of(LLVMModuleRef module) {
   value_list all = {0};
-  EACH_FUNCTION(function, module) {
-    for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b; b = LLVMGetNextBasicBlock(b))
-      for (LLVMValueRef i = LLVMGetFirstInstruction(b); i; i = LLVMGetNextInstruction(i)) add_value(&all, i);
-  }
+  EACH_FUNCTION(function, module) { add_instructions(&all, function); }
   return all;
 }
 

@@ -18,6 +18,7 @@ void add_value(value_list *list, LLVMValueRef value);
 bool has_value(value_list list, LLVMValueRef value);
 
 /* Snapshots, which stay valid while the module is edited. Globals are functions, variables and aliases. */
+value_list instructions_in(LLVMValueRef function);
 value_list instructions_of(LLVMModuleRef module);
 value_list globals_of(LLVMModuleRef module);
 

@@ -36,6 +36,14 @@ void run_passes(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *
   if (error) fail_in_llvm(LLVMGetErrorMessage(error));
 }
 
+/* Newer versions have a hyphen in the name. */
+void lower_switches(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  LLVMErrorRef unknown = LLVMRunPasses(module, "lower-switch", machine, LLVMCreatePassBuilderOptions());
+  if (!unknown) return;
+  LLVMConsumeError(unknown);
+  run_passes(module, machine, "lowerswitch");
+}
+
 /* Inlining makes a table constant, unrolling indexes it, and the call that is then direct can be inlined in
  * turn. Shrinking the functions first halves the time that this takes. */
 void unfold(LLVMModuleRef module, LLVMTargetMachineRef machine) {

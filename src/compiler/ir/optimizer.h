@@ -18,6 +18,8 @@ void run_passes(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *
 /* Inlines, and folds what then becomes constant, but leaves the code much as it was written. */
 void unfold(LLVMModuleRef module, LLVMTargetMachineRef machine);
 
+void lower_switches(LLVMModuleRef module, LLVMTargetMachineRef machine);
+
 /* The process exits after `report` has been told the reason. */
 void handle_llvm_failures(void (*report)(const char *reason));
 _Noreturn void fail_in_llvm(const char *reason);

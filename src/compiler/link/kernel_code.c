@@ -3,11 +3,14 @@
 #include "compiler/analysis/footprints.h"
 #include "compiler/analysis/refusal.h"
 #include "compiler/compose/variant.h"
+#include "compiler/cpu/cpu.h"
+#include "compiler/cpu/machine.h"
 #include "compiler/device/variant.h"
 #include "compiler/link/gather.h"
 #include "compiler/link/shortcuts.h"
 #include "compiler/lower/passes.h"
 #include "jit/cache.h"
+#include "jit/cpu_image.h"
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
@@ -35,12 +38,16 @@ static void note_names(job *work, LLVMModuleRef module) {
     if (!is_local(globals.item[i])) ADD(&work->names, format("%s", name_of(globals.item[i])));
 }
 
-static LLVMModuleRef gather_iteration(job *work, bool keeps_lines) {
+static LLVMModuleRef gather_parts(job *work) {
   const char *new_names[] = {PART_NAMES};
   for (size_t i = 0; i < COUNT_OF(new_names); i++) new_names[i] = format(PART_PREFIX "%s", new_names[i]);
   LLVMModuleRef module = new_module(work->machine);
   gather_functions(module, work->whole, work->source->home, work->source->parts, new_names, TEFF_GPU_PARTS_);
   note_names(work, module);
+  return module;
+}
+
+static LLVMModuleRef add_gpu_library(job *work, LLVMModuleRef module, bool keeps_lines) {
   pack_printf_arguments(module);
   call_library_for_math(module);
   isolate_host_parts(module);
@@ -58,15 +65,16 @@ static byte_range prepare_iteration(const job *work, LLVMModuleRef module) {
   align_struct_arguments(module);
   unfold(module, work->machine);
   run_passes(module, work->machine, "function(lower-constant-intrinsics)");
-  settle_rounding(module, targets[0]);
+  settle_rounding(module, targets[0], true);
   run_passes(module, work->machine, "function(adce,simplifycfg),globaldce");
   return bitcode_of(module);
 }
 
-static code_request ready_request(const kernel *source, const target *chosen) {
-  code_request asked = {.target = chosen->id,
+static code_request ready_request(const kernel *source, uint32_t target_id) {
+  code_request asked = {.target = target_id,
                         .layout = TEFF_STRIDED_,
-                        .mode = TEFF_GPU_READY_MODE_(source->traits),
+                        .mode =
+                            target_id == TEFF_TARGET_CPU_ ? CPU_READY : TEFF_GPU_READY_MODE_(source->traits),
                         .traits = (uint32_t)source->traits,
                         .rank = (uint32_t)source->rank,
                         .partial_size = (uint32_t)source->partial_size,
@@ -104,8 +112,8 @@ static refusal_list report_placed(const job *work, const variant *made, refusal_
 
 /* Starts again with line numbers. They are sharpest before the optimizer has moved and merged things. */
 static _Noreturn void explain(job *work, const target *chosen, refusal_list reasons) {
-  const byte_range bitcode = prepare_iteration(work, gather_iteration(work, true));
-  const variant made = compose_variant(READY_ORDER(work->source, chosen, bitcode), false);
+  const byte_range bitcode = prepare_iteration(work, add_gpu_library(work, gather_parts(work), true));
+  const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), false);
   reasons = report_placed(work, &made, reasons);
   if (reasons.count) {
     optimize_variant(&made);
@@ -116,7 +124,7 @@ static _Noreturn void explain(job *work, const target *chosen, refusal_list reas
 
 /* The ready code can reach all that any variant can, so it is the one that is checked. */
 static byte_range make_ready_image(job *work, const target *chosen, byte_range bitcode, bool *is_straight) {
-  const variant made = compose_variant(READY_ORDER(work->source, chosen, bitcode), true);
+  const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), true);
   optimize_variant(&made);
   const refusal_list reasons = find_refusals(made.module, chosen, work->whole, work->source);
   if (reasons.count) explain(work, chosen, reasons);
@@ -127,45 +135,82 @@ static byte_range make_ready_image(job *work, const target *chosen, byte_range b
   return image;
 }
 
-/* Footprints must hold for the host's code too, which they are not found from. */
-static bool is_same_on_host(const job *work) {
-  bool differs = work->source->home->tests_pass;
+/* What a kernel's files allow. */
+typedef struct {
+  bool has_footprints, has_cpu_code, has_gpu_code, may_fuse;
+} outputs;
+
+/* Footprints and the CPU's code stand for the host's code, which they are not made from. */
+static outputs choose_outputs(const job *work) {
+  const unit *own = work->source->home;
+  bool differs = own->tests_pass, stays_plain = own->wants_plain_loops;
   for (size_t i = 0; i < work->names.count; i++) {
     const unit *home = find_definition(work->whole, work->names.item[i]);
-    differs |= home && !home->is_library && home->tests_pass;
+    differs |= home && home->tests_pass;
+    stays_plain |= home && home->wants_plain_loops;
   }
-  return !differs;
+  const uint64_t traits = work->source->traits;
+  return (outputs){TEFF_IS_PLAIN_(traits) && !differs,
+                   TEFF_IS_PLAIN_(traits & ~(uint64_t)TEFF_SCANS_) && !differs && !stays_plain,
+                   own->wants_gpu, own->may_fuse};
 }
 
-static byte_range compile(job *work, LLVMModuleRef gathered, bool wants_footprints) {
-  uint32_t instructions = 0;
-  const byte_range footprints =
-      wants_footprints ? find_footprints(gathered, work->machine, &instructions) : bytes_of("");
-  if (footprints.size && !(work->source->traits & TEFF_REDUCES_)) mark_offsets(gathered);
+static byte_range compile_for_cpu(const job *work, LLVMModuleRef parts, kernel_code_header *header) {
+  bool is_heavy = false;
+  const byte_range bitcode =
+      prepare_cpu_bitcode(parts, make_cpu_machine(TEFF_BASELINE_), work->source, &is_heavy);
+  const byte_range ready =
+      bitcode.size ? make_cpu_variant(READY_ORDER(work->source, TEFF_TARGET_CPU_, bitcode)) : bitcode;
+  if (!ready.size) return ready;
+  header->is_heavy = is_heavy;
+  header->cpu_bitcode_size = (uint32_t)bitcode.size;
+  header->cpu_ready_size = (uint32_t)ready.size;
+  return concatenated((const byte_range[]){bitcode, ready}, 2);
+}
+
+static byte_range compile_for_gpu(job *work, LLVMModuleRef gathered, kernel_code_header *header) {
+  if (header->footprints_size && !(work->source->traits & TEFF_REDUCES_)) mark_offsets(gathered);
   const byte_range bitcode = prepare_iteration(work, gathered);
-  byte_range images = {"", 0};
+  byte_range code = bitcode;
   bool is_straight = !has_loop_or_call(gathered);
   for (const target *const *next = targets; *next; next++)
-    images =
-        concatenated((const byte_range[]){images, make_ready_image(work, *next, bitcode, &is_straight)}, 2);
-  const kernel_code_header header = {is_straight, instructions, (uint32_t)footprints.size,
-                                     (uint32_t)bitcode.size};
+    code = concatenated((const byte_range[]){code, make_ready_image(work, *next, bitcode, &is_straight)}, 2);
+  header->is_straight = is_straight;
+  header->bitcode_size = (uint32_t)bitcode.size;
+  return code;
+}
+
+static byte_range compile(job *work, LLVMModuleRef parts, LLVMModuleRef gathered, outputs wanted) {
+  kernel_code_header header = {0};
+  const byte_range nothing = bytes_of(""),
+                   cpu_code = wanted.has_cpu_code ? compile_for_cpu(work, parts, &header) : nothing;
+  /* One or the other shows that the kernel calls nothing unknown. */
+  const byte_range footprints = wanted.has_footprints && (wanted.has_gpu_code || cpu_code.size)
+                                    ? find_footprints(gathered, work->machine, &header.work)
+                                    : nothing;
+  header.footprints_size = (uint32_t)footprints.size;
+  const byte_range gpu_code = wanted.has_gpu_code ? compile_for_gpu(work, gathered, &header) : nothing;
   return concatenated(
-      (const byte_range[]){{(const char *)&header, sizeof header}, footprints, bitcode, images}, 4);
+      (const byte_range[]){{(const char *)&header, sizeof header}, footprints, cpu_code, gpu_code}, 4);
 }
 
 byte_range make_kernel_code(const program *whole, const kernel *source) {
   current_kernel = source;
   handle_llvm_failures(report_for_current);
-  const code_request asked = ready_request(source, targets[0]);
-  job work = {whole, source, targets[0]->make_machine(&asked), {0}};
-
-  LLVMModuleRef gathered = gather_iteration(&work, source->home->wants_lines);
-  const bool wants_footprints = TEFF_IS_PLAIN_(source->traits) && is_same_on_host(&work);
-  const digest key = add_to_digest(code_key(gathered, source), &wants_footprints, sizeof wants_footprints);
+  job work = {whole, source, NULL, {0}};
+  if (source->home->wants_gpu) {
+    const code_request asked = ready_request(source, targets[0]->id);
+    work.machine = targets[0]->make_machine(&asked);
+  } else {
+    work.machine = make_cpu_machine(TEFF_BASELINE_);
+  }
+  LLVMModuleRef parts = gather_parts(&work);
+  LLVMModuleRef gathered = add_gpu_library(&work, LLVMCloneModule(parts), source->home->wants_lines);
+  const outputs wanted = choose_outputs(&work);
+  const digest key = add_to_digest(code_key(gathered, source), &wanted, sizeof wanted);
   byte_range code = find_entry(key);
   if (!code.data) {
-    code = compile(&work, gathered, wants_footprints);
+    code = compile(&work, parts, gathered, wanted);
     store_in_cache(key, code.data, code.size);
   }
   store_shortcut(whole, source, work.names, key);

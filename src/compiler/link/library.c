@@ -18,15 +18,29 @@ static const library_part parts[] = {
 #include "library_parts.h"
 };
 
-void add_library_units(program *whole, const target *chosen) {
+static void add_parts(program *whole, const char *owner) {
   for (const library_part *part = parts; part < parts + COUNT_OF(parts); part++)
-    if (!*part->target || (chosen && equal(part->target, chosen->name)))
+    if (equal(part->target, owner))
       *APPEND(whole->units, whole->unit_count) =
           (unit){.name = "library",
                  .source = part->name,
                  .complaint = "",
                  .bitcode = {part->begin, (size_t)(part->end - part->begin)},
                  .is_library = true};
+}
+
+void add_library_units(program *whole, const target *chosen) {
+  add_parts(whole, "");
+  if (chosen) add_parts(whole, chosen->name);
+}
+
+const program *cpu_library(void) {
+  static program library;
+  if (!library.unit_count) {
+    add_parts(&library, "cpu");
+    list_symbols(&library);
+  }
+  return &library;
 }
 
 const program *device_library(const target *chosen) {

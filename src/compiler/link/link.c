@@ -20,14 +20,15 @@ static const char *work_path(const kernel *source, const char *suffix) {
 }
 
 typedef struct {
-  const kernel *source;
+  kernel *source;
   pid_t process;
   int status;
 } worker;
 
 static pid_t start_worker(const program *whole, const kernel *source) {
   /* The workers inherit the lists, which each would otherwise make. */
-  device_library(targets[0]);
+  if (source->home->wants_gpu) device_library(targets[0]);
+  cpu_library();
   pid_t process = fork();
   if (process < 0) fail("cannot start a process: %s", strerror(errno));
   if (process) return process;
@@ -49,6 +50,8 @@ static bool report_failures(const worker *workers, size_t count) {
   bool any = false;
   for (const worker *next = workers; next < workers + count; next++) {
     if (!next->status) continue;
+    next->source->is_dropped = true;
+    if (!next->source->home->wants_gpu) continue;
     any = true;
     const char *log = try_read_file(work_path(next->source, "log")).data;
     if (WIFSIGNALED(next->status))
@@ -64,7 +67,8 @@ static bool compile_kernels(const program *whole) {
   size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
   worker *workers = NULL;
   size_t started = 0, finished = 0;
-  for (const kernel *source = whole->kernels; source < whole->kernels + whole->kernel_count; source++) {
+  for (kernel *source = whole->kernels; source < whole->kernels + whole->kernel_count; source++) {
+    if (source->is_dropped) continue;
     const byte_range code = follow_shortcut(whole, source);
     if (code.data) {
       write_file(work_path(source, "code"), code);
@@ -88,7 +92,8 @@ static void write_kernel(FILE *file, const kernel *source) {
   const byte_range code = read_file(path);
   kernel_code_header header;
   memcpy(&header, code.data, sizeof header);
-  const char *bitcode = code.data + sizeof header + header.footprints_size;
+  const char *cpu_code = code.data + sizeof header + header.footprints_size,
+             *bitcode = cpu_code + header.cpu_bitcode_size + header.cpu_ready_size;
   unsigned count = 0;
   fprintf(file, "static const teff_gpu_image_ teff_ready_%s[] = {", source->id);
   for (const char *next = bitcode + header.bitcode_size; next < code.data + code.size; count++) {
@@ -99,22 +104,31 @@ static void write_kernel(FILE *file, const kernel *source) {
   const digest name = add_to_digest(EMPTY_DIGEST, bitcode, header.bitcode_size);
   fprintf(file,
           "};\nconst teff_gpu_code_ teff_code_%s = {%" PRIu64 ", %u, %u, %u, teff_ready_%s, %s + %td, %u, "
-          "{%" PRIu64 "U, %" PRIu64 "U}, (const void *)(%s + %zu), %zu, 0};\n",
+          "{%" PRIu64 "U, %" PRIu64 "U}, (const void *)(%s + %zu), %zu, 0, ",
           source->id, source->block_alignment, header.is_straight, header.work, count, source->id, label,
           bitcode - code.data, header.bitcode_size, name.high, name.low, label, sizeof header,
           header.footprints_size / sizeof(teff_footprint_));
+  if (!header.cpu_ready_size) {
+    fputs("{0}};\n", file);
+    return;
+  }
+  const digest cpu_name = add_to_digest(EMPTY_DIGEST, cpu_code, (size_t)(bitcode - cpu_code));
+  fprintf(file, "{%s + %td, %s + %td, %u, %u, {%" PRIu64 "U, %" PRIu64 "U}}};\n", label,
+          cpu_code + header.cpu_bitcode_size - code.data, label, cpu_code - code.data,
+          header.cpu_bitcode_size, header.is_heavy, cpu_name.high, cpu_name.low);
 }
 
-bool link_kernels(const char *program_path, const char *header) {
+bool link_kernels(const char *program_path, const char *header, bool for_gpu) {
   header_path = header;
   const byte_range linked = read_file(program_path);
-  const program whole = read_program(linked);
+  const program whole = read_program(linked, for_gpu);
   const bool layouts_agree = check_layouts(&whole, linked);
   if (!compile_kernels(&whole) || !layouts_agree) return false;
 
   FILE *file = create_file(header_path);
   fputs("#pragma GCC visibility push(hidden)\n", file);
-  for (size_t i = 0; i < whole.kernel_count; i++) write_kernel(file, &whole.kernels[i]);
+  for (size_t i = 0; i < whole.kernel_count; i++)
+    if (!whole.kernels[i].is_dropped) write_kernel(file, &whole.kernels[i]);
   fputs("#pragma GCC visibility pop\n", file);
   finish_file(file, header_path);
   return true;

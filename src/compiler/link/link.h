@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/* Makes the GPU code for the kernels in a linked program, and writes a C header that defines it. Gives false,
+/* Makes the code for the kernels in a linked program, and writes a C header that defines it. Gives false,
  * after messages, if a kernel is refused. */
-bool link_kernels(const char *program_path, const char *header);
+bool link_kernels(const char *program_path, const char *header, bool for_gpu);
 
 #endif

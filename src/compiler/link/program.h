@@ -9,7 +9,7 @@ typedef struct {
   const char *data_layout; /* of the host */
   byte_range member_notes, bitcode;
   digest contents;
-  bool wants_lines, tests_pass, is_library;
+  bool wants_lines, tests_pass, wants_gpu, wants_plain_loops, may_fuse, is_library;
 } unit;
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
   const char *parts[TEFF_GPU_PARTS_]; /* functions of its unit */
   teff_gpu_layout_ *layouts;
   size_t layout_count;
+  bool is_dropped; /* it was not meant for a GPU, and gets no code at all */
 } kernel;
 
 typedef struct {
@@ -36,7 +37,7 @@ typedef struct {
 } program;
 
 /* Reads a linked file, and adds the portable parts of the device library. */
-program read_program(byte_range file);
+program read_program(byte_range file, bool for_gpu);
 
 /* Fills in the symbols and kernels of the program's units. */
 void list_symbols(program *whole);
@@ -45,8 +46,11 @@ void list_symbols(program *whole);
 void add_library_units(program *whole, const target *chosen);
 const program *device_library(const target *chosen);
 
+/* The CPU's parts alone. */
+const program *cpu_library(void);
+
 /* Reports each kernel on which the host compiler's record disagrees with clang's, and gives whether none
- * does. */
+ * does. One that is not meant for a GPU is dropped instead. */
 bool check_layouts(const program *whole, byte_range file);
 
 /* The unit whose definition the name refers to, or NULL. */

@@ -58,7 +58,7 @@ LLVMModuleRef read_whole_unit(const unit *source) {
   return module;
 }
 
-static void read_units(program *whole, byte_range section) {
+static void read_units(program *whole, byte_range section, bool for_gpu) {
   for (const char *next = section.data, *end = next + section.size; next < end;) {
     unit_header header = {0};
     size_t left = (size_t)(end - next);
@@ -73,8 +73,12 @@ static void read_units(program *whole, byte_range section) {
     found.bitcode = (byte_range){found.complaint + header.notes_size, header.bitcode_size};
     found.wants_lines = header.wants_lines;
     found.tests_pass = header.tests_pass;
+    found.wants_gpu = header.wants_gpu && for_gpu && targets[0];
+    found.wants_plain_loops = header.wants_plain_loops;
+    found.may_fuse = header.may_fuse;
+    const bool options[] = {found.tests_pass, found.wants_gpu, found.wants_plain_loops, found.may_fuse};
     found.contents = add_to_digest(add_to_digest(EMPTY_DIGEST, found.bitcode.data, found.bitcode.size),
-                                   &found.tests_pass, sizeof found.tests_pass);
+                                   options, sizeof options);
     *APPEND(whole->units, whole->unit_count) = found;
     next = found.bitcode.data + found.bitcode.size;
   }
@@ -175,9 +179,9 @@ void list_symbols(program *whole) {
   if (whole->symbols) qsort(whole->symbols, whole->symbol_count, sizeof *whole->symbols, compare_symbols);
 }
 
-program read_program(byte_range file) {
+program read_program(byte_range file, bool for_gpu) {
   program whole = {0};
-  read_units(&whole, elf_section(file, UNIT_SECTION));
+  read_units(&whole, elf_section(file, UNIT_SECTION), for_gpu);
   add_library_units(&whole, NULL);
   list_symbols(&whole);
   return whole;

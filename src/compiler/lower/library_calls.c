@@ -17,7 +17,7 @@ static const char *math_name(const char *stem, LLVMTypeRef type) {
   }
 }
 
-static bool replace_math(LLVMValueRef instruction, const char *stem, unsigned count) {
+bool call_library_in_place(LLVMValueRef instruction, const char *stem, unsigned count) {
   const char *name = math_name(stem, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
   if (!name) return false;
   LLVMValueRef operands[MOST_OPERANDS];
@@ -61,14 +61,14 @@ bool call_library_for_math(LLVMModuleRef module) {
     LLVMValueRef instruction = all.item[i];
     const char *stem = intrinsic_stem(instruction);
     if (equal(stem, "powi"))
-      added |= replace_math(instruction, "__nv_powi", 2);
+      added |= call_library_in_place(instruction, "__nv_powi", 2);
     else if (matches(stem, "sincos modf"))
       added |= replace_pair(instruction, stem);
     else if (matches(stem, missing_intrinsics))
-      added |= replace_math(instruction, stem, LLVMGetNumArgOperands(instruction));
+      added |= call_library_in_place(instruction, stem, LLVMGetNumArgOperands(instruction));
     else if (LLVMGetInstructionOpcode(instruction) == LLVMFRem)
       /* LLVM would compute x - trunc(x / y) * y, which is wrong for large quotients. */
-      added |= replace_math(instruction, "fmod", 2);
+      added |= call_library_in_place(instruction, "fmod", 2);
   }
   return added;
 }

@@ -40,10 +40,11 @@ bool is_block(LLVMValueRef value);
 /* type_layouts.c: fails unless the module's types have the same layout as on the host. */
 void check_type_layouts(LLVMModuleRef module, const char *host_layout);
 
-/* rounding.c */
-void settle_rounding(LLVMModuleRef module, const target *chosen);
+/* rounding.c: with no target, nothing becomes approximate. */
+void settle_rounding(LLVMModuleRef module, const target *chosen, bool may_fuse);
 
 /* library_calls.c: each says whether it added a call. */
+bool call_library_in_place(LLVMValueRef instruction, const char *stem, unsigned count);
 bool call_library_for_math(LLVMModuleRef module);
 bool call_library_for_memory(LLVMModuleRef module);
 bool call_library_for_int128(LLVMModuleRef module);

@@ -51,24 +51,32 @@ static void contract(LLVMValueRef sum) {
   replace_by_fma(sum, operands);
 }
 
-static void settle_instruction(LLVMValueRef instruction, const target *chosen) {
+static void separate_product(LLVMValueRef call) {
+  LLVMBuilderRef builder = builder_before(call);
+  LLVMValueRef product = LLVMBuildFMul(builder, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), "");
+  replace_instruction(call, LLVMBuildFAdd(builder, product, LLVMGetOperand(call, 2), ""));
+}
+
+static void settle_instruction(LLVMValueRef instruction, const target *chosen, bool may_fuse) {
   const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  if ((opcode == LLVMFAdd || opcode == LLVMFSub) && may_contract(instruction)) {
+  if ((opcode == LLVMFAdd || opcode == LLVMFSub) && may_fuse && may_contract(instruction)) {
     contract(instruction);
+  } else if (starts_with(callee_name(instruction), "llvm.fmuladd.") && !may_fuse) {
+    separate_product(instruction);
   } else if (starts_with(callee_name(instruction), "llvm.fmuladd.")) {
     replace_by_fma(instruction,
                    (LLVMValueRef[]){LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1),
                                     LLVMGetOperand(instruction, 2)});
-  } else if ((opcode == LLVMFDiv || starts_with(callee_name(instruction), "llvm.sqrt.")) &&
+  } else if (chosen && (opcode == LLVMFDiv || starts_with(callee_name(instruction), "llvm.sqrt.")) &&
              (fast_math_flags(instruction) & MAY_APPROXIMATE)) {
     LLVMValueRef fast = chosen->approximate(instruction);
     if (fast) replace_instruction(instruction, fast);
   }
 }
 
-void settle_rounding(LLVMModuleRef module, const target *chosen) {
+void settle_rounding(LLVMModuleRef module, const target *chosen, bool may_fuse) {
   value_list all = instructions_of(module);
-  for (size_t i = 0; i < all.count; i++) settle_instruction(all.item[i], chosen);
+  for (size_t i = 0; i < all.count; i++) settle_instruction(all.item[i], chosen, may_fuse);
 
   static const char *const licences[] = {"unsafe-fp-math",  "approx-func-fp-math",     "no-nans-fp-math",
                                          "no-infs-fp-math", "no-signed-zeros-fp-math", "less-precise-fpmad"};

@@ -13,7 +13,7 @@
 
 TEFF_BEGIN_C_
 
-enum { TEFF_TARGET_NVPTX_ = 1 };
+enum { TEFF_TARGET_NVPTX_ = 1, TEFF_TARGET_CPU_ };
 
 /* The flags of an image. */
 enum {
@@ -31,6 +31,15 @@ typedef struct {
   const void *code;
   size_t size;
 } teff_gpu_image_;
+
+/* The CPU has bitcode of its own, since its iteration has other math functions and rounds otherwise. */
+typedef struct {
+  const char *ready; /* NULL if only the host compiler's loop can run the kernel */
+  const void *bitcode;
+  uint32_t bitcode_size;
+  uint32_t is_heavy;  /* an iteration has a loop or a math function */
+  uint64_t digest[2]; /* of both */
+} teff_cpu_code_;
 
 /* What a kernel carries. The ready code serves every launch. The compiler makes faster code for a particular
  * kind of launch from the bitcode, which holds one iteration and all that it calls. Both give the same bits.
@@ -51,6 +60,8 @@ typedef struct {
 
   /* The steps of a formula that the library has added to its own kernel, or NULL. */
   const struct teff_formula_code_ *formula;
+
+  teff_cpu_code_ cpu;
 } teff_gpu_code_;
 
 /* `offset` is where the block or bundle holds a value, in which a pointer must not be followed, or else -1.
@@ -79,9 +90,9 @@ typedef struct {
   void (*parts[TEFF_GPU_PARTS_])(void);
 } teff_gpu_root_;
 
-/* A program or library that teffcc linked with GPU support calls this from a constructor, with the path that
- * the compiler had then. */
-TEFF_API_ void teff_note_gpu_code_(const char *compiler);
+/* A program or library that teffcc linked calls this from a constructor, with the path that the compiler had
+ * then. */
+TEFF_API_ void teff_note_code_(const char *compiler, int has_gpu_support);
 
 /* One that has kernels calls this from a destructor. */
 TEFF_API_ void teff_drop_code_(void);

@@ -74,7 +74,7 @@ enum {
  * MERGED       Either of those, and within the tile each each_ role's elements are contiguous across rows.
  * TRIPLES      ROW, and each span of rank 2 has rows of 3 with no gaps. A second index runs from 0 to 3, and
  *              the tile holds whole rows.
- * COUPLES      The same with rows of 2, for a kernel with two indices. There is no such loop for AVX-512. */
+ * COUPLES      The same with rows of 2, for a kernel with two indices. */
 enum { TEFF_ROW_, TEFF_COLUMN_, TEFF_STRIDED_, TEFF_CHECKED_, TEFF_MERGED_, TEFF_TRIPLES_, TEFF_COUPLES_ };
 
 /* Which kernels have the last three loops. One with only each_ roles seldom uses its indices, which a merged
@@ -134,7 +134,7 @@ typedef struct {
   int32_t unevenness; /* rises with each launch whose CPU shares were uneven, and falls with each other */
   uint64_t debug_launches;
   uint64_t session;
-  void *loaded;
+  void *loaded, *cpu_loops;
 } teff_memo_;
 
 typedef struct {
@@ -144,7 +144,7 @@ typedef struct {
   const teff_role_ *roles;             /* up to one with no name */
   size_t block_size, arguments_offset; /* the block is a teff_gpu_head_ and then the arguments */
   size_t partial_size;
-  /* Runs a tile, and folds its iterations into `partial`. */
+  /* The host compiler's loop. It runs a tile, and folds its iterations into `partial`. */
   void (*run)(const void *arguments, const teff_tile_ *tile, void *partial);
   /* Folds `part` into `total`. With no `part`, sets `total` to the identity. */
   void (*join)(void *total, const void *part);
@@ -171,11 +171,13 @@ typedef struct {
   int strategy_; /* of every scatter target, or 0 if each has its own */
   teff_team team_;
   char *scratch_, *cells_;
-  teff_index distance_; /* on the CPU, in elements from the start of the row */
+  teff_index distance_;
+  const teff_point_
+      *start_; /* in a MERGED loop: each each_ role's element is `distance_` after this point's */
 } teff_context_;
 
 TEFF_INLINE_ teff_context_ teff_context_of_(int layout, int final) {
-  teff_context_ context = {layout, final, 0, 0, 0, {0, 1, 0, 1, 0}, 0, 0, 0};
+  teff_context_ context = {layout, final, 0, 0, 0, {0, 1, 0, 1, 0}, 0, 0, 0, 0};
   return context;
 }
 

@@ -1,4 +1,4 @@
-/* The GPU side of a kernel, which only teffcc's device pass sees. */
+/* A kernel as teffcc's device pass sees it: one iteration, which the compiler puts into loops of its own. */
 #ifndef TEFF_DETAIL_GPU_KERNEL_H
 #define TEFF_DETAIL_GPU_KERNEL_H
 
@@ -10,7 +10,11 @@
        ? (__typeof__(pointer))teff_gpu_read_only_(pointer)                         \
        : (pointer))
 #define TEFF_SCRATCH_AT_(data) (void *)(teff_c_.scratch_ + (uintptr_t)(data))
-#define TEFF_EACH_OFFSET_(K, span) (teff_c_.merged_ ? teff_c_.distance_ : TEFF_OFFSET_AT_POINT_(K, span))
+#define TEFF_EACH_OFFSET_(K, span)     \
+  (teff_c_.merged_ ? teff_c_.distance_ \
+                   : TEFF_OFFSET_AT_(K, span, teff_each_) + (teff_c_.start_ ? teff_c_.distance_ : 0))
+#define TEFF_BEGIN_STEP_ \
+  const teff_point_ *teff_each_ TEFF_UNUSED_ = teff_c_.start_ ? teff_c_.start_ : teff_p_;
 #define TEFF_LENT_(cell, role, writable) (&(cell))
 #define TEFF_RECLAIM_() (void)0
 

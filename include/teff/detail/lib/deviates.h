@@ -17,36 +17,18 @@ typedef struct {
 #define TEFF_INTEGER_BLOCKS_ (UINT64_C(2) << 62)
 
 /* Philox4x32-10, by Salmon, Moraes, Dror and Shaw. The key is `seed`, and the counter `number` and then
- * `stream`, each with its low half first. The four words lie `apart` from each other. */
-enum { TEFF_PHILOX_ROUNDS_ = 10 };
-
-TEFF_INLINE_ void teff_philox_begin_(uint32_t *word, ptrdiff_t apart, uint64_t stream, uint64_t number) {
-  word[0] = (uint32_t)number;
-  word[apart] = (uint32_t)(number >> 32);
-  word[2 * apart] = (uint32_t)stream;
-  word[3 * apart] = (uint32_t)(stream >> 32);
-}
-
-TEFF_INLINE_ void teff_philox_round_(uint32_t *word, ptrdiff_t apart, uint64_t seed, uint32_t turn) {
-  const uint64_t first = (uint64_t)word[0] * 0xD2511F53u, second = (uint64_t)word[2 * apart] * 0xCD9E8D57u;
-  word[0] = (uint32_t)(second >> 32) ^ word[apart] ^ ((uint32_t)seed + turn * 0x9E3779B9u);
-  word[apart] = (uint32_t)second;
-  word[2 * apart] = (uint32_t)(first >> 32) ^ word[3 * apart] ^ ((uint32_t)(seed >> 32) + turn * 0xBB67AE85u);
-  word[3 * apart] = (uint32_t)first;
-}
-
-TEFF_INLINE_ teff_words_ teff_philox_end_(const uint32_t *word, ptrdiff_t apart) {
-  const teff_words_ block = {(uint64_t)word[apart] << 32 | word[0],
-                             (uint64_t)word[3 * apart] << 32 | word[2 * apart]};
-  return block;
-}
-
+ * `stream`, each with its low half first. */
 TEFF_INLINE_ teff_words_ teff_random_block_(uint64_t seed, uint64_t stream, uint64_t number) {
-  uint32_t word[4];
-  teff_philox_begin_(word, 1, stream, number);
-  _Pragma("GCC unroll 10") for (uint32_t turn = 0; turn < TEFF_PHILOX_ROUNDS_; turn++)
-      teff_philox_round_(word, 1, seed, turn);
-  return teff_philox_end_(word, 1);
+  uint32_t word[4] = {(uint32_t)number, (uint32_t)(number >> 32), (uint32_t)stream, (uint32_t)(stream >> 32)};
+  _Pragma("GCC unroll 10") for (uint32_t turn = 0; turn < 10; turn++) {
+    const uint64_t first = (uint64_t)word[0] * 0xD2511F53u, second = (uint64_t)word[2] * 0xCD9E8D57u;
+    word[0] = (uint32_t)(second >> 32) ^ word[1] ^ ((uint32_t)seed + turn * 0x9E3779B9u);
+    word[1] = (uint32_t)second;
+    word[2] = (uint32_t)(first >> 32) ^ word[3] ^ ((uint32_t)(seed >> 32) + turn * 0xBB67AE85u);
+    word[3] = (uint32_t)first;
+  }
+  const teff_words_ block = {(uint64_t)word[1] << 32 | word[0], (uint64_t)word[3] << 32 | word[2]};
+  return block;
 }
 
 TEFF_INLINE_ double teff_real_of_(uint64_t bits) {

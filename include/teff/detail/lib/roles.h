@@ -7,11 +7,8 @@
  *   caller    a parameter of the launch function    address   its address, for teff_launch_
  *   field     a member of the arguments             entry     a teff_role_
  *   parameter a parameter of the body               before, pass, after    one iteration around the body
- *   pointer, point, enter    a restrict parameter of the CPU loops, its argument, and set-up before the loop
- *   pin, advance             where an each_ role's row starts: set for each plane, and moved for each row
- *   partial, identity, join, lanes, take, put, deliver    partial results
- *   merge, open, flush       private copies of a scatter target
- *   scatters, uncopied       whether there is such a target, and what partial results then ask of gcc */
+ *   partial, identity, join, deliver    partial results
+ *   merge, open, flush       private copies of a scatter target */
 #ifndef TEFF_DETAIL_LIB_ROLES_H
 #define TEFF_DETAIL_LIB_ROLES_H
 
@@ -70,14 +67,12 @@
 
 #define TEFF_SPAN_ROLE_(A, K, access, span, T, R, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, R), span(T, R), span(T, R), teff_span_##n##_) \
-  TEFF_RESTRICTED_(A, n, n.data_) \
   TEFF_IN_(A, trait)(| (R > 0 ? TEFF_HAS_SPANS_ : 0) | (R > 1 ? TEFF_HAS_COLUMNS_ : 0) | (R == 2 ? TEFF_HAS_MATRIX_ : R > 2 ? TEFF_HAS_BOX_ : 0)) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_SPAN_, access, R, T)) \
   TEFF_IN_(A, before)(TEFF_SPECIALIZE_(teff_span_##n##_, teff_a_->n, access))
 
 #define TEFF_ARRAY_ROLE_(A, K, access, qualifier, T, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, 1), qualifier T *, qualifier T *, TEFF_MARKED_(teff_a_->n, access)) \
-  TEFF_RESTRICTED_(A, n, n) \
   TEFF_IN_(A, trait)(| TEFF_HAS_SPANS_) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_ARRAY_, access, 1, T))
 
@@ -90,10 +85,7 @@
 
 #define TEFF_EACH_ROLE_(A, K, access, span, T, n, seen, argument) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, TEFF_SECOND_ K), span(T, TEFF_SECOND_ K), seen, argument) \
-  TEFF_RESTRICTED_(A, n, n.data_) \
   TEFF_IN_(A, trait)(| TEFF_HAS_EACH_ | (sizeof(T) > 2 ? TEFF_HAS_WORDS_ : 0)) \
-  TEFF_IN_(A, pin)(TEFF_PIN_(K, n)) \
-  TEFF_IN_(A, advance)(teff_a_->n.data_ += teff_a_->n.shift_;) \
   TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_EACH_, access, TEFF_SECOND_ K, T)) \
   TEFF_IN_(A, before)( \
     TEFF_SPECIALIZE_(teff_span_##n##_, teff_a_->n, teff_c_.chained_ ? TEFF_WRITE : access) \
@@ -123,12 +115,8 @@
   TEFF_IN_(A, declare)(TEFF_DECLARE_SCALAR_(TEFF_OF_ROLE_(scalar, K, n), T);) \
   TEFF_IN_(A, layout)(TEFF_LAYOUT_(n, T)) \
   TEFF_IN_(A, partial)(TEFF_PARTIAL_(op, T) n;) \
-  TEFF_IN_(A, uncopied)(, "no-unswitch-loops", "no-thread-jumps") \
   TEFF_IN_(A, identity)(TEFF_RESET_ALL_(op, T, teff_r_->n)) \
-  TEFF_IN_(A, join)(TEFF_JOIN_ALL_(op, T, teff_r_->n, teff_part_->n)) \
-  TEFF_IN_(A, lanes)(struct { TEFF_MEMBERS_(op, TEFF_DECLARE_LANES_, TEFF_PARTIAL_(op, T)) } n;) \
-  TEFF_IN_(A, take)(TEFF_MEMBERS_(op, TEFF_TAKE_LANE_, n)) \
-  TEFF_IN_(A, put)(TEFF_MEMBERS_(op, TEFF_PUT_LANE_, n))
+  TEFF_IN_(A, join)(TEFF_JOIN_ALL_(op, T, teff_r_->n, teff_part_->n))
 
 #define TEFF_SCATTER_ROLE_(A, K, operation, T, R, n) \
   TEFF_TYPED_ROLE_(A, n, T, teff_view(T, R), teff_target(T, R), teff_target(T, R), teff_target_##n##_) \
@@ -139,13 +127,9 @@
     teff_target_##n##_.route_.op_ = teff_scatter_##operation##_; \
     if (teff_c_.strategy_) teff_target_##n##_.route_.strategy_ = teff_c_.strategy_; \
     TEFF_ASSUME_(teff_target_##n##_.span_)) \
-  TEFF_IN_(A, scatters)(TEFF_IF_SCATTERS_,) \
   TEFF_IN_(A, merge)(if (teff_offset_ == TEFF_PLACE_(K, n)) TEFF_MERGE_(operation, T)) \
   TEFF_IN_(A, open)(TEFF_FOR_SHARED_(teff_a_->n, TEFF_RESET_SCALARS_(operation, T, *teff_shared_))) \
   TEFF_IN_(A, flush)(TEFF_FOR_SHARED_(teff_a_->n, TEFF_FLUSH_(operation, T, teff_a_->n)))
-
-/* Not TEFF_SPLAT_, which cannot expand to itself. */
-#define TEFF_IF_SCATTERS_(...) __VA_ARGS__
 
 /* On a GPU, `data` arrives as an offset into the team's scratch. */
 #define TEFF_SCRATCH_ROLE_(A, K, T, R, n) \
@@ -162,8 +146,7 @@
   TEFF_TYPED_ROLE_(A, n, spans(B), B, spans(B), spans(B), teff_a_->n) \
   TEFF_IN_(A, trait)(| TEFF_HAS_SPANS_) \
   TEFF_IN_(A, entry)({#n, TEFF_BUNDLE_, access, 0, sizeof(B), TEFF_PLACE_(K, n), 0, 1, TEFF_CAT_(teff_fields_, B), {0, 0, 0}},) \
-  TEFF_IN_(A, layout)(TEFF_NESTED_LAYOUTS_(n, TEFF_CAT_(teff_bundle_layouts_, B), offsetof(TEFF_OWN_(block, TEFF_FIRST_ K), arguments_.n))) \
-  TEFF_IN_(A, enter)(TEFF_CAT_(teff_uncheck_, spans(B))(&teff_a_->n);)
+  TEFF_IN_(A, layout)(TEFF_NESTED_LAYOUTS_(n, TEFF_CAT_(teff_bundle_layouts_, B), offsetof(TEFF_OWN_(block, TEFF_FIRST_ K), arguments_.n)))
 
 /* Aspects that most roles share. */
 
@@ -181,12 +164,6 @@
   TEFF_SEEN_(A, n, seen, argument) \
   TEFF_IN_(A, field)(kept n;) \
   TEFF_IN_(A, layout)(TEFF_LAYOUT_(n, T))
-
-/* Both compilers trust `restrict` only on a parameter. */
-#define TEFF_RESTRICTED_(A, n, member) \
-  TEFF_IN_(A, pointer)(, void *__restrict teff_data_##n##_) \
-  TEFF_IN_(A, point)(, (void *)(uintptr_t)teff_a_->member) \
-  TEFF_IN_(A, enter)(teff_a_->member = teff_data_##n##_;)
 
 /* clang-format on */
 
@@ -259,16 +236,16 @@
 #define TEFF_LAST_AXIS_(span) (sizeof span.stride_ / sizeof(teff_index) - 1)
 
 #define TEFF_ELEMENT_AT_(K, n) teff_span_##n##_.data_[TEFF_EACH_OFFSET_(K, teff_span_##n##_)]
-#define TEFF_OFFSET_AT_POINT_(K, span) TEFF_OFFSET_OF_(span TEFF_POINT_(TEFF_SECOND_ K), 0)
+#define TEFF_OFFSET_AT_(K, span, point) TEFF_OFFSET_OF_(span TEFF_POINT_(TEFF_SECOND_ K, point), 0)
 #define TEFF_OFFSET_OF_(...) TEFF_OFFSET_(__VA_ARGS__)
 
-#define TEFF_POINT_(rank) TEFF_CAT_(TEFF_POINT_, rank)
-#define TEFF_POINT_1 , teff_p_->at_[0]
-#define TEFF_POINT_2 TEFF_POINT_1, teff_p_->at_[1]
-#define TEFF_POINT_3 TEFF_POINT_2, teff_p_->at_[2]
-#define TEFF_POINT_4 TEFF_POINT_3, teff_p_->at_[3]
-#define TEFF_POINT_5 TEFF_POINT_4, teff_p_->at_[4]
-#define TEFF_POINT_6 TEFF_POINT_5, teff_p_->at_[5]
+#define TEFF_POINT_(rank, point) TEFF_CAT_(TEFF_POINT_, rank)(point)
+#define TEFF_POINT_1(point) , point->at_[0]
+#define TEFF_POINT_2(point) TEFF_POINT_1(point), point->at_[1]
+#define TEFF_POINT_3(point) TEFF_POINT_2(point), point->at_[2]
+#define TEFF_POINT_4(point) TEFF_POINT_3(point), point->at_[3]
+#define TEFF_POINT_5(point) TEFF_POINT_4(point), point->at_[4]
+#define TEFF_POINT_6(point) TEFF_POINT_5(point), point->at_[5]
 
 /* The name of one of the definitions that belong to a kernel. */
 #define TEFF_OWN_(what, name) TEFF_CAT_(teff_##what##_of_, name)
@@ -295,25 +272,14 @@
 #define teff_before_aspect_before ~, TEFF_SPLAT_
 #define teff_pass_aspect_pass ~, TEFF_SPLAT_
 #define teff_after_aspect_after ~, TEFF_SPLAT_
-#define teff_pointer_aspect_pointer ~, TEFF_SPLAT_
-#define teff_point_aspect_point ~, TEFF_SPLAT_
-#define teff_enter_aspect_enter ~, TEFF_SPLAT_
-#define teff_pin_aspect_pin ~, TEFF_SPLAT_
-#define teff_advance_aspect_advance ~, TEFF_SPLAT_
 #define teff_partial_aspect_partial ~, TEFF_SPLAT_
 #define teff_identity_aspect_identity ~, TEFF_SPLAT_
 #define teff_join_aspect_join ~, TEFF_SPLAT_
-#define teff_lanes_aspect_lanes ~, TEFF_SPLAT_
-#define teff_take_aspect_take ~, TEFF_SPLAT_
-#define teff_put_aspect_put ~, TEFF_SPLAT_
 #define teff_deliver_aspect_deliver ~, TEFF_SPLAT_
 #define teff_merge_aspect_merge ~, TEFF_SPLAT_
 #define teff_open_aspect_open ~, TEFF_SPLAT_
 #define teff_flush_aspect_flush ~, TEFF_SPLAT_
-#define teff_scatters_aspect_scatters ~, TEFF_SPLAT_
-#define teff_uncopied_aspect_uncopied ~, TEFF_SPLAT_
 #define teff_spans_aspect_spans ~, TEFF_SPLAT_
 #define teff_constant_aspect_constant ~, TEFF_SPLAT_
-#define teff_uncheck_aspect_uncheck ~, TEFF_SPLAT_
 
 #endif

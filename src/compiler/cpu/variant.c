@@ -1,0 +1,136 @@
+/* Puts a kernel's iteration into the CPU's loops, for one layout and one instruction set. */
+#include "compiler/device/variant.h"
+#include "compiler/cpu/cpu.h"
+#include "compiler/cpu/machine.h"
+#include "compiler/cpu/math.h"
+#include "compiler/device/cpu.h"
+#include "compiler/link/gather.h"
+#include "compiler/lower/passes.h"
+#include "jit/cpu_image.h"
+#include <string.h>
+
+#define LANE_FUNCTION "teff_cpu_lane"
+#define ENTRY_FUNCTION "teff_cpu_entry"
+
+typedef struct {
+  const code_order *order;
+  LLVMTargetMachineRef machine;
+  LLVMModuleRef module;
+  partial_facts partials;
+  loop_facts loops;
+} cpu_variant;
+
+static bool has_traps(const cpu_variant *made) { return made->loops.mode & (CPU_TRAPS | CPU_READY); }
+
+static void open_kernel(cpu_variant *made) {
+  const unit source = {.source = made->order->fixed.name,
+                       .bitcode = {made->order->bitcode[0], made->order->links->bitcode_size}};
+  made->module = read_whole_unit(&source);
+  LLVMValueRef facts = LLVMGetInitializer(LLVMGetNamedGlobal(made->module, PARTIAL_FACTS_NAME));
+  memcpy(&made->partials, LLVMGetAsString(facts, &(size_t){0}), sizeof made->partials);
+}
+
+static void give_rooms(LLVMModuleRef module, const char *name, uint64_t size) {
+  const value_list calls = calls_of(module, name);
+  for (size_t i = 0; i < calls.count; i++) {
+    LLVMValueRef room = add_local(function_of(calls.item[i]), LLVMArrayType2(LLVMInt8Type(), size));
+    LLVMSetAlignment(room, TEFF_MAX_ALIGNMENT);
+    replace_instruction(calls.item[i], room);
+  }
+}
+
+static void inline_everywhere(LLVMValueRef function) {
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+}
+
+/* Loads through these can leave any loop or condition. */
+static void describe_parameters(const cpu_variant *made, LLVMValueRef function, bool takes_row) {
+  const uint64_t sizes[] = {made->order->fixed.block_size - made->order->links->arguments_offset,
+                            sizeof(teff_tile_), sizeof(teff_point_)};
+  for (unsigned k = 0; k < (takes_row ? 3U : 2U); k++) {
+    add_attribute(function, k + 1, "dereferenceable", sizes[k]);
+    add_attribute(function, k + 1, "align", k || sizes[k] >= sizeof(void *) ? sizeof(void *) : 1);
+  }
+}
+
+/* Adds one of the functions of device/cpu_loops.c, with the iteration inlined. */
+static LLVMValueRef add_loops(const cpu_variant *made, const char *name) {
+  LLVMModuleRef module = made->module;
+  const program *library = cpu_library();
+  gather_functions(module, library, find_definition(library, name), &name, &name, 1);
+  LLVMValueRef function = LLVMGetNamedFunction(module, name),
+               facts = add_constant_bytes(module, &made->loops, sizeof made->loops, _Alignof(loop_facts));
+  LLVMSetLinkage(facts, LLVMInternalLinkage);
+  LLVMReplaceAllUsesWith(LLVMGetNamedGlobal(module, LOOP_FACTS_NAME), facts);
+  give_rooms(module, PARTIALS_NAME, made->partials.size);
+  give_rooms(module, ROOM_NAME, (uint64_t)made->partials.size * made->partials.count);
+  describe_parameters(made, function, equal(name, LANE_FUNCTION));
+  EACH_FUNCTION(other, module) {
+    adopt_function(other);
+    if (equal(name_of(other), PART_PREFIX "step") && !LLVMIsDeclaration(other)) inline_everywhere(other);
+  }
+  if (has_traps(made)) keep_exceptions(module);
+  return function;
+}
+
+static void unfold_iteration(const cpu_variant *made) {
+  declare_markers(made->module);
+  unfold(made->module, made->machine);
+  LLVMValueRef request = request_unrolling(made->module);
+  if (request) {
+    unfold(made->module, made->machine);
+    withdraw_unrolling(made->module, request);
+  }
+  mark_read_only_loads(made->module);
+}
+
+static bool folds(const cpu_variant *made) { return made->loops.traits & (TEFF_REDUCES_ | TEFF_SCANS_); }
+
+/* A reduction has a lane for each partial result, and no more. */
+static unsigned wanted_width(const cpu_variant *made) {
+  const uint32_t mode = made->loops.mode, forced = mode >> CPU_WIDTH_SHIFT;
+  if ((mode & CPU_READY) || ((made->loops.traits & TEFF_SCANS_) && !(mode & CPU_FIRST_PASS))) return 1;
+  return folds(made) && (!forced || forced > made->partials.count) ? made->partials.count : forced;
+}
+
+static void try_lanes(cpu_variant *made) {
+  vector_unit vectors = *vector_unit_of(made->loops.mode & CPU_INSTRUCTION_BITS);
+  /* SLEEF raises exceptions that the function does not, so libteff must make each call. */
+  if (has_traps(made)) vectors.math_suffix = NULL;
+  LLVMValueRef scalar = add_loops(made, LANE_FUNCTION);
+  unfold_iteration(made);
+  const vector_wish wish = {&vectors, wanted_width(made), made->loops.mode >> CPU_WIDTH_SHIFT,
+                            !folds(made) && !has_traps(made)};
+  const vector_outcome outcome = vectorize(scalar, LANES_NAME, made->machine, wish);
+  made->loops.width = outcome.width;
+  made->loops.is_light = outcome.is_light;
+  if (outcome.width > 1)
+    LLVMDeleteFunction(scalar);
+  else
+    open_kernel(made);
+}
+
+byte_range make_cpu_variant(const code_order *order) {
+  const code_request *asked = &order->fixed;
+  cpu_variant made = {order,
+                      make_cpu_machine(asked->mode & CPU_INSTRUCTION_BITS),
+                      NULL,
+                      {0},
+                      {(int)asked->traits, (int)asked->rank, (int)asked->layout, asked->mode, 1, false}};
+  open_kernel(&made);
+  if (wanted_width(&made) != 1) try_lanes(&made);
+  add_loops(&made, ENTRY_FUNCTION);
+  EACH_FUNCTION(function, made.module) {
+    if (!LLVMIsDeclaration(function) && matches(name_of(function), PART_PREFIX "join " LANES_NAME))
+      inline_everywhere(function);
+  }
+  LLVMSetLinkage(LLVMGetNamedGlobal(made.module, PARTIAL_FACTS_NAME), LLVMInternalLinkage);
+  unfold_iteration(&made);
+  if (!(asked->mode & CPU_READY))
+    run_passes(made.module, made.machine, "default<O2>");
+  else
+    run_passes(made.module, made.machine, "function(loop-mssa(licm),early-cse<memssa>,adce)");
+  call_scalar_math(made.module, has_traps(&made));
+  return emit_cpu_image(made.module, made.machine, ENTRY_FUNCTION);
+}
