@@ -35,7 +35,7 @@ typedef unsigned exception_state;
 enum { RAISED_BITS = 0x3F, MASKED_BITS = 0x1F80 };
 
 static inline exception_state current_exceptions(void) { return __builtin_ia32_stmxcsr(); }
-static inline bool has_traps(void) { return (current_exceptions() & MASKED_BITS) != MASKED_BITS; }
+static inline bool enables_traps(exception_state state) { return (state & MASKED_BITS) != MASKED_BITS; }
 static inline void resume_traps(exception_state before) { __builtin_ia32_ldmxcsr(before); }
 
 static inline exception_state suspend_traps(void) {
@@ -51,23 +51,31 @@ static inline void forget_new_exceptions(exception_state before) {
   if (added) __builtin_ia32_ldmxcsr(now & ~added);
 }
 #else
-typedef fenv_t exception_state;
+typedef struct {
+  int raised, trapped;
+} exception_state;
 
 static inline exception_state current_exceptions(void) {
-  exception_state now;
-  fegetenv(&now);
-  return now;
+  return (exception_state){fetestexcept(FE_ALL_EXCEPT), fegetexcept()};
 }
+static inline bool enables_traps(exception_state state) { return state.trapped > 0; }
 
-static inline bool has_traps(void) { return fegetexcept() > 0; }
-static inline void resume_traps(exception_state before) { fesetenv(&before); }
-static inline void forget_new_exceptions(exception_state before) { fesetenv(&before); }
+static inline void forget_new_exceptions(exception_state before) {
+  feclearexcept(FE_ALL_EXCEPT & ~FE_INEXACT & ~before.raised);
+}
 
 static inline exception_state suspend_traps(void) {
-  exception_state before;
-  feholdexcept(&before);
+  const exception_state before = current_exceptions();
+  fedisableexcept(FE_ALL_EXCEPT);
   return before;
 }
+
+static inline void resume_traps(exception_state before) {
+  forget_new_exceptions(before);
+  feenableexcept(before.trapped);
+}
 #endif
+
+static inline bool has_traps(void) { return enables_traps(current_exceptions()); }
 
 #endif

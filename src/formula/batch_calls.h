@@ -20,8 +20,10 @@ typedef double called_lanes
 #define WIDE_FUNCTIONS(X)                                                                               \
   X(exp, u10)                                                                                           \
   X(exp2, u10)                                                                                          \
-  X(expm1, u10) X(log, u10) X(log2, u10) X(log10, u10) X(sin, u10) X(cos, u10) X(tan, u10) X(asin, u10) \
-      X(acos, u10) X(atan, u10) X(tanh, u10) X(erf, u10) X(erfc, u15)
+  X(expm1, u10)                                                                                         \
+  X(log, u10)                                                                                           \
+  X(log2, u10) X(log10, u10) X(sin, u10) X(cos, u10) X(tan, u10) X(asin, u10) X(acos, u10) X(atan, u10) \
+      X(tanh, u10) X(erf, u10) X(erfc, u15)
 #define WIDE_NAME(name, accuracy) [teff_do_##name##_] = SLEEF_PREFIX "finz_" #name "d4_" #accuracy "avx2",
 
 static any_function *find_wide(int operation) {

@@ -22,7 +22,8 @@ typedef struct {
   uint32_t cell_count;
   uint32_t unused;
   struct {
-    uint32_t place, use; /* an each_ role's offset in the arguments, and its TEFF_CELL_ bits */
+    uint32_t place, use; /* an each_ role's offset in the arguments, and its TEFF_CELL_ bits. For the CPU,
+                            the offset of a stride and its value */
   } cells[MOST_LINK_CELLS];
 } request_link;
 
@@ -36,6 +37,7 @@ typedef struct {
   uint32_t link_count, cell_count;
   uint32_t has_formula, formula_sources, step_count;
   uint32_t has_tiles;
+  uint8_t order[8];             /* of the axes in a TEFF_STRIDED_ loop on the CPU */
   char name[REQUEST_NAME_SIZE]; /* for profilers and debuggers */
 } code_request;
 

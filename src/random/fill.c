@@ -2,7 +2,6 @@
 #include <teff.h>
 
 #include "algorithms/ordering.h"
-#include "algorithms/placement.h"
 #include "base/error.h"
 #include "base/shape.h"
 #include "core/allocation.h"

@@ -135,6 +135,8 @@ int compile_source(const command *user, const argument *given, const char *outpu
 
   word_list compiler = compiler_with_options(user), ending = {0}, files = {0};
   if (has_device_pass) ADD(&compiler, unit_definition);
+  if (has_device_pass && contains(try_read_file(source.word), "TEFF_DEVICE_PASS"))
+    ADD(&compiler, "-DTEFF_TESTS_PASS_");
   ADD(&ending, user->last_stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o", output);
   word_list host = joined(compiler, ending);
   add_argument(&host, &source);

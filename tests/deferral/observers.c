@@ -23,9 +23,10 @@ static teff_view(double, 1) start_with_zeroes(int threads) {
   return teff_new(double, "x", COUNT);
 }
 
-/* On one thread, the flag of a division by zero tells when the kernel has run. */
+/* On one thread and in the plain loop, the flag of a division by zero tells when the kernel has run. */
 DEFINE_TEST(a_launch_waits_unless_that_is_turned_off) {
   if (!DEFERS(invert) || backend_is("cuda")) skip();
+  setenv("TEFF_VECTORS", "plain", 1);
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(1), y = teff_new(double, "y", COUNT);
   feclearexcept(FE_ALL_EXCEPT);
   invert(ALL, x);
@@ -38,6 +39,7 @@ DEFINE_TEST(a_launch_waits_unless_that_is_turned_off) {
   feclearexcept(FE_ALL_EXCEPT);
   invert(ALL, y);
   assert_true(fetestexcept(FE_DIVBYZERO));
+  unsetenv("TEFF_VECTORS");
 }
 
 DEFINE_TEST(a_launch_keeps_the_rounding_of_its_call) {

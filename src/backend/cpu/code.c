@@ -1,20 +1,31 @@
 #include "backend/cpu/code.h"
 
 #include "backend/cpu/loader.h"
-#include "backend/float_mode.h"
+#include "backend/cpu/topology.h"
 #include "jit/compiler.h"
 #include "jit/cpu_image.h"
+#include <limits.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* In iterations of a short body. The first is about 0.1 ms of ready code. */
 enum { WORTH_COMPILING = 100000, LAUNCH_WORK = 2000, HEAVY_ITERATION = 200 };
 
+/* A stride from -1 to this is a constant of the code, which can then load whole vectors. */
+enum { LONGEST_FIXED_STRIDE = 4, STRIDE_BITS = 4, STRIDES_IN_WORD = 64 / STRIDE_BITS };
+
+/* What the launches that share code have in common. The first word has the mode, the layout and the order. */
+typedef struct {
+  uint64_t loops, first_strides, last_strides;
+} launch_kind;
+
+_Static_assert(MOST_LINK_CELLS <= 2 * STRIDES_IN_WORD, "a kind has room for each stride of a request");
+
 /* Records are only ever added, at the head of their lists, so any thread may read them without a lock. */
 typedef struct cpu_variant {
   struct cpu_variant *next;
-  unsigned kind;
+  launch_kind kind;
   _Atomic(tile_loop *) loop; /* NULL while the compiler may still be asked */
   _Atomic teff_index work;
 } cpu_variant;
@@ -56,14 +67,39 @@ __attribute__((cold, noinline)) static kernel_loops *load_kernel(const teff_kern
   return found;
 }
 
+/* Packing and streaming change an each_ role's strides, except the fastest one of a TEFF_STRIDED_ loop.
+ * `link` may be NULL. */
+TEFF_INLINE_ void find_short_strides(const launch *work, int layout, const uint8_t *order, launch_kind *kind,
+                                     request_link *link) {
+  unsigned number = 0;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
+    const bool is_span = view->role->kind == TEFF_SPAN_;
+    if (!is_span && (view->role->kind != TEFF_EACH_ || layout != TEFF_STRIDED_)) continue;
+    const int rank = view->role->rank, first = is_span ? 0 : order[0], end = is_span ? rank : first + 1;
+    for (int axis = first; axis < end && number < MOST_LINK_CELLS; axis++, number++) {
+      const teff_index *stride = &span_at(work->arguments, view->place)->axes[rank + axis];
+      if (*stride < -1 || *stride > LONGEST_FIXED_STRIDE) continue;
+      const uint64_t bits = (uint64_t)(*stride + 2) << number % STRIDES_IN_WORD * STRIDE_BITS;
+      kind->first_strides |= number < STRIDES_IN_WORD ? bits : 0;
+      kind->last_strides |= number < STRIDES_IN_WORD ? 0 : bits;
+      if (!link) continue;
+      link->cells[link->cell_count].place = (uint32_t)((const char *)stride - work->arguments);
+      link->cells[link->cell_count++].use = (uint32_t)*stride;
+    }
+  }
+}
+
 /* Gives NULL if a later launch should try again. */
-static tile_loop *compile(const teff_kernel_ *kernel, int layout, unsigned mode, tile_loop *ready) {
-  const teff_cpu_code_ *code = &kernel->gpu->cpu;
-  const request_link link = {.code = name_of_code(code),
-                             .bitcode_size = (uint32_t)code->bitcode_size,
-                             .arguments_offset = (uint32_t)kernel->arguments_offset};
-  const code_order order = {describe_kernel(kernel, TEFF_TARGET_CPU_, layout, mode), &link, NULL,
-                            &code->bitcode, NULL};
+static tile_loop *compile(const launch *work, int layout, const uint8_t *axes, unsigned mode,
+                          tile_loop *ready) {
+  const teff_cpu_code_ *code = &work->kernel->gpu->cpu;
+  request_link link = {.code = name_of_code(code),
+                       .bitcode_size = code->bitcode_size,
+                       .arguments_offset = (uint32_t)work->kernel->arguments_offset};
+  find_short_strides(work, layout, axes, &(launch_kind){0}, &link);
+  code_order order = {describe_kernel(work->kernel, TEFF_TARGET_CPU_, layout, mode), &link, NULL,
+                      &code->bitcode, NULL};
+  if (layout == TEFF_STRIDED_) memcpy(order.fixed.order, axes, (size_t)work->kernel->rank);
   char *packed;
   const code_outcome outcome = obtain_code(&order, key_of_order(&order), &packed);
   if (outcome != CODE_MADE) return outcome == CODE_REFUSED ? ready : NULL;
@@ -73,33 +109,44 @@ static tile_loop *compile(const teff_kernel_ *kernel, int layout, unsigned mode,
   return made || !is_settled ? made : ready;
 }
 
-__attribute__((noinline)) static tile_loop *warm_up(const launch *work, kernel_loops *own, cpu_variant *found,
-                                                    int layout, unsigned mode, unsigned kind) {
-  if (!found) {
-    if (!(found = calloc(1, sizeof *found))) return own->ready;
-    found->kind = kind;
-    for (found->next = own->variants; !atomic_compare_exchange_weak(&own->variants, &found->next, found);)
-      continue;
-  }
+__attribute__((cold, noinline)) static cpu_variant *add_variant(kernel_loops *own, launch_kind kind) {
+  cpu_variant *added = calloc(1, sizeof *added);
+  if (!added) return NULL;
+  added->kind = kind;
+  for (added->next = own->variants; !atomic_compare_exchange_weak(&own->variants, &added->next, added);)
+    continue;
+  return added;
+}
+
+static bool should_compile(const launch *work, cpu_variant *found) {
   const teff_index count = work->count < WORTH_COMPILING ? work->count : WORTH_COMPILING,
                    added = LAUNCH_WORK + count * (work->kernel->gpu->cpu.is_heavy ? HEAVY_ITERATION : 1);
   const teff_index before = atomic_fetch_add(&found->work, added);
-  if ((before + added < WORTH_COMPILING && !forced_mode) || (before >= WORTH_COMPILING && compiler_is_busy()))
-    return own->ready;
-  tile_loop *made = compile(work->kernel, layout, mode, own->ready);
-  if (made) found->loop = made;
-  return made ? made : own->ready;
+  return before >= WORTH_COMPILING ? !compiler_is_busy() : before + added >= WORTH_COMPILING || forced_mode;
 }
 
-tile_loop *choose_loop(const launch *work, int layout, unsigned mode) {
+static bool is_same_kind(launch_kind a, launch_kind b) {
+  return a.loops == b.loops && a.first_strides == b.first_strides && a.last_strides == b.last_strides;
+}
+
+tile_loop *choose_loop(const launch *work, int layout, const uint8_t *order, unsigned mode) {
   const teff_kernel_ *kernel = work->kernel;
   if (uses_plain_loops || !has_cpu_code(kernel)) return kernel->run;
   kernel_loops *own = __atomic_load_n(&kernel->memo->cpu_loops, __ATOMIC_ACQUIRE);
   if ((!own && !(own = load_kernel(kernel))) || !own->ready) return kernel->run;
-  mode |= forced_mode | (has_traps() ? CPU_TRAPS : 0);
-  const unsigned kind = mode << 8 | (unsigned)layout;
+  /* For SSE2, LLVM shifts integers by way of floats, which can overflow. */
+  if ((mode & CPU_TRAPS) && !has_vector_unit((uint8_t)(mode & CPU_INSTRUCTION_BITS))) return own->ready;
+  mode |= forced_mode;
+  launch_kind kind = {mode << CHAR_BIT | (unsigned)layout, 0, 0};
+  for (int position = 0; position < kernel->rank && layout == TEFF_STRIDED_; position++)
+    kind.loops |= (uint64_t)order[position] << (32 + 4 * position);
+  find_short_strides(work, layout, order, &kind, NULL);
   cpu_variant *found = own->variants;
-  while (found && found->kind != kind) found = found->next;
+  while (found && !is_same_kind(found->kind, kind)) found = found->next;
   tile_loop *loop = found ? found->loop : NULL;
-  return loop ? loop : warm_up(work, own, found, layout, mode, kind);
+  if (loop) return loop;
+  if ((found || (found = add_variant(own, kind))) && should_compile(work, found) &&
+      (loop = compile(work, layout, order, mode, own->ready)))
+    found->loop = loop;
+  return loop ? loop : own->ready;
 }

@@ -11,8 +11,9 @@ void configure_code(bool keeps_plain_loops, int forced_width);
 
 static inline bool has_cpu_code(const teff_kernel_ *kernel) { return kernel->gpu && kernel->gpu->cpu.ready; }
 
-/* `mode` has the instruction set, and may have CPU_FIRST_PASS. A kernel starts on its ready code, and waits
- * for the compiler once its launches of this kind have enough work. Both give the same bits. */
-tile_loop *choose_loop(const launch *work, int layout, unsigned mode);
+/* `mode` has the instruction set, and may have CPU_TRAPS and CPU_FIRST_PASS. A kernel starts on its ready
+ * code, and waits for the compiler once its launches of this kind have enough work. Both give the same bits.
+ */
+tile_loop *choose_loop(const launch *work, int layout, const uint8_t *order, unsigned mode);
 
 #endif

@@ -4,7 +4,6 @@
 #include "backend/cpu/pool.h"
 
 #include "backend/cpu/topology.h"
-#include "backend/float_mode.h"
 #include "base/spin.h"
 #include "base/stream_store.h"
 #include "jit/cpu_image.h"
@@ -174,11 +173,8 @@ static teff_status run_job(const cpu_job *job, float expected, void *total) {
   const bool alone = job->workers == 1;
   const uint64_t start = alone ? ticks() : 0;
   const bool was_inside = set_inside_kernel(alone);
-  const exception_state exceptions = current_exceptions();
   const teff_status status =
       job->kernel->traits & TEFF_SCANS_ ? run_scan(job, total) : run_pieces(job, expected, total);
-  /* A lane that does not run may have raised some. */
-  forget_new_exceptions(exceptions);
   set_inside_kernel(was_inside);
   if (alone) record_alone(job->kernel->memo, job->path.count * job->link_count, ticks() - start);
   return status;
@@ -209,6 +205,14 @@ static void choose_layouts(cpu_job *job) {
   if (job->path.rank > 1 && !job->path.merged) suit_short_rows(job);
 }
 
+static unsigned mode_of(const cpu_job *job) {
+  return job->instructions | (enables_traps(job->exceptions) ? CPU_TRAPS : 0);
+}
+
+void hide_exceptions(const cpu_job *job) {
+  if (job->loop != job->kernel->run || job->earlier_loops) forget_new_exceptions(job->exceptions);
+}
+
 void plan_job(cpu_job *job, launch *const *links, int link_count) {
   const launch *last = links[link_count - 1];
   *job = (cpu_job){0};
@@ -219,8 +223,9 @@ void plan_job(cpu_job *job, launch *const *links, int link_count) {
   job->link_count = link_count;
   job->instructions = vector_instructions;
   job->final = true;
+  job->exceptions = current_exceptions();
   choose_layouts(job);
-  job->loop = choose_loop(last, job->layouts[link_count - 1], job->instructions);
+  job->loop = choose_loop(last, job->layouts[link_count - 1], job->path.order, mode_of(job));
 }
 
 teff_status cpu_run(launch *const *links, int link_count) {
@@ -230,11 +235,11 @@ teff_status cpu_run(launch *const *links, int link_count) {
   plan_job(&job, links, link_count);
   tile_loop *earlier_loops[MAX_CHAIN];
   for (int k = 0; k < link_count - 1; k++) {
-    earlier_loops[k] = choose_loop(links[k], job.layouts[k], job.instructions);
+    earlier_loops[k] = choose_loop(links[k], job.layouts[k], job.path.order, mode_of(&job));
     job.earlier_loops = earlier_loops;
   }
   if (kernel->traits & TEFF_SCANS_)
-    job.first_pass = choose_loop(last, job.layouts[0], job.instructions | CPU_FIRST_PASS);
+    job.first_pass = choose_loop(last, job.layouts[0], job.path.order, mode_of(&job) | CPU_FIRST_PASS);
   stream_plan streams;
   /* Streaming cuts a tile into short runs, which would break up the blocks that packing transposes. So
    * run_packed streams within each of its blocks instead. It cannot do that for a chain, which then does not
@@ -266,6 +271,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
       job.layouts[0] = TEFF_STRIDED_;
   }
   if (status == TEFF_OK) status = run_job(&job, expected, total);
+  hide_exceptions(&job);
   finish_scatter(job.scatter);
   free_rooms(&job);
   if (status == TEFF_OK && kernel->join) deliver_results(last, total);

@@ -7,6 +7,7 @@
 #include "backend/cpu/scatter.h"
 #include "backend/cpu/streaming.h"
 #include "backend/cpu/traversal.h"
+#include "backend/float_mode.h"
 
 /* What each worker needs for a team kernel: its scratch memory, and the fibers that stand for a team's
  * threads. */
@@ -32,6 +33,7 @@ typedef struct {
   const stream_plan *streams; /* NULL if nothing streams */
   scatter_plan *scatter;
   team_room *rooms;
+  exception_state exceptions; /* of the calling thread, when the job was planned */
   traversal path;
 } cpu_job;
 
@@ -76,6 +78,10 @@ void deliver_results(const launch *work, const void *total);
 
 /* Chooses the loops and their order, on which a launch's bits may depend. Nothing streams yet. */
 void plan_job(cpu_job *job, launch *const *links, int link_count);
+
+/* For the calling thread, after the job. In the compiler's code, a lane that does not run may raise
+ * exceptions. */
+void hide_exceptions(const cpu_job *job);
 
 teff_status cpu_run(launch *const *links, int link_count);
 void cpu_configure(int threads, uint8_t instructions);

@@ -6,7 +6,13 @@
 #include <stdlib.h>
 #include <teff/scatter.h>
 
-enum { BLOCK = 1 << TEFF_BLOCK_BITS_, WHOLE_COPY_BYTES = 32 << 10, SPARSE_RATIO = 16, PARALLEL_MERGE = 16 };
+enum {
+  BLOCK = 1 << TEFF_BLOCK_BITS_,
+  WHOLE_COPY_BYTES = 32 << 10,
+  MERGING_RATIO = 2,
+  SPARSE_RATIO = 16,
+  PARALLEL_MERGE = 16
+};
 
 /* Past this and twice the target's size, private blocks cost more than atomics would. */
 #define WIDE_BYTES ((size_t)64 << 20)
@@ -19,7 +25,8 @@ typedef struct target target;
 typedef struct {
   _Alignas(CACHE_LINE) target *shared;
   char *whole;
-  void **blocks; /* from the target's first block */
+  bool is_in_use; /* the worker has set `whole` to the identity, in its own cache */
+  void **blocks;  /* from the target's first block */
   size_t private_blocks;
 } portion;
 
@@ -44,10 +51,12 @@ static char *in_place(const target *to, teff_index block) {
   return to->view->data + block * BLOCK * (teff_index)element_size(to);
 }
 
-static method choose_method(const launch *work, const target *to) {
+static method choose_method(const launch *work, const target *to, int workers) {
   const teff_index elements = to->covered.high - to->covered.low;
   if (work->range.scatter == TEFF_SCATTER_ATOMIC) return ATOMICS;
   if ((size_t)elements * element_size(to) <= WHOLE_COPY_BYTES) return WHOLE_COPIES;
+  /* One thread merges all the copies, which must take much less time than its share of the launch. */
+  if (elements < work->count / workers / workers / MERGING_RATIO) return WHOLE_COPIES;
   if (work->range.scatter == TEFF_SCATTER_PRIVATE) return BLOCKS;
   const bool wide = __atomic_load_n(&work->kernel->memo->flags, __ATOMIC_RELAXED) & MEMO_SCATTERS_WIDELY;
   return wide || work->count < elements / SPARSE_RATIO ? ATOMICS : BLOCKS;
@@ -55,7 +64,7 @@ static method choose_method(const launch *work, const target *to) {
 
 static bool prepare_target(const launch *work, target *to, int workers) {
   to->covered = shape_footprint(to->view->box);
-  to->how = choose_method(work, to);
+  to->how = choose_method(work, to, workers);
   if (to->how == ATOMICS) return true;
   to->first_block = to->covered.low >> TEFF_BLOCK_BITS_;
   to->block_count = ((to->covered.high - 1) >> TEFF_BLOCK_BITS_) - to->first_block + 1;
@@ -104,8 +113,6 @@ teff_status plan_scatter(const launch *work, int workers, scatter_plan **result)
       free_plan(plan);
       return out_of_memory();
     }
-    for (int k = 1; k < workers && to->how == WHOLE_COPIES; k++)
-      merge(to, to->portions[k].whole, NULL, to->covered.high - to->covered.low);
   }
   *result = plan;
   return TEFF_OK;
@@ -136,8 +143,10 @@ void route_scatter(const launch *work, scatter_plan *plan, int worker, char *arg
       route->state_ = &to->portions[worker];
       route->blocks_ = to->portions[worker].blocks - to->first_block;
     } else if (worker > 0) {
-      span_at(arguments, to->view->place)->data =
-          to->portions[worker].whole - to->covered.low * (teff_index)element_size(to);
+      portion *own = &to->portions[worker];
+      if (!own->is_in_use) merge(to, own->whole, NULL, to->covered.high - to->covered.low);
+      own->is_in_use = true;
+      span_at(arguments, to->view->place)->data = own->whole - to->covered.low * (teff_index)element_size(to);
     }
   }
 }
@@ -201,8 +210,9 @@ void finish_scatter(scatter_plan *plan) {
   for (const target *to = plan->targets; to < plan->targets + plan->target_count; to++) {
     if (to->how == BLOCKS) merge_blocks(to, plan->workers);
     for (int k = 1; k < plan->workers && to->how == WHOLE_COPIES; k++)
-      merge(to, to->view->data + to->covered.low * (teff_index)element_size(to), to->portions[k].whole,
-            to->covered.high - to->covered.low);
+      if (to->portions[k].is_in_use)
+        merge(to, to->view->data + to->covered.low * (teff_index)element_size(to), to->portions[k].whole,
+              to->covered.high - to->covered.low);
   }
   free_plan(plan);
 }

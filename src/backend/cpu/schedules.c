@@ -3,7 +3,6 @@
 #include "backend/cpu/borrowed_pool.h"
 #include "backend/cpu/pool.h"
 #include "backend/cpu/skewed_tiles.h"
-#include "backend/float_mode.h"
 #include "base/spin.h"
 #include <stdlib.h>
 #include <teff/span.h>
@@ -85,19 +84,18 @@ static void run_schedule(const deferred_launches *window, launch *const *launche
   const window_observer *observer = window->observer;
   const tiling_limits limits = {pool_size(), window->forces_tiles};
   placed_launch *placed = chosen == IN_TILES && count > 1 ? place_launches(launches, count) : NULL;
-  const exception_state exceptions = current_exceptions();
   for (int done = 0; done < count;) {
     break_reason ending = BREAK_NO_GAIN;
     if (observer)
       observer->begin(launches + done,
                       placed ? count_skewed(placed + done, count - done, limits, &ending) : 1);
     const int together = placed ? run_skewed(placed + done, count - done, limits) : 0;
+    for (int k = done; k < done + together; k++) hide_exceptions(&placed[k].job);
     if (!together) run_alone(launches[done]);
     done += teff_max(together, 1);
     if (observer) observer->end();
     if (observer && done < count) observer->note_break(launches[done], ending);
   }
-  forget_new_exceptions(exceptions);
   free(placed);
 }
 

@@ -46,6 +46,7 @@ static bool is_self_contained(LLVMModuleRef module) {
   }
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef next = all.item[i];
+    if (LLVMIsAIndirectBrInst(next)) return false;
     if (LLVMIsAAtomicRMWInst(next) || LLVMIsAAtomicCmpXchgInst(next) || LLVMIsAFenceInst(next)) return false;
     if ((LLVMIsALoadInst(next) || LLVMIsAStoreInst(next)) &&
         (LLVMGetVolatile(next) || LLVMGetOrdering(next) != LLVMAtomicOrderingNotAtomic))
@@ -125,8 +126,6 @@ static uint32_t count_partials(LLVMValueRef step, const partial_facts *facts, bo
 
 byte_range prepare_cpu_bitcode(LLVMModuleRef module, LLVMTargetMachineRef machine, const kernel *source,
                                bool *is_heavy) {
-  LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
-  LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
   const bool may_fuse =
       source->home->may_fuse && has_fused_instruction(LLVMGetNamedFunction(module, PART_PREFIX "step"));
   partial_facts facts = {.traits = (uint32_t)source->traits,

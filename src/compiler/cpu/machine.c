@@ -54,6 +54,9 @@ void adopt_function(LLVMValueRef function) {
   if (LLVMIsDeclaration(function)) return;
   add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
   LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
-  /* The frame of a group of lanes can be longer than a stack's guard. */
-  if (starts_with(triple, "x86")) LLVMAddTargetDependentFunctionAttr(function, "probe-stack", "inline-asm");
+}
+
+void avoid_gathers(LLVMValueRef function) {
+  if (starts_with(triple, "x86") && LLVM_VERSION_MAJOR >= 18)
+    LLVMAddTargetDependentFunctionAttr(function, "target-features", "+prefer-no-gather,+prefer-no-scatter");
 }

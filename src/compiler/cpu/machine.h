@@ -14,6 +14,9 @@ bool has_fused_instruction(LLVMValueRef function);
 /* Has the function use the machine's instructions and its widest vectors, whatever its own options were. */
 void adopt_function(LLVMValueRef function);
 
+/* Keeps LLVM's own vectorizers from gathers and scatters, whose cost they underrate. */
+void avoid_gathers(LLVMValueRef function);
+
 /* image.c: gives the form of jit/cpu_image.h, or nothing if the code needs what libteff does not offer. */
 byte_range emit_cpu_image(LLVMModuleRef module, LLVMTargetMachineRef machine, const char *entry);
 bool can_import(const char *name);

@@ -74,7 +74,22 @@ static LLVMValueRef add_loops(const cpu_variant *made, const char *name) {
   return function;
 }
 
-static void unfold_iteration(const cpu_variant *made) {
+static void fix_strides(const cpu_variant *made, LLVMValueRef function) {
+  const request_link *link = made->order->links;
+  const value_list all = instructions_in(function);
+  for (size_t i = 0; i < all.count; i++) {
+    LLVMValueRef load = all.item[i];
+    int64_t place = 0;
+    if (!LLVMIsALoadInst(load) || LLVMTypeOf(load) != LLVMInt64Type() ||
+        strip_constant_offsets(made->module, LLVMGetOperand(load, 0), &place) != LLVMGetFirstParam(function))
+      continue;
+    for (uint32_t k = 0; k < link->cell_count; k++)
+      if (link->cells[k].place == place)
+        replace_instruction(load, word_constant((uint64_t)(int32_t)link->cells[k].use));
+  }
+}
+
+static void unfold_iteration(const cpu_variant *made, LLVMValueRef function) {
   declare_markers(made->module);
   unfold(made->module, made->machine);
   LLVMValueRef request = request_unrolling(made->module);
@@ -83,6 +98,7 @@ static void unfold_iteration(const cpu_variant *made) {
     withdraw_unrolling(made->module, request);
   }
   mark_read_only_loads(made->module);
+  fix_strides(made, function);
 }
 
 static bool folds(const cpu_variant *made) { return made->loops.traits & (TEFF_REDUCES_ | TEFF_SCANS_); }
@@ -99,7 +115,7 @@ static void try_lanes(cpu_variant *made) {
   /* SLEEF raises exceptions that the function does not, so libteff must make each call. */
   if (has_traps(made)) vectors.math_suffix = NULL;
   LLVMValueRef scalar = add_loops(made, LANE_FUNCTION);
-  unfold_iteration(made);
+  unfold_iteration(made, scalar);
   const vector_wish wish = {&vectors, wanted_width(made), made->loops.mode >> CPU_WIDTH_SHIFT,
                             !folds(made) && !has_traps(made)};
   const vector_outcome outcome = vectorize(scalar, LANES_NAME, made->machine, wish);
@@ -117,20 +133,22 @@ byte_range make_cpu_variant(const code_order *order) {
                       make_cpu_machine(asked->mode & CPU_INSTRUCTION_BITS),
                       NULL,
                       {0},
-                      {(int)asked->traits, (int)asked->rank, (int)asked->layout, asked->mode, 1, false}};
+                      {(int)asked->traits, (int)asked->rank, (int)asked->layout, asked->mode, 1, false, {0}}};
+  memcpy(made.loops.order, asked->order, sizeof asked->order);
   open_kernel(&made);
   if (wanted_width(&made) != 1) try_lanes(&made);
-  add_loops(&made, ENTRY_FUNCTION);
+  LLVMValueRef entry = add_loops(&made, ENTRY_FUNCTION);
   EACH_FUNCTION(function, made.module) {
     if (!LLVMIsDeclaration(function) && matches(name_of(function), PART_PREFIX "join " LANES_NAME))
       inline_everywhere(function);
   }
   LLVMSetLinkage(LLVMGetNamedGlobal(made.module, PARTIAL_FACTS_NAME), LLVMInternalLinkage);
-  unfold_iteration(&made);
-  if (!(asked->mode & CPU_READY))
-    run_passes(made.module, made.machine, "default<O2>");
-  else
-    run_passes(made.module, made.machine, "function(loop-mssa(licm),early-cse<memssa>,adce)");
+  unfold_iteration(&made, entry);
+  if (made.loops.width == 1) avoid_gathers(entry);
+  run_passes(made.module, made.machine,
+             asked->mode & CPU_READY ? "function(loop-mssa(licm),early-cse<memssa>,adce)"
+             : made.loops.width > 1  ? "default<O2>"
+                                     : "default<O2>,function(slp-vectorizer," COMBINE ")");
   call_scalar_math(made.module, has_traps(&made));
   return emit_cpu_image(made.module, made.machine, ENTRY_FUNCTION);
 }

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   int traits, rank, layout;
   uint32_t mode, width, is_light;
+  uint8_t order[8];
 } loop_facts;
 
 #define PARTIAL_FACTS_NAME "teff.cpu.partials"

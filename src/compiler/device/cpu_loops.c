@@ -39,7 +39,7 @@ TEFF_INLINE_ int columns_of(int layout) {
 }
 
 TEFF_INLINE_ int axis_at(const teff_tile_ *tile, int position) {
-  return teff_axis_(loops.layout, loops.rank, tile->order_, position);
+  return teff_axis_(loops.layout, loops.rank, is_ready() ? tile->order_ : loops.order, position);
 }
 
 /* The optimizer drops the arithmetic of each index that the body does not use. */

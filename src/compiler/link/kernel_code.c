@@ -38,16 +38,17 @@ static void note_names(job *work, LLVMModuleRef module) {
     if (!is_local(globals.item[i])) ADD(&work->names, format("%s", name_of(globals.item[i])));
 }
 
-static LLVMModuleRef gather_parts(job *work) {
+static LLVMModuleRef gather_parts(job *work, LLVMTargetMachineRef machine) {
   const char *new_names[] = {PART_NAMES};
   for (size_t i = 0; i < COUNT_OF(new_names); i++) new_names[i] = format(PART_PREFIX "%s", new_names[i]);
-  LLVMModuleRef module = new_module(work->machine);
+  LLVMModuleRef module = new_module(machine);
   gather_functions(module, work->whole, work->source->home, work->source->parts, new_names, TEFF_GPU_PARTS_);
   note_names(work, module);
   return module;
 }
 
-static LLVMModuleRef add_gpu_library(job *work, LLVMModuleRef module, bool keeps_lines) {
+static LLVMModuleRef gather_iteration(job *work, bool keeps_lines) {
+  LLVMModuleRef module = gather_parts(work, work->machine);
   pack_printf_arguments(module);
   call_library_for_math(module);
   isolate_host_parts(module);
@@ -112,7 +113,7 @@ static refusal_list report_placed(const job *work, const variant *made, refusal_
 
 /* Starts again with line numbers. They are sharpest before the optimizer has moved and merged things. */
 static _Noreturn void explain(job *work, const target *chosen, refusal_list reasons) {
-  const byte_range bitcode = prepare_iteration(work, add_gpu_library(work, gather_parts(work), true));
+  const byte_range bitcode = prepare_iteration(work, gather_iteration(work, true));
   const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), false);
   reasons = report_placed(work, &made, reasons);
   if (reasons.count) {
@@ -155,10 +156,11 @@ static outputs choose_outputs(const job *work) {
                    own->wants_gpu, own->may_fuse};
 }
 
-static byte_range compile_for_cpu(const job *work, LLVMModuleRef parts, kernel_code_header *header) {
+static byte_range compile_for_cpu(job *work, kernel_code_header *header) {
+  LLVMTargetMachineRef machine = make_cpu_machine(TEFF_BASELINE_);
   bool is_heavy = false;
   const byte_range bitcode =
-      prepare_cpu_bitcode(parts, make_cpu_machine(TEFF_BASELINE_), work->source, &is_heavy);
+      prepare_cpu_bitcode(gather_parts(work, machine), machine, work->source, &is_heavy);
   const byte_range ready =
       bitcode.size ? make_cpu_variant(READY_ORDER(work->source, TEFF_TARGET_CPU_, bitcode)) : bitcode;
   if (!ready.size) return ready;
@@ -180,10 +182,10 @@ static byte_range compile_for_gpu(job *work, LLVMModuleRef gathered, kernel_code
   return code;
 }
 
-static byte_range compile(job *work, LLVMModuleRef parts, LLVMModuleRef gathered, outputs wanted) {
+static byte_range compile(job *work, LLVMModuleRef gathered, outputs wanted) {
   kernel_code_header header = {0};
   const byte_range nothing = bytes_of(""),
-                   cpu_code = wanted.has_cpu_code ? compile_for_cpu(work, parts, &header) : nothing;
+                   cpu_code = wanted.has_cpu_code ? compile_for_cpu(work, &header) : nothing;
   /* One or the other shows that the kernel calls nothing unknown. */
   const byte_range footprints = wanted.has_footprints && (wanted.has_gpu_code || cpu_code.size)
                                     ? find_footprints(gathered, work->machine, &header.work)
@@ -204,13 +206,12 @@ byte_range make_kernel_code(const program *whole, const kernel *source) {
   } else {
     work.machine = make_cpu_machine(TEFF_BASELINE_);
   }
-  LLVMModuleRef parts = gather_parts(&work);
-  LLVMModuleRef gathered = add_gpu_library(&work, LLVMCloneModule(parts), source->home->wants_lines);
+  LLVMModuleRef gathered = gather_iteration(&work, source->home->wants_lines);
   const outputs wanted = choose_outputs(&work);
   const digest key = add_to_digest(code_key(gathered, source), &wanted, sizeof wanted);
   byte_range code = find_entry(key);
   if (!code.data) {
-    code = compile(&work, parts, gathered, wanted);
+    code = compile(&work, gathered, wanted);
     store_in_cache(key, code.data, code.size);
   }
   store_shortcut(whole, source, work.names, key);

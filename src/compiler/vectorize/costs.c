@@ -4,7 +4,7 @@
 
 static const double LOOP_TURNS = 10, BUSY_LANES = 0.7, TAKEN_SIDES = 0.7;
 static const double VECTOR_OPERATION = 1.5, REAL_DIVISION = 12, INTEGER_DIVISION = 20, MATH_CALL = 70,
-                    OTHER_CALL = 40, MOVE_OF_LANE = 4, GATHERED_LANE = 3;
+                    OTHER_CALL = 40, MOVE_OF_LANE = 4, GATHERED_LANE = 5;
 
 typedef struct {
   double scalar, vector; /* for one lane, and for all */

@@ -91,7 +91,8 @@ vector_outcome vectorize(LLVMValueRef scalar, const char *name, LLVMTargetMachin
   const features found = features_of(&body, all);
   const bool is_light = !found.has_loop && !found.has_call && all.count <= LIGHT_INSTRUCTIONS;
   /* LLVM's loop vectorizer serves neighbouring members with the same loads, but takes only simple bodies. */
-  const bool suits_llvm = is_light && found.has_steps && body.graph.count == 1 && wish.may_leave_to_llvm;
+  const bool suits_llvm =
+      !found.has_call && found.has_steps && body.graph.count == 1 && wish.may_leave_to_llvm;
   if (!wish.insists && (suits_llvm || estimate_gain(&body, wish.unit) < LEAST_GAIN)) return none;
 
   LLVMValueRef made = LLVMAddFunction(body.module, name, LLVMGlobalGetValueType(scalar));

@@ -27,28 +27,45 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, size_t place TEFF_UNUSED_) 
 #define TEFF_FLATTEN_
 #endif
 
-/* The compiler takes no team kernel and no host kernel, whose own loops only this compiler can vectorize. So
- * they get a second loop, for row-major views. It adds no fused multiply-add to the user's options. */
-#if defined __OPTIMIZE__ && defined __x86_64__
-#define TEFF_WIDE_ __attribute__((__target__("avx2,bmi,bmi2,popcnt")))
-#define TEFF_HAS_WIDE_(tile) ((tile)->instructions_ != TEFF_BASELINE_)
+/* The compiler takes no kernel with teams or scatters, no host kernel, and none whose file it sees
+ * differently or not at all. Those get a second loop here, for row-major views. It fuses no more than the
+ * user's options do. */
+#if defined TEFF_UNIT_ && !defined TEFF_TESTS_PASS_
+#define TEFF_NEEDS_WIDE_(traits) ((traits) & (TEFF_TEAMS_ | TEFF_SCATTERS_ | TEFF_ON_HOST_))
 #else
-#define TEFF_WIDE_
-#define TEFF_HAS_WIDE_(tile) 1
+#define TEFF_NEEDS_WIDE_(traits) 1
 #endif
 #if defined __OPTIMIZE__ && !defined __clang__
-#define TEFF_VECTORIZED_ __attribute__((__optimize__("O3", "no-aggressive-loop-optimizations")))
+#ifdef __FP_FAST_FMA
+#define TEFF_UNFUSED_
+#else
+#define TEFF_UNFUSED_ , "fp-contract=off"
+#endif
+/* Copies of a body for each scatter strategy might round differently. A loop of constant length would draw
+ * warnings that the body runs past the end of a short table. */
+#define TEFF_VECTORIZED_ \
+  __optimize__("O3", "no-unswitch-loops", "no-thread-jumps", "no-aggressive-loop-optimizations" TEFF_UNFUSED_)
+#define TEFF_WITH_FMA_ ",fma"
 #else
 #define TEFF_VECTORIZED_
+#define TEFF_WITH_FMA_
 #endif
-#define TEFF_UNLESS_FLAT_(kind) TEFF_SECOND_(TEFF_FLAT_##kind, TEFF_SPLAT_)
-#define TEFF_FLAT_0 ~, TEFF_DROP_
+#if defined __OPTIMIZE__ && defined __x86_64__
+#define TEFF_WIDE_ __attribute__((__target__("avx2,bmi,bmi2,popcnt" TEFF_WITH_FMA_), TEFF_VECTORIZED_))
+#define TEFF_TAKES_WIDE_(tile) ((tile)->layout_ == TEFF_ROW_ && (tile)->instructions_ != TEFF_BASELINE_)
+#elif defined __OPTIMIZE__
+#define TEFF_WIDE_ __attribute__((TEFF_VECTORIZED_))
+#define TEFF_TAKES_WIDE_(tile) ((tile)->layout_ == TEFF_ROW_)
+#else
+#define TEFF_WIDE_
+#define TEFF_TAKES_WIDE_(tile) 0
+#endif
 
 /* clang-format off */
 #define TEFF_DEFINE_LOOPS_(name, kind, K, ...) \
   TEFF_PART_ void TEFF_OWN_(walk, name)(const void *teff_given_, const teff_tile_ *teff_t_, void *teff_total_, \
                                         const int teff_layout_, const int teff_strategy_) { \
-    enum { teff_folds_ = TEFF_OWN_(traits, name) & (TEFF_REDUCES_ | TEFF_SCANS_), teff_rank_ = TEFF_SECOND_ K }; \
+    enum { teff_folds_ = (TEFF_OWN_(traits, name) & (TEFF_REDUCES_ | TEFF_SCANS_)) != 0, teff_rank_ = TEFF_SECOND_ K }; \
     const TEFF_OWN_(arguments, name) teff_copy_ = *(const TEFF_OWN_(arguments, name) *)teff_given_; \
     TEFF_OWN_(partial, name) teff_own_; \
     teff_context_ teff_c_ = teff_context_of_(teff_layout_, !(TEFF_OWN_(traits, name) & TEFF_SCANS_) || teff_t_->final_); \
@@ -69,26 +86,25 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, size_t place TEFF_UNUSED_) 
     if (teff_folds_) *(TEFF_OWN_(partial, name) *)teff_total_ = teff_own_; \
   } \
   \
-  TEFF_UNLESS_FLAT_(kind)( \
-  static __attribute__((__noinline__)) TEFF_FLATTEN_ TEFF_WIDE_ TEFF_VECTORIZED_ \
+  static TEFF_UNUSED_ __attribute__((__noinline__)) TEFF_FLATTEN_ TEFF_WIDE_ \
   void TEFF_OWN_(wide, name)(const void *teff_a_, const teff_tile_ *teff_t_, void *teff_total_) { \
-    TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_ROW_, 0); \
-  }) \
+    if (!TEFF_NEEDS_WIDE_(TEFF_OWN_(traits, name))) return; \
+    if (!(TEFF_OWN_(traits, name) & TEFF_SCATTERS_) || TEFF_FOLDS_AND_SCATTERS_(TEFF_OWN_(traits, name))) \
+      TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_ROW_, TEFF_SCATTER_AUTO); \
+    else if (teff_t_->strategy_ == TEFF_SCATTER_PRIVATE) \
+      TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_ROW_, TEFF_SCATTER_PRIVATE); \
+    else TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_ROW_, TEFF_SCATTER_PLAIN); \
+  } \
   \
   static TEFF_FLATTEN_ void TEFF_OWN_(run, name)(const void *teff_a_, const teff_tile_ *teff_t_, void *teff_total_) { \
-    const int teff_has_rows_ = teff_t_->layout_ == TEFF_ROW_; \
-    const int teff_only_scatters_ = (TEFF_OWN_(traits, name) & TEFF_SCATTERS_) && !TEFF_FOLDS_AND_SCATTERS_(TEFF_OWN_(traits, name)); \
     if (teff_t_->layout_ == TEFF_CHECKED_) { \
       teff_context_ teff_c_ = teff_context_of_(TEFF_CHECKED_, !(TEFF_OWN_(traits, name) & TEFF_SCANS_) || teff_t_->final_); \
       if (TEFF_OWN_(traits, name) & TEFF_TEAMS_) teff_c_.team_ = teff_t_->team_; \
       TEFF_OWN_(step, name)(teff_a_, &teff_t_->start_, teff_total_, teff_c_); \
-    } else if (teff_only_scatters_ && teff_has_rows_) { \
-      if (teff_t_->strategy_ == TEFF_SCATTER_PRIVATE) TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_ROW_, TEFF_SCATTER_PRIVATE); \
-      else TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_ROW_, TEFF_SCATTER_PLAIN); \
-    } TEFF_UNLESS_FLAT_(kind)(else if (teff_has_rows_ && TEFF_HAS_WIDE_(teff_t_) && !(TEFF_OWN_(traits, name) & TEFF_SCATTERS_)) { \
+    } else if (TEFF_NEEDS_WIDE_(TEFF_OWN_(traits, name)) && TEFF_TAKES_WIDE_(teff_t_)) { \
       TEFF_OWN_(wide, name)(teff_a_, teff_t_, teff_total_); \
-    }) else { \
-      TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, 0); \
+    } else { \
+      TEFF_OWN_(walk, name)(teff_a_, teff_t_, teff_total_, TEFF_STRIDED_, TEFF_SCATTER_AUTO); \
     } \
   } \
   \
