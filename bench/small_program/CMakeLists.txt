@@ -2,5 +2,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(SmallProgram LANGUAGES CXX)
 find_package(Kokkos 5 REQUIRED)
-add_executable(axpy_dot axpy_dot.cpp)
-target_link_libraries(axpy_dot PRIVATE Kokkos::kokkos)
+set(SOURCE axpy_dot.cpp CACHE STRING "The program to build")
+add_executable(program ${SOURCE})
+target_link_libraries(program PRIVATE Kokkos::kokkos)

@@ -82,10 +82,10 @@ static bool print_back_ends(void) {
   return works;
 }
 
-/* The back ends' test has already used it, if there is a GPU. */
+/* The back ends' test has already used it. */
 static void print_compiler(void) {
   const teff_compiler_info compiler = teff_compiler();
-  printf("\nCompiler for GPU code at run time\n  %s\n", *compiler.path ? compiler.path : "none");
+  printf("\nCompiler for code at run time\n  %s\n", *compiler.path ? compiler.path : "none");
   if (compiler.problem)
     printf("  unavailable, as %s. Kernels give the same results from slower code, and graphs are not fused\n",
            compiler.problem);

@@ -17,7 +17,7 @@ static const char only_for_linking[] = "-l* -L* -Wl,* -Xlinker -T* -u -e -z -r -
                                        "-fuse-ld=* --ld-path=*";
 
 static const char help[] =
-    "teffcc wraps a C compiler, takes its options, and adds GPU code for Teff's kernels.\n"
+    "teffcc wraps a C compiler, takes its options, and adds vector and GPU code for Teff's kernels.\n"
     "  --teff-cc=COMMAND   the compiler to wrap; otherwise $TEFF_CC, or gcc\n"
     "  --teff-cpu-only     add no GPU code\n"
     "  --teff-static       link libteff.a in place of libteff.so, as -static also does\n"

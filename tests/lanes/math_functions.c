@@ -180,6 +180,31 @@ DEFINE_TEST(sines_and_cosines_stay_within_one) {
   }
 }
 
+static double error_in_ulps(float got, double truth) { return fabs(got - truth) / ulp_of_float(truth); }
+
+TEFF_KERNEL(sweep_single_powers, (i), each_out(float, exponential), each_out(float, power)) {
+  *exponential = expf((float)i * 0x1p-12F - 104);
+  *power = powf((float)(i % 1009 + 1) * 0x1p-9F, (float)(i % 997) * 0x1p-6F - 7);
+}
+
+DEFINE_TEST(single_powers_err_by_under_one_unit) {
+  enum { COUNT = 192 << 12 };
+  if (backend_is("cuda") || backend_is("debug")) skip();
+  TEFF_SCOPED teff_view(float, 1) exponentials = teff_new(float, "exponentials", COUNT),
+                                  powers = teff_new(float, "powers", COUNT);
+  sweep_single_powers(teff_over(powers), exponentials, powers);
+  const float *exponential = teff_open_read(exponentials, TEFF_HOST).data,
+              *power = teff_open_read(powers, TEFF_HOST).data;
+  double worst = 0;
+  for (int i = 0; i < COUNT; i++) {
+    worst = teff_max(worst, error_in_ulps(exponential[i], exp(i * 0x1p-12 - 104)));
+    worst = teff_max(worst, error_in_ulps(power[i], pow((i % 1009 + 1) * 0x1p-9, i % 997 * 0x1p-6 - 7)));
+  }
+  teff_close(exponentials);
+  teff_close(powers);
+  assert_true(worst < 1);
+}
+
 static double logarithm(double x) { return log(x); }
 
 TEFF_HOST_KERNEL(count_domain_errors, (i), reduce(sum, int, errors)) {
@@ -200,4 +225,4 @@ DEFINE_TEST(host_code_keeps_the_usual_functions) {
 
 RUN_TESTS(TEST(errors_are_within_two_units_in_the_last_place), TEST(familiar_results_are_exact),
           TEST(bits_do_not_depend_on_where_an_element_stands), TEST(sines_and_cosines_stay_within_one),
-          TEST(host_code_keeps_the_usual_functions))
+          TEST(single_powers_err_by_under_one_unit), TEST(host_code_keeps_the_usual_functions))

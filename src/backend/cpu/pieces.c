@@ -26,6 +26,9 @@ enum {
  * finish early take pieces from the others. */
 enum { BALANCING_TICKS = 150 * TICKS_PER_MICROSECOND, PIECES_PER_WORKER = 16 };
 
+/* Shorter pieces of a kernel that the compiler has taken would leave many of its lanes empty. */
+enum { PIECE_OF_LANES = 64 };
+
 /* A shorter launch is balanced too if the kernel's launches are often uneven, which means that one share
  * takes 1.5 times the mean. One such launch may be chance. A stolen piece's data must move to another core's
  * cache, which can make the next launch look uneven too. So the gain must also exceed the time to move a
@@ -215,8 +218,9 @@ static teff_status run_shared(sharing *all, teff_index chunks, float expected) {
   const teff_index workers = job->workers, grain = job->last->range.grain, count = job->path.count;
   const bool balanced =
       grain || expected > (float)workers * BALANCING_TICKS || unevenness_of(kernel->memo) >= OFTEN_UNEVEN;
+  const teff_index most = job->loop == kernel->run ? count : teff_max(count / PIECE_OF_LANES, workers);
   all->pieces = grain ? teff_min(divide_up(count, grain), (teff_index)1 << 40)
-                      : teff_min(balanced ? workers * PIECES_PER_WORKER : workers, count);
+                      : teff_min(balanced ? workers * PIECES_PER_WORKER : workers, most);
   if (kernel->join)
     all->pieces = teff_min(power_above(all->pieces) * (workers & (workers - 1) ? 4 : 1), chunks);
   all->chunks = partition_of(count, kernel->join ? chunks : all->pieces);

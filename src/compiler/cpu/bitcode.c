@@ -109,7 +109,8 @@ static bool calls_function(LLVMValueRef step) {
   return false;
 }
 
-/* A light body needs several vectors in flight to hide the latency of its sum. Others need just one. */
+/* A light body needs several vectors in flight to hide the latency of its sum. Others get as many lanes as
+ * they would with no reduction, on the widest processor. */
 static uint32_t count_partials(LLVMValueRef step, const partial_facts *facts, bool is_heavy) {
   const value_list all = instructions_in(step);
   unsigned operations = 0;
@@ -121,7 +122,7 @@ static uint32_t count_partials(LLVMValueRef step, const partial_facts *facts, bo
   }
   if (operations <= LIGHT_OPERATIONS && !is_heavy)
     return facts->size <= LIGHT_PARTIAL ? MOST_PARTIALS : MOST_PARTIALS / 2;
-  return has_doubles ? MOST_PARTIALS / 4 : MOST_PARTIALS / 2;
+  return MOST_PARTIALS >> (has_doubles + !is_heavy);
 }
 
 byte_range prepare_cpu_bitcode(LLVMModuleRef module, LLVMTargetMachineRef machine, const kernel *source,

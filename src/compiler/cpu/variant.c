@@ -103,11 +103,10 @@ static void unfold_iteration(const cpu_variant *made, LLVMValueRef function) {
 
 static bool folds(const cpu_variant *made) { return made->loops.traits & (TEFF_REDUCES_ | TEFF_SCANS_); }
 
-/* A reduction has a lane for each partial result, and no more. */
-static unsigned wanted_width(const cpu_variant *made) {
-  const uint32_t mode = made->loops.mode, forced = mode >> CPU_WIDTH_SHIFT;
-  if ((mode & CPU_READY) || ((made->loops.traits & TEFF_SCANS_) && !(mode & CPU_FIRST_PASS))) return 1;
-  return folds(made) && (!forced || forced > made->partials.count) ? made->partials.count : forced;
+static bool may_have_lanes(const cpu_variant *made) {
+  const uint32_t mode = made->loops.mode;
+  if ((made->loops.traits & TEFF_SCANS_) && !(mode & CPU_FIRST_PASS)) return false;
+  return !(mode & CPU_READY) && mode >> CPU_WIDTH_SHIFT != 1 && (!folds(made) || made->partials.count > 1);
 }
 
 static void try_lanes(cpu_variant *made) {
@@ -116,8 +115,10 @@ static void try_lanes(cpu_variant *made) {
   if (has_traps(made)) vectors.math_suffix = NULL;
   LLVMValueRef scalar = add_loops(made, LANE_FUNCTION);
   unfold_iteration(made, scalar);
-  const vector_wish wish = {&vectors, wanted_width(made), made->loops.mode >> CPU_WIDTH_SHIFT,
-                            !folds(made) && !has_traps(made)};
+  const unsigned forced = made->loops.mode >> CPU_WIDTH_SHIFT,
+                 partials = folds(made) ? made->partials.count : 0;
+  const vector_wish wish = {&vectors, partials && forced > partials ? partials : forced, partials,
+                            !partials && !has_traps(made)};
   const vector_outcome outcome = vectorize(scalar, LANES_NAME, made->machine, wish);
   made->loops.width = outcome.width;
   made->loops.is_light = outcome.is_light;
@@ -136,7 +137,7 @@ byte_range make_cpu_variant(const code_order *order) {
                       {(int)asked->traits, (int)asked->rank, (int)asked->layout, asked->mode, 1, false, {0}}};
   memcpy(made.loops.order, asked->order, sizeof asked->order);
   open_kernel(&made);
-  if (wanted_width(&made) != 1) try_lanes(&made);
+  if (may_have_lanes(&made)) try_lanes(&made);
   LLVMValueRef entry = add_loops(&made, ENTRY_FUNCTION);
   EACH_FUNCTION(function, made.module) {
     if (!LLVMIsDeclaration(function) && matches(name_of(function), PART_PREFIX "join " LANES_NAME))

@@ -1,6 +1,7 @@
 /* The math functions of CPU kernels. SLEEF gives up on a few arguments near the largest number, which go to
  * the C library. So do the functions that are not here. */
 #include "compiler/device/cpu.h"
+#include "compiler/device/single_powers.h"
 
 #define OWN(name) __asm__(OWN_MATH_PREFIX #name)
 
@@ -54,6 +55,11 @@
   DECLARE(T, pow, suffix, letter, u10, T, T) \
   T own_pow##suffix(T x, T y) { \
     if (__builtin_constant_p(y) && (y == 2 || y == 1 || y == -1)) return y == 2 ? x * x : y == 1 ? x : 1 / x; \
+    if (sizeof(T) == sizeof(float)) { \
+      int is_usual; \
+      const float usual = usual_powf((float)x, (float)y, &is_usual); \
+      if (__builtin_expect(is_usual, 1)) return usual; \
+    } \
     const T power = sleef_pow##suffix(x, y); \
     if (__builtin_expect(__builtin_isinf(power), 0)) return libm_pow##suffix(x, y); \
     return power; \
@@ -67,5 +73,8 @@
 
 DEFINE_ALL(double, , d, 700)
 DEFINE_ALL(float, f, f, 80)
-BELOW(exp, 709) BELOW(expm1, 709) OF_ONE(float, f, f, exp, u10) OF_ONE(float, f, f, expm1, u10)
-    /* clang-format on */
+BELOW(exp, 709) BELOW(expm1, 709) OF_ONE(float, f, f, expm1, u10)
+
+float own_expf(float x) OWN(expf);
+float own_expf(float x) { return inline_expf(x); }
+/* clang-format on */

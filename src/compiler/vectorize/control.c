@@ -28,14 +28,19 @@ LLVMValueRef mask_bits(const emitter *out, LLVMValueRef mask) {
   return LLVMBuildBitCast(out->builder, mask, LLVMIntType(out->width), "");
 }
 
+LLVMValueRef expecting(const emitter *out, LLVMValueRef condition, bool likely) {
+  LLVMValueRef operands[] = {condition, LLVMConstInt(LLVMInt1Type(), likely, false)};
+  return build_call(out->builder, "llvm.expect.i1", LLVMInt1Type(), operands, 2);
+}
+
 static void skip_unless(const emitter *out, LLVMValueRef condition, LLVMBasicBlockRef end) {
   LLVMBasicBlockRef next = new_block(out);
   LLVMBuildCondBr(out->builder, condition, next, end);
   LLVMPositionBuilderAtEnd(out->builder, next);
 }
 
-static void skip_if_no_lanes(const emitter *out, LLVMValueRef mask, LLVMBasicBlockRef end) {
-  skip_unless(out, LLVMBuildIsNotNull(out->builder, mask_bits(out, mask), ""), end);
+static LLVMValueRef has_any(const emitter *out, LLVMValueRef mask) {
+  return LLVMBuildIsNotNull(out->builder, mask_bits(out, mask), "");
 }
 
 static block_variables *variables_of(emitter *out, const block *one) {
@@ -160,7 +165,7 @@ static void emit_loop(emitter *out, const block *header, LLVMValueRef mask) {
   LLVMBuildStore(out->builder, LLVMConstNull(LLVMInt1Type()), own->is_reached);
   emit_turn(out, header, load_variable(out, own->mask), true);
   skip_unless(out, load_variable(out, own->is_reached), end);
-  if (header->diverges) skip_if_no_lanes(out, load_variable(out, own->mask), end);
+  if (header->diverges) skip_unless(out, has_any(out, load_variable(out, own->mask)), end);
   LLVMBuildBr(out->builder, turn);
   LLVMPositionBuilderAtEnd(out->builder, end);
   EACH_CHILD(child, out, header, false) { emit_tree(out, *child, mask, true); }
@@ -180,7 +185,7 @@ static void emit_tree(emitter *out, const block *one, LLVMValueRef parents_mask,
     has_lanes &= !may_lose_lanes(one);
   }
   if (!has_lanes && deserves_test(out, one)) {
-    skip_if_no_lanes(out, mask, end);
+    skip_unless(out, is_rare(one) ? expecting(out, has_any(out, mask), false) : has_any(out, mask), end);
     has_lanes = true;
   }
   if (is_header(one))

@@ -2,7 +2,7 @@
 #include "compiler/cpu/math.h"
 #include "compiler/vectorize/emitter.h"
 
-static const double LOOP_TURNS = 10, BUSY_LANES = 0.7, TAKEN_SIDES = 0.7;
+static const double LOOP_TURNS = 10, BUSY_LANES = 0.7, TAKEN_SIDES = 0.7, RARE_SIDES = 0.002;
 static const double VECTOR_OPERATION = 1.5, REAL_DIVISION = 12, INTEGER_DIVISION = 20, MATH_CALL = 70,
                     OTHER_CALL = 40, MOVE_OF_LANE = 4, GATHERED_LANE = 5;
 
@@ -72,6 +72,7 @@ double estimate_gain(iteration *body, const vector_unit *unit) {
     cost *own = &runs[number];
     *own = model ? runs[model->number] : (cost){1, 1};
     if (parent && parent->splits && !follows_parent(graph, one)) own->scalar *= TAKEN_SIDES;
+    if (is_rare(one)) *own = (cost){own->scalar * RARE_SIDES, own->vector * RARE_SIDES * body->width};
     if (is_header(one))
       *own = (cost){own->scalar * LOOP_TURNS * (one->diverges ? BUSY_LANES : 1), own->vector * LOOP_TURNS};
     for (LLVMValueRef next = LLVMGetFirstInstruction(one->code); next; next = LLVMGetNextInstruction(next)) {

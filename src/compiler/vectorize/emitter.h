@@ -69,6 +69,7 @@ LLVMBasicBlockRef new_block(const emitter *out);
 LLVMValueRef new_variable(const emitter *out, LLVMTypeRef type);
 LLVMValueRef load_variable(const emitter *out, LLVMValueRef variable);
 void continue_at(const emitter *out, LLVMBasicBlockRef next);
+LLVMValueRef expecting(const emitter *out, LLVMValueRef condition, bool likely);
 LLVMValueRef mask_bits(const emitter *out, LLVMValueRef mask);
 void emit_function(emitter *out);
 

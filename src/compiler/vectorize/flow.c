@@ -152,3 +152,13 @@ bool follows_parent(const flow *graph, const block *one) {
   }
   return true;
 }
+
+bool is_rare(const block *one) {
+  if (one->arrival_count != 1 || one->dominator->edge_count != 2) return false;
+  LLVMValueRef weights =
+      LLVMGetMetadata(LLVMGetBasicBlockTerminator(one->dominator->code), metadata_kind("prof"));
+  if (!weights) return false;
+  const unsigned first = LLVMGetMDNodeNumOperands(weights) - 2, side = one->dominator->edges[1].to == one;
+  return LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + side)) * 100 <
+         LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + !side));
+}

@@ -51,6 +51,9 @@ bool is_inside(const block *one, const block *loop);
 /* Sets `splits`, and all of `joins` and `diverges` that follow from it. */
 void note_split(const flow *graph, block *one);
 
+/* Whether __builtin_expect says that the block seldom runs. */
+bool is_rare(const block *one);
+
 /* Whether every lane that runs the block's parent goes on to run the block. */
 bool follows_parent(const flow *graph, const block *one);
 

@@ -90,10 +90,8 @@ LLVMValueRef emit_access(emitter *out, LLVMValueRef access) {
   LLVMBuilderRef builder = out->builder;
   LLVMValueRef result = new_variable(out, lanes_of(out, type_in(access)));
   LLVMBasicBlockRef ways[] = {new_block(out), new_block(out)}, after = new_block(out);
-  LLVMValueRef expected[] = {LLVMBuildFreeze(builder, guess_holds(out, address_in(access)), ""),
-                             LLVMConstAllOnes(LLVMInt1Type())};
-  LLVMBuildCondBr(builder, build_call(builder, "llvm.expect.i1", LLVMInt1Type(), expected, 2), ways[0],
-                  ways[1]);
+  LLVMValueRef holds = LLVMBuildFreeze(builder, guess_holds(out, address_in(access)), "");
+  LLVMBuildCondBr(builder, expecting(out, holds, true), ways[0], ways[1]);
   for (int way = 0; way < 2; way++) {
     LLVMPositionBuilderAtEnd(builder, ways[way]);
     LLVMValueRef loaded = (way ? access_each : access_linear)(out, access, stored);

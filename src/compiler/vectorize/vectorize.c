@@ -44,20 +44,6 @@ static void simplify(const iteration *body, LLVMTargetMachineRef machine) {
   run_passes(body->module, machine, "function(scalarizer,instsimplify,adce,loop-simplify,lcssa)");
 }
 
-/* One vector of the widest element that the lanes compute with or move. */
-static unsigned choose_width(iteration *body, const vector_unit *unit, value_list all) {
-  uint64_t widest = 1;
-  for (size_t i = 0; i < all.count; i++) {
-    LLVMValueRef next = all.item[i];
-    LLVMTypeRef type = is_access(next) ? type_in(next) : LLVMTypeOf(next);
-    const bool is_data = is_access(next) || type == LLVMDoubleType() || type == LLVMFloatType();
-    if (is_data && shape_of(body, next).kind == VARYING && size_of(body->module, type) > widest)
-      widest = size_of(body->module, type);
-  }
-  const uint64_t width = unit->bits / 8 / widest;
-  return width > MOST_LANES ? MOST_LANES : width < FEWEST_LANES ? FEWEST_LANES : (unsigned)width;
-}
-
 typedef struct {
   bool has_loop, has_call, has_steps;
 } features;
@@ -74,6 +60,28 @@ static features features_of(iteration *body, value_list all) {
   return found;
 }
 
+/* One vector of the widest element that the lanes move or mostly compute with. Loops and calls make long
+ * chains of dependent operations, and get two, so that the processor can overlap them. */
+static unsigned choose_width(iteration *body, vector_wish wish, value_list all) {
+  uint64_t widest = 1, floats = 0, doubles = 0;
+  for (size_t i = 0; i < all.count; i++) {
+    LLVMValueRef next = all.item[i];
+    if (shape_of(body, next).kind != VARYING) continue;
+    floats += LLVMTypeOf(next) == LLVMFloatType();
+    doubles += LLVMTypeOf(next) == LLVMDoubleType();
+    if (is_access(next) && size_of(body->module, type_in(next)) > widest)
+      widest = size_of(body->module, type_in(next));
+  }
+  const uint64_t computed = doubles > floats ? sizeof(double) : floats ? sizeof(float) : 1;
+  if (computed > widest) widest = computed;
+  const features found = features_of(body, all);
+  const bool is_heavy = found.has_loop || found.has_call;
+  if (wish.partials && !is_heavy) return wish.partials;
+  const uint64_t width = wish.unit->bits / 8 / widest << is_heavy,
+                 most = wish.partials ? wish.partials : MOST_LANES;
+  return (unsigned)(width > most ? most : width < FEWEST_LANES ? FEWEST_LANES : width);
+}
+
 vector_outcome vectorize(LLVMValueRef scalar, const char *name, LLVMTargetMachineRef machine,
                          vector_wish wish) {
   const vector_outcome none = {1, false};
@@ -83,7 +91,7 @@ vector_outcome vectorize(LLVMValueRef scalar, const char *name, LLVMTargetMachin
   if (all.count > MOST_INSTRUCTIONS) return none;
   if (!wish.width) {
     if (!find_shapes(&body)) return none;
-    body.width = choose_width(&body, wish.unit, all);
+    body.width = choose_width(&body, wish, all);
     body.shapes = (value_table){0};
   }
   if (!separate_locals(&body) || !find_shapes(&body)) return none;
@@ -93,7 +101,7 @@ vector_outcome vectorize(LLVMValueRef scalar, const char *name, LLVMTargetMachin
   /* LLVM's loop vectorizer serves neighbouring members with the same loads, but takes only simple bodies. */
   const bool suits_llvm =
       !found.has_call && found.has_steps && body.graph.count == 1 && wish.may_leave_to_llvm;
-  if (!wish.insists && (suits_llvm || estimate_gain(&body, wish.unit) < LEAST_GAIN)) return none;
+  if (!wish.width && (suits_llvm || estimate_gain(&body, wish.unit) < LEAST_GAIN)) return none;
 
   LLVMValueRef made = LLVMAddFunction(body.module, name, LLVMGlobalGetValueType(scalar));
   emit_function(&(emitter){&body, wish.unit, body.width, made, LLVMCreateBuilder(), NULL, {0}, {0}});

@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
   const vector_unit *unit;
-  unsigned width;         /* 0 to choose one */
-  bool insists;           /* also where lanes seem slower */
+  unsigned width;         /* 0 to choose one, and to make nothing where lanes seem slower */
+  unsigned partials;      /* of a reduction, which has no more lanes than that; otherwise 0 */
   bool may_leave_to_llvm; /* whose loop vectorizer then gets the scalar loop */
 } vector_wish;
 
