@@ -4,7 +4,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.2)
 
 # Shared, so that a program and the libraries that it loads have one runtime between them.
 add_library(teff SHARED
-  base/error.c base/intervals.c base/lock.c base/settings.c base/shape.c
+  base/error.c base/intervals.c base/lock.c base/pages.c base/settings.c base/shape.c
   backend/footprints.c backend/signature.c
   backend/cpu/backend.c backend/cpu/borrowed_pool.c backend/cpu/contention.c backend/cpu/cost_model.c
   backend/cpu/fibers.c backend/cpu/host_memory.c backend/cpu/initial_mask.c backend/cpu/job.c backend/cpu/job_cache.c
@@ -19,6 +19,8 @@ add_library(teff SHARED
   core/deferral.c core/deferred_arrays.c core/element.c
   core/inspect.c core/launch.c core/lock.c core/memory.c core/open.c core/owner.c core/print.c core/process.c core/queue.c
   core/runtime.c core/window.c core/wrap.c
+  core/guard.c core/heap.c core/loops.c core/mirrors.c core/pack.c core/reach.c core/reach_plan.c core/symbols.c
+  core/touches.c
   copy/copy.c copy/resize.c copy/shaped.c copy/transpose.c copy/words.c
   tools/breaks.c tools/hooks.c tools/kokkos.c tools/listeners.c tools/nvtx.c tools/regions.c tools/summary.c tools/trace.c
   interop/dlpack.c interop/foreign.c
@@ -65,7 +67,7 @@ set_target_properties(teff PROPERTIES
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   get_target_property(hot_sources teff SOURCES)
   list(FILTER hot_sources INCLUDE REGEX "^(base/|backend/cpu/|core/|copy/copy[.]c)")
-  list(FILTER hot_sources EXCLUDE REGEX "fibers|loader|sleef")
+  list(FILTER hot_sources EXCLUDE REGEX "fibers|loader|sleef|pages|guard|heap|loops|mirrors|pack[.]|reach|symbols|touches")
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-O3;-flto;-fno-plt")
   target_link_options(teff PRIVATE $<IF:$<VERSION_LESS:$<C_COMPILER_VERSION>,10>,-flto,-flto=auto>)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

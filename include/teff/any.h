@@ -79,6 +79,7 @@ TEFF_API_ teff_status teff_any_open(teff_any_view view, teff_side side, teff_acc
                                     teff_any_span *span);
 TEFF_API_ teff_status teff_any_close(teff_any_view view);
 TEFF_API_ int teff_any_is_current(teff_any_view view, teff_side side);
+TEFF_API_ teff_status teff_any_unguard(teff_any_view view);
 TEFF_API_ teff_status teff_any_evict(teff_any_view view, teff_side side);
 TEFF_API_ teff_status teff_any_fill(teff_any_view view, const void *value);
 TEFF_API_ teff_status teff_any_copy(teff_any_view to, teff_any_view from);

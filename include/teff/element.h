@@ -88,7 +88,7 @@ TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
 #define TEFF_RANK_TYPES_(R, T)                       \
   typedef struct teff_const_span_##T##_##R {         \
     union {                                          \
-      const T *data, *data_;                         \
+      const T *data, *data_, *element_;              \
       char (*rank_)[R + 1];                          \
       struct teff_const_span_##T##_##R *const_span_; \
     };                                               \
@@ -98,7 +98,7 @@ TEFF_INLINE_ teff_element teff_describe_(teff_kind kind, size_t size) {
   } teff_const_span_##T##_##R;                       \
   typedef struct teff_span_##T##_##R {               \
     union {                                          \
-      T *data, *data_;                               \
+      T *data, *data_, *element_;                    \
       char (*rank_)[R + 1];                          \
       teff_const_span_##T##_##R *const_span_;        \
     };                                               \

@@ -42,12 +42,19 @@ TEFF_BEGIN_C_
 #define TEFF_CHECK_INDICES_(v, count) \
   TEFF_ASSERT_(TEFF_RANK_(v) == (count), "the number of indices or extents must equal the rank")
 
+/* Before teffcc has made a loop into a kernel, its body names views. This form has the right type for those too.
+ * It is never run. */
+#ifdef TEFF_OUTLINING_
+#define TEFF_AT_(s, span, ...) ((span).element_[teff_any_offset_(0, __VA_ARGS__)])
+teff_index teff_any_offset_(int teff_dummy_, ...);
+#else
 #define TEFF_AT_(s, span, ...)                             \
   (*__extension__({                                        \
     TEFF_AUTO_ s = &(span);                                \
     TEFF_CHECK_INDICES_(*s, TEFF_COUNT_(__VA_ARGS__) - 1); \
     s->data_ + TEFF_OFFSET_(*s, __VA_ARGS__);              \
   }))
+#endif
 
 #define TEFF_OFFSET_(s, ...) \
   TEFF_CAT_(teff_offset_, TEFF_COUNT_(__VA_ARGS__))((s).check_, (s).shift_, (s).stride_, __VA_ARGS__)

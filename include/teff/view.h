@@ -15,15 +15,18 @@ TEFF_BEGIN_C_
 #define teff_new(T, ...) teff_new_with(0, T, __VA_ARGS__)
 #define teff_new_with(flags, T, ...) TEFF_FRESH_(TEFF_NEW_, flags, T, __VA_ARGS__)
 
-/* teff_wrap(T, label, pointer, extents...) gives the owner of the caller's row-major array. The caller
- * touches the array only while the view is open on that side, or after release, which brings it up to date.
- * Two wraps may not share elements. The view of a const array can only be read. */
+/* teff_wrap(T, label, pointer, extents...) gives the owner of the caller's row-major array. Host code may go
+ * on using the array, which a guard keeps right. Two wraps may not share elements. The view of a const array can only be read. */
 #define teff_wrap(T, label, ...) TEFF_WRAP_(TEFF_HOST, T, label, 0, __VA_ARGS__)
 #define teff_wrap_device(T, label, ...) TEFF_WRAP_(TEFF_DEVICE, T, label, 0, __VA_ARGS__)
 
 /* teff_wrap_strided(T, label, side, strides, pointer, extents...), with an array of strides in elements.
  * Teff never touches the gaps. */
 #define teff_wrap_strided(T, label, side, strides, ...) TEFF_WRAP_(side, T, label, strides, __VA_ARGS__)
+
+/* Takes a wrap's guard away. The program then touches the array only while the view is open, or after its
+ * release. */
+#define teff_unguard(view) teff_any_unguard(teff_any(view))
 
 /* teff_retain gives another owner, of the same window. teff_release ends one and empties the variable.
  * Releasing an empty view does nothing. */

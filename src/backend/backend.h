@@ -21,7 +21,7 @@ enum { MAX_THREADS = 4096 };
 enum { POISON = 0xFF };
 
 /* Bits of teff_memo_.flags. */
-enum { MEMO_WARNED = 1, MEMO_SCATTERS_WIDELY = 2 };
+enum { MEMO_WARNED = 1, MEMO_SCATTERS_WIDELY = 2, MEMO_STAYS_ON_HOST = 4 };
 
 typedef struct {
   int threads; /* 0 for one per core */

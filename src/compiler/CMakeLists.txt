@@ -44,7 +44,7 @@ endmacro()
 set(library_folder teff-device-library)
 teff_add_device_part("" device/loops.c -gdwarf-2 -gline-directives-only -fdebug-compilation-dir=.
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}=${library_folder} -ffile-prefix-map=${PROJECT_BINARY_DIR}=${library_folder})
-foreach(part tiles formula complex math format string memory int128 openmp output)
+foreach(part tiles formula complex math format string memory int128 openmp output reach)
   teff_add_device_part("" device/${part}.c)
 endforeach()
 teff_add_device_part(cpu device/cpu_loops.c)
@@ -66,6 +66,8 @@ teff_add_tool(teff-compiler lib/teff main.c ../jit/cache.c
   link/gather.c link/kernel_code.c link/library.c link/link.c link/shortcuts.c link/units.c
   lower/library_calls.c lower/lines.c lower/local_arrays.c lower/local_atomics.c lower/loops.c lower/offsets.c
   lower/printf.c lower/read_only.c lower/retarget.c lower/rounding.c lower/stack.c lower/type_layouts.c
+  reach/accesses.c reach/helpers.c reach/names.c reach/places.c reach/points_to.c reach/reach.c reach/rewrite.c
+  reach/variables.c
   target/targets.c
   vectorize/calls.c vectorize/control.c vectorize/costs.c vectorize/flow.c vectorize/linear.c vectorize/locals.c
   vectorize/memory.c vectorize/shapes.c vectorize/values.c vectorize/vectorize.c)

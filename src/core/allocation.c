@@ -1,5 +1,6 @@
 #include "core/allocation.h"
 
+#include "core/guard.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,6 @@ static record_list live = TAILQ_HEAD_INITIALIZER(live), retired = TAILQ_HEAD_INI
 static size_t retired_count;
 
 allocation *first_allocation(void) { return TAILQ_FIRST(&live); }
-
-static const block *block_with(const interval *addresses) {
-  return (const block *)((const char *)addresses - offsetof(block, addresses));
-}
 
 static bool holds_part_of(const interval *addresses, const void *wanted) {
   const allocation *record = block_with(addresses)->holder;
@@ -127,11 +124,12 @@ teff_status create_allocation(teff_handle_ *owner, shape box, teff_element eleme
 }
 
 callback *destroy_allocation(allocation *record) {
+  if (record->guard) end_guard(record);
   give_block(record->copies[TEFF_HOST]);
   give_block(record->copies[TEFF_DEVICE]);
   if (record->owners.slots != record->owners.inline_slots) free(record->owners.slots);
   if (record->cache.bytes) free(record->cache.bytes);
-  if (record->guard_copy) free(record->guard_copy);
+  if (record->expected) free(record->expected);
   record->generation++;
   TAILQ_REMOVE(&live, record, in_order);
   TAILQ_INSERT_TAIL(&retired, record, in_order);

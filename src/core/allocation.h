@@ -46,7 +46,11 @@ struct teff_allocation_ {
 
   bool wrapped, is_const;
   teff_side home;   /* of a wrapped array */
-  char *guard_copy; /* under debug, what a wrapped host array should hold */
+  bool is_mirror, is_unguarded, is_on_stack;
+  bool is_freed; /* the program has freed the array under the view */
+  struct guard *guard;
+  uint64_t rewrites; /* rises with each write that may change pointers in it */
+  char *expected;    /* under debug, what a wrapped host array with no guard should hold */
   element_cache cache;
 
   int readers;              /* calls that hold it without the lock */
@@ -98,6 +102,10 @@ static inline teff_index *axes_of(teff_any_view *view) {
 /* Frees the memory and retires the record. Gives the callbacks, to be run without the lock. */
 callback *destroy_allocation(allocation *record);
 void run_callbacks(callback *first);
+
+/* Makes an allocation whose copy on `side` is the user's array. `data` is its first element. */
+teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_element element, const char *label,
+                        char *data);
 
 /* An allocation with an element in `wanted`, whose start is an address, or NULL. `wrapped` says whether to
  * look at the users' arrays or at Teff's own memory. */

@@ -1,6 +1,7 @@
 #include "core/coherence.h"
 
 #include "core/deferral.h"
+#include "core/guard.h"
 #include "tools/hooks.h"
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,9 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
           TEFF_ERROR_ARGUMENT,
           "%s: \"%s\" wraps a const array, so it cannot be written; only read it, or copy it into a new view",
           who, record->label);
+    if (record->is_freed && open_side != ONLY_MOVING)
+      return fail(TEFF_ERROR_STALE, "%s: the array that \"%s\" wraps was freed or moved; release the view first", who,
+                  record->label);
     if (record->deferred) {
       run_deferred(BREAK_OBSERVED);
       k = -1;
@@ -83,9 +87,8 @@ teff_status make_copy(allocation *record, teff_side side, const char *who) {
   return TEFF_OK;
 }
 
-/* The gaps between a wrapped array's elements may hold the user's other data, so only its contiguous runs are
- * transferred. */
-static teff_status move_all(allocation *record, teff_side towards, teff_queue *queue) {
+teff_status visit_runs(allocation *record, teff_side towards,
+                       teff_status (*visit)(allocation *record, const transfer *run, void *context), void *context) {
   const shape box = shape_of(&record->whole);
   const shape_pair runs = simplify_shapes(box, box, (teff_index)record->element.size);
   const int row_axis = runs.stride[0][0] == 1, first_outer = row_axis + 1;
@@ -102,9 +105,18 @@ static teff_status move_all(allocation *record, teff_side towards, teff_queue *q
       offset += rest % runs.extent[axis] * runs.stride[0][axis];
     move.to = record->copies[towards]->data + offset;
     move.from = record->copies[other_side(towards)]->data + offset;
-    TRY(move_between(record->copies[TEFF_HOST], record->copies[TEFF_DEVICE], queue, &move));
+    TRY(visit(record, &move, context));
   }
-  if (towards == TEFF_HOST) seal_guard(record, 0, record->bytes);
+  return TEFF_OK;
+}
+
+static teff_status move_run(allocation *record, const transfer *run, void *queue) {
+  return move_between(record->copies[TEFF_HOST], record->copies[TEFF_DEVICE], queue, run);
+}
+
+teff_status move_all(allocation *record, teff_side towards, teff_queue *queue) {
+  TRY(visit_runs(record, towards, move_run, queue));
+  if (towards == TEFF_HOST) seal_unguarded(record, 0, record->bytes);
   return TEFF_OK;
 }
 
@@ -129,9 +141,13 @@ static teff_status bring(allocation *record, teff_queue *queue) {
 teff_status prepare_uses(const use *uses, int count, teff_queue *queue, const char *who) {
   for (const use *one = uses; one < uses + count; one++) {
     allocation *record = one->record;
-    if (record->wrapped) TRY(check_guard(record, who));
-    TRY(make_copy(record, queue->side, who));
-    if ((one->access & TEFF_READ) && !(record->current & side_bit(queue->side))) TRY(bring(record, queue));
+    if (record->wrapped && wants_guard(record, queue->side)) {
+      TRY(prepare_guarded(record, queue, one->access, who));
+    } else {
+      if (record->wrapped) TRY(check_unguarded(record, who));
+      TRY(make_copy(record, queue->side, who));
+      if ((one->access & TEFF_READ) && !(record->current & side_bit(queue->side))) TRY(bring(record, queue));
+    }
     TRY(order_after(queue, &(*copy_on(record, queue->side))->past, one->access, true));
   }
   return TEFF_OK;
@@ -145,6 +161,8 @@ void mark_written(allocation *record, teff_side side) {
   record->current = side_bit(side);
   record->blank = false;
   record->cache.count = 0;
+  record->rewrites++;
+  if (record->guard) refresh_guard(record);
 }
 
 void finish_uses(const use *uses, int count, teff_queue *queue) {
@@ -154,12 +172,14 @@ void finish_uses(const use *uses, int count, teff_queue *queue) {
       record->readers--;
     else
       record->written = false;
+    if (record->guard && (!queue || one->access == TEFF_READ)) refresh_guard(record);
     if (!queue) continue;
     if (one->access != TEFF_READ) mark_written(record, queue->side);
     if (one->access != TEFF_READ && record->wrapped && queue->side == TEFF_HOST)
-      seal_guard(record, 0, record->bytes);
+      seal_unguarded(record, 0, record->bytes);
     if (queue->side == TEFF_DEVICE) record->cache.small_transfers = 0;
     add_to_history(&(*copy_on(record, queue->side))->past, queue, one->access);
+    if (record->guard && one->access != TEFF_READ && queue->side == TEFF_DEVICE) fetch_ends(record);
   }
   announce_change();
 }
@@ -175,7 +195,7 @@ teff_status settle_on(allocation *record, teff_side side, const char *who) {
   const use whole = use_of(record, TEFF_WRITE);
   TRY(hold_uses(&whole, 1, ONLY_MOVING, who));
   teff_status status =
-      record->blank || !record->count ? TEFF_OK : prepare_uses(&whole, 1, queue_on(side), who);
+      record->blank || !record->count || record->is_freed ? TEFF_OK : prepare_uses(&whole, 1, queue_on(side), who);
   for (int k = 0; k < 2 && status == TEFF_OK; k++)
     if (record->copies[k]) status = order_after(NULL, &record->copies[k]->past, TEFF_WRITE, true);
   if (status == TEFF_OK) record->current &= record->blank && has_one_copy(record) ? ~0u : side_bit(side);
@@ -203,8 +223,9 @@ static teff_status bring_home(allocation *record) {
   record->current = record->current && host ? side_bit(TEFF_HOST) : 0;
   give_block(record->copies[TEFF_DEVICE]);
   record->copies[TEFF_DEVICE] = NULL;
-  free(record->guard_copy);
-  record->guard_copy = NULL;
+  end_guard(record);
+  free(record->expected);
+  record->expected = NULL;
   return TEFF_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "core/deferred_arrays.h"
 
+#include "core/guard.h"
 #include "tools/hooks.h"
 
 /* The shares of a GPU's memory that released arrays may keep, and up to which arrays get second buffers. */
@@ -30,7 +31,8 @@ bool is_out_of_reach(use wanted, const teff_queue *queue) {
   const allocation *record = wanted.record;
   /* A launch that must be refused takes the usual way. */
   if (record->is_const && wanted.access != TEFF_READ) return false;
-  const bool is_copy = queue->stream && record->home == TEFF_HOST && is_dense(record);
+  const bool is_copy = queue->stream && record->home == TEFF_HOST && is_dense(record) &&
+                       (record->guard ? !has_ends(record->guard) : record->is_unguarded && !record->is_freed);
   return (!record->wrapped || is_copy) && !(record->flags & (TEFF_MANAGED | TEFF_PINNED)) && !record->opens &&
          !record->graphs && !record->readers && !record->written;
 }

@@ -5,6 +5,7 @@
  * them costs more than twice the best choice. */
 #include "core/coherence.h"
 
+#include "core/guard.h"
 #include <stdlib.h>
 #include <string.h>
 #include <teff/span.h>
@@ -31,8 +32,9 @@ static teff_status find_element(const teff_any_view *view, const teff_tuple *ind
               describe_numbers(view->origin, view->rank, ", ").text);
 }
 
+/* The host may have changed a guard's ends. */
 static bool moves_little(const allocation *record) {
-  return !has_one_copy(record) && !record->blank && (record->current & side_bit(TEFF_DEVICE)) &&
+  return !(record->guard && has_ends(record->guard)) && !has_one_copy(record) && !record->blank && (record->current & side_bit(TEFF_DEVICE)) &&
          record->element.size <= PAGE_BYTES &&
          (record->cache.small_transfers + 1) * LATENCY_BYTES < record->bytes;
 }
@@ -87,7 +89,7 @@ static teff_status read_held(const use *held, size_t first, void *value) {
 static teff_status write_held(const use *held, size_t first, const void *value) {
   allocation *record = held->record;
   const size_t size = record->element.size;
-  const bool both = moves_little(record), on_host = !both || is_current(record, TEFF_HOST);
+  const bool both = !record->guard && moves_little(record), on_host = !both || is_current(record, TEFF_HOST);
   if (on_host) TRY(prepare_on_host(held, "teff_set"));
   if (both) {
     TRY(order_after(NULL, &record->copies[TEFF_DEVICE]->past, TEFF_WRITE, true));
@@ -99,7 +101,7 @@ static teff_status write_held(const use *held, size_t first, const void *value) 
   }
   if (on_host) {
     memcpy(record->copies[TEFF_HOST]->data + first, value, size);
-    seal_guard(record, first, size);
+    seal_unguarded(record, first, size);
   }
   return TEFF_OK;
 }

@@ -57,7 +57,7 @@ teff_any_view teff_find(const void *pointer) {
   lock_core();
   const allocation *record = find_allocation(byte, false);
   if (!record) record = find_allocation(byte, true);
-  const teff_any_view found = record ? record->whole : (teff_any_view){0};
+  const teff_any_view found = record && !record->is_mirror ? record->whole : (teff_any_view){0};
   unlock_core();
   return found;
 }
@@ -68,7 +68,9 @@ size_t teff_each_allocation(void (*visit)(const teff_allocation_info *info, void
   size_t count = 0;
   bool complete = true;
   lock_core();
-  for (allocation *record = first_allocation(); record; record = next_allocation(record), count++) {
+  for (allocation *record = first_allocation(); record; record = next_allocation(record)) {
+    if (record->is_mirror) continue;
+    count++;
     char *label = visit && complete && list_reserve(&found, 1) ? strdup(record->label) : NULL;
     if (label)
       list_put(&found, (teff_allocation_info){record->whole, label, record->bytes, record->owners.count});

@@ -1,6 +1,7 @@
 #include "core/launch.h"
 
 #include "core/deferral.h"
+#include "core/reach.h"
 #include "tools/hooks.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -140,7 +141,7 @@ static void *result_pointer(const teff_role_ *role, const void *given) {
 }
 
 static teff_status launch_locked(launch *work, const teff_range *range, const void *const *arguments,
-                                 char *total) {
+                                 char *total, const reach_request *request) {
   const teff_kernel_ *kernel = work->kernel;
   teff_queue *queue;
   TRY(check_may_launch(kernel->name));
@@ -156,31 +157,62 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
           "or NULL for a scan's total",
           kernel->name, kernel->roles[k].name);
   }
+  if (is_recording() && request)
+    return fail(TEFF_ERROR_CONFLICT,
+                "kernel %s reaches variables or pointers, which a graph cannot record; pass views and values",
+                kernel->name);
   if (is_recording()) return thread_recorder(work, queue);
   use uses[MAX_LAUNCH_VIEWS];
   const int use_count = (int)list_uses(work, uses);
+  if (request && work->count > 0 && queue->side == TEFF_DEVICE && queue->runs->separate_memory)
+    return run_reaching(queue, work, uses, use_count, request);
   if (work->count > 0 || use_count > 0) return defer_or_run(work, queue, uses, use_count);
   if (kernel->join && work->total) kernel->join(total, NULL);
   return TEFF_OK;
 }
 
-teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range, const void *const *arguments) {
-  if (kernel->abi != TEFF_ABI_)
-    return teff_raise(TEFF_ERROR_BACKEND,
-                      "kernel %s was compiled for another version of Teff than the libteff that "
-                      "runs; compile it again, or have the program load the libteff that it was built with",
-                      kernel->name);
+/* The kernel's block must have room for a translation if there is a request. */
+TEFF_INLINE_ teff_status run_launch(const teff_kernel_ *kernel, const teff_range *range,
+                                    const void *const *arguments, reach_request *request) {
   launch_view views[MAX_LAUNCH_VIEWS];
   launch work;
   work.kernel = kernel;
   work.views = views;
   work.block = STACK_BYTES(kernel->block_size);
+  if (request) request->arguments = work.block + kernel->arguments_offset;
   char *total = STACK_BYTES(kernel->partial_size);
-  TRY(LOCKED(launch_locked(&work, range, arguments, total)));
+  teff_status status = enter();
+  if (status == TEFF_OK) status = launch_locked(&work, range, arguments, total, request);
+  unlock_core();
+  TRY(status);
   for (int k = 0; work.total && kernel->roles[k].name; k++) {
     const teff_role_ *role = &kernel->roles[k];
     void *result = result_pointer(role, arguments[k]);
     if (result) memcpy(result, total + role->source, role->size);
   }
   return TEFF_OK;
+}
+
+/* Everything above this frame is the program's, and stays as it is during the launch. */
+__attribute__((noinline)) static teff_status launch_reaching(const teff_kernel_ *kernel, const teff_range *range,
+                                                             const void *const *arguments, const teff_loop_ *loop) {
+  reach_request request = {reach_of(kernel), NULL, loop, (uintptr_t)__builtin_frame_address(0)};
+  teff_kernel_ widened = *kernel;
+  widened.block_size = request.reach->block_size;
+  return run_launch(&widened, range, arguments, &request);
+}
+
+teff_status launch_kernel(const teff_kernel_ *kernel, const teff_range *range, const void *const *arguments,
+                          const teff_loop_ *loop) {
+  if (kernel->abi != TEFF_ABI_)
+    return fail(TEFF_ERROR_BACKEND,
+                "kernel %s was compiled for another version of Teff than the libteff that "
+                "runs; compile it again, or have the program load the libteff that it was built with",
+                kernel->name);
+  return reach_of(kernel) ? launch_reaching(kernel, range, arguments, loop) : run_launch(kernel, range, arguments, NULL);
+}
+
+teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range, const void *const *arguments) {
+  const teff_status status = launch_kernel(kernel, range, arguments, NULL);
+  return status == TEFF_OK ? status : report(status);
 }

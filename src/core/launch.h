@@ -27,6 +27,10 @@ launch *copy_launch(const launch *work);
 teff_status run_on(teff_queue *queue, const use *uses, int use_count, launch *work, const graph_plan *plan,
                    const char *who);
 
+/* All of a launch but the report of its error. It takes the lock itself. `loop` may be NULL. */
+teff_status launch_kernel(const teff_kernel_ *kernel, const teff_range *range, const void *const *arguments,
+                          const teff_loop_ *loop);
+
 /* Takes a checked launch in place of the back end, with the lock held. `work` lies on the caller's stack, so
  * a recorder must copy it. */
 typedef teff_status (*launch_recorder)(const launch *work, teff_queue *queue);

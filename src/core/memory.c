@@ -171,12 +171,14 @@ void give_block(block *memory) {
   pool->use.pooled += memory->bytes;
 }
 
-static void pin_when_repaid(block *host, size_t bytes) {
-  const backend *device = runtime.on[TEFF_DEVICE];
-  if (!device->pin || host->kind != MEMORY_HOST || host->pinned || host->has_gaps || host->bytes < PIN_BYTES)
-    return;
-  if (host->moved >= PIN_AFTER_TRANSFERS * (host->bytes - host->bytes / 8)) {
-    host->pinned = device->pin(host->data, host->bytes);
+bool is_due_for_pinning(const block *host) {
+  return runtime.on[TEFF_DEVICE]->pin && host->kind == MEMORY_HOST && !host->pinned && !host->has_gaps &&
+         host->bytes >= PIN_BYTES && host->moved >= PIN_AFTER_TRANSFERS * (host->bytes - host->bytes / 8);
+}
+
+void pin_when_repaid(block *host, size_t bytes) {
+  if (is_due_for_pinning(host) && !host->is_protected) {
+    host->pinned = runtime.on[TEFF_DEVICE]->pin(host->data, host->bytes);
     host->moved = 0;
   }
   host->moved += bytes;

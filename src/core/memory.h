@@ -13,6 +13,7 @@ typedef struct block {
   memory_kind kind;
   bool foreign, pinned;
   bool has_gaps; /* which may hold other arrays: the driver refuses to move one that is pinned in part */
+  bool is_protected; /* by a guard, so that it cannot be pinned now */
   size_t moved;  /* bytes transferred while not pinned */
   history past;
   struct observed_block *observed; /* what the profilers know of it, while an allocation has it */
@@ -21,6 +22,10 @@ typedef struct block {
   struct teff_allocation_ *holder; /* NULL while it is pooled */
   interval addresses;
 } block;
+
+static inline const block *block_with(const interval *addresses) {
+  return (const block *)((const char *)addresses - offsetof(block, addresses));
+}
 
 /* NULL if there is no memory, even after draining the pools. */
 block *take_block(memory_kind kind, size_t bytes, struct teff_allocation_ *holder);
@@ -36,6 +41,10 @@ void give_block(block *memory);
 
 /* The same, but the memory goes back to the system rather than to a pool. */
 void discard_block(block *memory);
+
+/* Counts the bytes of a transfer, and pins a host block once its transfers have cost more than that does. */
+void pin_when_repaid(block *host, size_t bytes);
+bool is_due_for_pinning(const block *host);
 
 /* Makes a host block independent of the GPU. */
 void unpin_block(block *memory);

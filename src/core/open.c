@@ -1,6 +1,7 @@
 /* Spans for the host and for other libraries, and freeing one side's copy. */
 #include "core/coherence.h"
 
+#include "core/guard.h"
 #include <string.h>
 #include <teff/detail/abi/layers.h>
 #include <teff/view.h>
@@ -111,7 +112,8 @@ static teff_status close_view(const teff_handle_ *handle) {
   if (record->open_queue) TRY(note_device_work(record));
   if (--record->opens > 0) return TEFF_OK;
   if (record->open_for_writing && (record->open_sides & side_bit(TEFF_HOST)))
-    seal_guard(record, 0, record->bytes);
+    seal_unguarded(record, 0, record->bytes);
+  if (record->open_for_writing && record->guard && (record->open_sides & side_bit(TEFF_DEVICE))) fetch_ends(record);
   if (record->watch_ticket) runtime.on[TEFF_DEVICE]->unwatch(record->watch_ticket);
   record->watch_ticket = 0;
   record->open_sides = 0;

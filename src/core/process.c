@@ -2,6 +2,7 @@
 
 #include "core/allocation.h"
 #include "core/deferral.h"
+#include "core/touches.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ static void at_exit(void) {
   if (interrupts_call()) return;
   lock_core();
   stop_deferring();
+  if (!runtime.forked) lift_guards();
   note_exit(has_driver());
   const teff_status status = runtime.on[TEFF_DEVICE] && !runtime.forked ? finish_all_queues() : TEFF_OK;
   unlock_core();
@@ -41,6 +43,7 @@ static void forget_other_threads(void) {
 static void before_fork(void) {
   lock_core();
   submit_deferred(BREAK_OBSERVED);
+  if (has_driver() && !runtime.forked) lift_guards();
 }
 
 static void after_fork_in_child(void) {

@@ -6,6 +6,7 @@
 #include "core/coherence.h"
 #include "core/deferral.h"
 #include "core/process.h"
+#include "core/reach.h"
 #include "jit/compiler.h"
 #include "tools/hooks.h"
 #include <limits.h>
@@ -122,6 +123,8 @@ static teff_status shut_down(void) {
   if (runtime.graphs)
     return fail(TEFF_ERROR_CONFLICT, "teff_shutdown: %d graphs still exist; call teff_graph_free first",
                 runtime.graphs);
+  forget_reach_plans();
+  TRY(end_mirrors(0, UINTPTR_MAX));
   TRY(bring_all_home());
   TRY(finish_all_queues());
   stop_tools();

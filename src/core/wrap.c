@@ -1,41 +1,13 @@
 /* Views of the user's own arrays. */
 #include "core/coherence.h"
 
+#include "base/pages.h"
+#include "core/guard.h"
+#include "core/mirrors.h"
 #include "tools/hooks.h"
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <teff/span.h>
-
-static bool is_guarded(const allocation *record) {
-  return record->wrapped && record->home == TEFF_HOST && runtime.on[TEFF_DEVICE]->checks && record->count;
-}
-
-void seal_guard(allocation *record, size_t first, size_t bytes) {
-  if (!is_guarded(record)) return;
-  const char *array = record->copies[TEFF_HOST]->data;
-  if (record->guard_copy) memcpy(record->guard_copy + first, array + first, bytes);
-  /* Without the memory the array just goes unwatched. */
-  else if ((record->guard_copy = malloc(record->bytes)))
-    memcpy(record->guard_copy, array, record->bytes);
-}
-
-teff_status check_guard(allocation *record, const char *who) {
-  if (!record->guard_copy || (record->opens && record->open_for_writing)) return TEFF_OK;
-  const char *array = record->copies[TEFF_HOST]->data;
-  if (memcmp(array, record->guard_copy, record->bytes) == 0) return TEFF_OK;
-  /* The difference may be in the gaps, which are the user's. */
-  const teff_any_view *whole = &record->whole;
-  const size_t size = record->element.size, first = (size_t)whole->handle_.offset * size;
-  teff_index indices[TEFF_MAX_RANK];
-  if (!find_difference(shape_of(whole), size, array + first, record->guard_copy + first, indices))
-    return TEFF_OK;
-  seal_guard(record, 0, record->bytes);
-  return fail(TEFF_ERROR_CONFLICT,
-              "%s: element (%s) of the array that \"%s\" wraps was written behind Teff's back, which a GPU "
-              "would never see; write it between teff_open_write and teff_close",
-              who, describe_numbers(indices, whole->rank, ", ").text, record->label);
-}
 
 /* Each stride must be at least the whole reach of the axes with smaller strides, so that no two indices name
  * one element. */
@@ -70,23 +42,12 @@ static teff_status check_unshared(region wanted, const char *label) {
       label, other->label);
 }
 
-static teff_status wrap(teff_any_view *view, teff_side side, teff_element element, const char *label,
-                        char *data, teff_tuple extents, const teff_index *strides, bool is_const) {
-  TRY(check_side(side, "teff_wrap"));
-  TRY(check_not_recording("teff_wrap"));
-  TRY(lay_out(view, extents, element.size, false, label));
-  if (strides) TRY(set_strides(view, strides, element.size, label));
-  const shape box = shape_of(view);
-  if (!data && shape_count(box))
-    return fail(TEFF_ERROR_ARGUMENT, "teff_wrap: \"%s\" has extents %s but a NULL pointer", label,
-                EXTENTS(box));
-  TRY(check_unshared((region){box, (teff_index)data, (teff_index)element.size}, label));
-  const bool column_major =
-      view->rank > 1 && magnitude(view->stride[0]) < magnitude(view->stride[view->rank - 1]);
-  TRY(create_allocation(&view->handle_, box, element, label, column_major ? TEFF_COLUMN_MAJOR : 0));
-
-  allocation *record = view->handle_.allocation;
-  char *lowest = data ? data - view->handle_.offset * (teff_index)element.size : NULL;
+teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_element element, const char *label,
+                        char *data) {
+  const bool column_major = box.rank > 1 && magnitude(box.stride[0]) < magnitude(box.stride[box.rank - 1]);
+  TRY(create_allocation(owner, box, element, label, column_major ? TEFF_COLUMN_MAJOR : 0));
+  allocation *record = owner->allocation;
+  char *lowest = data ? data - owner->offset * (teff_index)element.size : NULL;
   block *array = *copy_on(record, side) =
       foreign_block(side == TEFF_HOST ? MEMORY_HOST : MEMORY_DEVICE, lowest, record->bytes, record);
   if (!array) {
@@ -97,14 +58,53 @@ static teff_status wrap(teff_any_view *view, teff_side side, teff_element elemen
   if (observing) observe_block(array, label, record->bytes);
   record->blank = false;
   record->wrapped = true;
-  record->is_const = is_const;
   record->home = side;
   record->current = side_bit(side);
   /* The user's work on the current stream may still be writing it. */
   if (side == TEFF_DEVICE) add_to_history(&array->past, queue_on(side), TEFF_WRITE);
-  seal_guard(record, 0, record->bytes);
+  if (side == TEFF_HOST && !has_one_copy(record)) {
+    note_copy();
+    record->is_on_stack = !watch_heap_block((uintptr_t)lowest, &(extent){0}) && end_of_own_stack((uintptr_t)lowest);
+  }
+  advance_memory_epoch();
   return TEFF_OK;
 }
+
+static teff_status wrap(teff_any_view *view, teff_side side, teff_element element, const char *label,
+                        char *data, teff_tuple extents, const teff_index *strides, bool is_const) {
+  TRY(check_side(side, "teff_wrap"));
+  TRY(check_not_recording("teff_wrap"));
+  TRY(lay_out(view, extents, element.size, false, label));
+  if (strides) TRY(set_strides(view, strides, element.size, label));
+  const shape box = shape_of(view);
+  if (!data && shape_count(box))
+    return fail(TEFF_ERROR_ARGUMENT, "teff_wrap: \"%s\" has extents %s but a NULL pointer", label,
+                EXTENTS(box));
+  if (shape_count(box)) {
+    const footprint covered = shape_footprint(box);
+    TRY(end_mirrors((uintptr_t)data + (uintptr_t)covered.low * element.size,
+                    (uintptr_t)data + (uintptr_t)covered.high * element.size));
+  }
+  TRY(check_unshared((region){box, (teff_index)data, (teff_index)element.size}, label));
+  TRY(adopt_array(&view->handle_, side, box, element, label, data));
+  view->handle_.allocation->is_const = is_const;
+  return TEFF_OK;
+}
+
+static teff_status unguard(const teff_handle_ *handle) {
+  allocation *record;
+  TRY(resolve_existing(handle, "teff_unguard", &record));
+  if (!record->wrapped)
+    return fail(TEFF_ERROR_ARGUMENT, "teff_unguard: \"%s\" wraps no array, so it has no guard", record->label);
+  if (record->guard) TRY(settle_on(record, TEFF_HOST, "teff_unguard"));
+  end_guard(record);
+  record->is_unguarded = true;
+  if (!record->expected && !record->is_freed) seal_unguarded(record, 0, record->bytes);
+  advance_memory_epoch();
+  return TEFF_OK;
+}
+
+teff_status teff_any_unguard(teff_any_view view) { return LOCKED(unguard(&view.handle_)); }
 
 static teff_any_view wrap_array(teff_side side, teff_element element, const char *label, void *data,
                                 teff_tuple extents, const teff_index *strides, bool is_const) {

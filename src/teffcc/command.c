@@ -20,6 +20,8 @@ static const char help[] =
     "teffcc wraps a C compiler, takes its options, and adds vector and GPU code for Teff's kernels.\n"
     "  --teff-cc=COMMAND   the compiler to wrap; otherwise $TEFF_CC, or gcc\n"
     "  --teff-cpu-only     add no GPU code\n"
+    "  --teff-openmp       run OpenMP's parallel loops on the GPU where they can; implies -fopenmp\n"
+    "  --teff-report       list the loops that become kernels, beside those that do not\n"
     "  --teff-static       link libteff.a in place of libteff.so, as -static also does\n"
     "  --teff-verbose      print each command that is run\n"
     "  --teff-launch CC    as --teff-cc, for a build system that links libteff itself\n"
@@ -79,6 +81,10 @@ static void take_own_option(command *user, const argument *option) {
     user->links_runtime = true;
   } else if (equal(option->word, "--teff-cpu-only")) {
     user->gpu = false;
+  } else if (equal(option->word, "--teff-openmp")) {
+    user->takes_openmp = true;
+  } else if (equal(option->word, "--teff-report")) {
+    user->wants_report = true;
   } else if (equal(option->word, "--teff-verbose")) {
     show_commands = true;
   } else if (equal(option->word, "--teff-help")) {
@@ -129,6 +135,8 @@ command parse_command(int count, char **words) {
     if (stage_of(next.word) < user.last_stage) user.last_stage = stage_of(next.word);
     *APPEND(user.arguments, user.count) = next;
   }
+  if (user.takes_openmp && !last_option(&user, "-fopenmp -fopenmp=* -fno-openmp"))
+    *APPEND(user.arguments, user.count) = (argument){.kind = GENERAL_OPTION, .word = "-fopenmp"};
   if (!user.compiler.count) fail("the compiler to wrap has an empty name");
   if (equal(basename(format("%s", user.compiler.item[0])), "teffcc"))
     fail("teffcc cannot wrap itself: name a C compiler, such as gcc, in TEFF_CC");

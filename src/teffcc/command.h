@@ -34,6 +34,7 @@ typedef struct {
   const char *prefix; /* of Teff's installation */
   bool makes_bitcode; /* for the compiler, which makes the code for the CPU's vectors and for the GPU */
   bool gpu;
+  bool takes_openmp, wants_report;
   bool adds_library;   /* false under a build system that links libteff itself */
   bool names_compiler; /* on the command line, and not by TEFF_CC or by default */
   bool links_archive;  /* libteff.a in place of libteff.so */

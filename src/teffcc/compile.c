@@ -1,5 +1,6 @@
 /* Compiles one C file for the host and for the GPU, and puts the second result into the first. */
 #include "compiler/common/sections.h"
+#include "compiler/front/teff_front.h"
 #include "process.h"
 #include "steps.h"
 #include <inttypes.h>
@@ -54,6 +55,7 @@ static const char *write_unit(const command *user, const char *name, const char 
                         .wants_gpu = user->gpu,
                         .wants_plain_loops = wants_plain_loops(user),
                         .may_fuse = may_fuse(user),
+                        .wants_report = user->wants_report,
                         .source_size = strlen(source) + 1,
                         .bitcode_size = code.bitcode.size};
   for (size_t i = 0; i < notes.count; i++) header.notes_size += strlen(notes.item[i]) + 1;
@@ -90,7 +92,7 @@ static void embed_by_recompiling(const char *unit, word_list host, bool compiles
       format(".pushsection " UNIT_SECTION ",\"\"\n.ascii %s\n.popsection", quoted(read_file(unit)));
   const char *statement = format("__asm__(%s);\n", quoted(bytes_of(assembly)));
   if (compiles_host_text) {
-    append_to_file(scratch_path(HOST_TEXT), statement);
+    append_to_file(host.item[host.count - 1], statement);
   } else {
     write_file(scratch_path("unit.h"), bytes_of(statement));
     ADD(&host, "-w", "-include", scratch_path("unit.h"));
@@ -141,6 +143,8 @@ int compile_source(const command *user, const argument *given, const char *outpu
   word_list host = joined(compiler, ending);
   add_argument(&host, &source);
   word_list first = joined(user->launcher, host);
+  const bool is_trial = user->makes_bitcode && !is_text && may_hold_own_loops(try_read_file(source.word).data);
+  if (is_trial) ADD(&first, OUTLINING_OPTION, "-Wno-unknown-pragmas");
   if (!is_text) ask_host_for_dependencies(&first, user, given->word);
   /* The host's compiler usually takes longest, so it starts first. */
   const pid_t started = start_held(first);
@@ -160,16 +164,20 @@ int compile_source(const command *user, const argument *given, const char *outpu
   else
     files = files_read_by_host(user, compiler, &source, given->word);
   const bool may_have_directives = files_may_hold_directives(user, files);
-  const word_list second = may_have_directives
-                               ? recompile_for_directives(user, compiler, ending, &source, output)
-                               : (word_list){0};
+  const compilation job = {compiler, ending, source.word, has_device_pass ? &pass : NULL};
+  word_list last = is_text ? (word_list){0} : recompile_for_loops(user, &job, files, is_trial);
+  const argument rewritten = {C_SOURCE, scratch_path(LOOPS_FOR_HOST), NULL, "cpp-output"};
+  if (last.count) pass.text = scratch_path(LOOPS_FOR_DEVICE);
+  const word_list with_directives =
+      may_have_directives ? recompile_for_directives(user, compiler, ending, last.count ? &rewritten : &source, output) : (word_list){0};
+  if (with_directives.count) last = with_directives;
   if (has_device_pass) {
     const device_code code = finish_device_pass(user, &pass, files, may_have_directives);
     const word_list notes =
         contains(code.bitcode, MEMBERS_MARKER) ? compare_members(user, &pass, given->word) : (word_list){0};
     const char *record = write_unit(user, unit, given->word, code, notes);
     if (keeps_only_assembly(user))
-      embed_by_recompiling(record, second.count ? second : host, second.count);
+      embed_by_recompiling(record, last.count ? last : host, last.count);
     else
       embed_in_object(record, output);
   }

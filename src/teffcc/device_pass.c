@@ -32,6 +32,8 @@ static word_list clang_command(const command *user, const char *unit_definition)
    * Line numbers are always recorded, for refusals. Fuller debug information crashes LLVM's PTX output. */
   ADD(&clang, "-O2", "-Xclang", "-disable-llvm-passes", "-gdwarf-2", "-gline-directives-only",
       "-Wp,-U_FORTIFY_SOURCE", "-fno-stack-protector", "-fno-color-diagnostics", "-fno-crash-diagnostics");
+  /* A message at run time names a pointer by the members that lead to it. */
+  ADD(&clang, "-fno-discard-value-names");
   return clang;
 }
 
@@ -46,6 +48,13 @@ static bool drop_unknown_options(word_list *clang) {
     if (!matches(all.item[i], dispensable) || succeeded(start(trial, "/dev/null"))) ADD(clang, all.item[i]);
   }
   return clang->count < all.count;
+}
+
+word_list clang_for_loops(const command *user, const device_pass *pass) {
+  word_list clang = pass ? pass->clang : clang_command(user, "-DTEFF_UNIT_=unit");
+  for (size_t i = 0; i < clang.count; i++)
+    if (matches(clang.item[i], "-march=* -std=c2y -std=gnu2y") && drop_unknown_options(&clang)) break;
+  return clang;
 }
 
 const char *preprocess_for_device(const command *user, const char *source) {
@@ -130,14 +139,20 @@ device_code finish_device_pass(const command *user, device_pass *pass, word_list
                                bool host_may_have_directives) {
   const bool compiled =
       succeeded(pass->process) || (drop_unknown_options(&pass->clang) && succeeded(start_bitcode(pass)));
-  device_code code = {.bitcode = bytes_of(""), .complaint = compiled ? "" : last_complaint()};
+  device_code code = {.bitcode = bytes_of(""), .complaint = compiled || pass->text ? "" : last_complaint()};
   word_list own_files = {0};
   const word_list files = files_read_by_clang();
   for (size_t i = 0; i < files.count; i++)
     if (!i || !has_word(host_files, files.item[i])) ADD(&own_files, files.item[i]);
   code.tests_pass = any_tests_pass(user, joined(host_files, own_files));
 
-  if (!compiled || host_may_have_directives || files_may_hold_directives(user, own_files)) {
+  if (pass->text) {
+    write_file(scratch_path("unit.i"), read_file(pass->text));
+    const char *options = enable_device_directives(user) ? "-emit-llvm -fopenmp=libomp" : "-emit-llvm";
+    const bool is_whole = succeeded(start_clang(joined(pass->clang, split_words(options)), "-c -o", "unit.bc", "cpp-output", scratch_path("unit.i")));
+    if (!is_whole) code.complaint = last_complaint();
+    if (!is_whole && !compile_what_clang_can(pass->clang, options, "unit.bc")) return code;
+  } else if (!compiled || host_may_have_directives || files_may_hold_directives(user, own_files)) {
     const bool preprocessed =
         succeeded(start_clang(joined(pass->clang, pass->listing), "-E -o", "unit.i", "c", pass->source));
     const bool has_directives = preprocessed && enable_device_directives(user);

@@ -29,25 +29,45 @@ void add_libraries(word_list *words, const command *user) {
   ADD(words, "-lm");
 }
 
-static word_list link_command(const command *user, const char *gpu_object) {
+/* The program's symbols are read after each link, so they are stripped only at the end. */
+#define STRIPPING "-s -Wl,-s -Wl,--strip-all"
+
+static word_list link_command(const command *user, word_list additions) {
   word_list words = joined(user->launcher, compiler_with_header(user));
-  if (gpu_object) ADD(&words, gpu_object);
+  add_list(&words, additions);
   for (const argument *next = user->arguments; next < user->arguments + user->count; next++) {
     if (user->links_archive && equal(next->word, "-lteff"))
       ADD(&words, "-l:libteff.a");
-    else
+    else if (!user->makes_bitcode || !matches(next->word, STRIPPING))
       add_argument(&words, next);
   }
   add_libraries(&words, user);
   return words;
 }
 
-static const char *make_gpu_object(const command *user, const char *program, bool has_kernels) {
+static bool wraps_arrays(symbol_list symbols) {
+  for (size_t i = 0; i < symbols.count; i++)
+    if (matches(symbols.item[i].name, "teff_any_wrap*")) return true;
+  return false;
+}
+
+/* Gives the object with the kernels' code, and the options that go with it. */
+static word_list make_additions(const command *user, const char *program, bool has_kernels) {
   const char *source = scratch_path("gpu_code.c"), *object = scratch_path("gpu_code.o"),
              *compiler = format("%s/lib/teff/teff-compiler", user->prefix);
+  word_list linking = {0}, additions = {0};
+  ADD(&linking, compiler, user->gpu ? "link" : "link-for-cpu", program, scratch_path("images.h"));
+  if (has_kernels) run(linking);
+  const symbol_list symbols = elf_symbols(read_file(program));
+  const bool reaches = has_kernels && contains(read_file(scratch_path("images.h")), REACH_PREFIX),
+             has_guards = !user->links_runtime && (reaches || user->takes_openmp || wraps_arrays(symbols));
+  ADD(&additions, object);
+
   FILE *file = create_file(source);
-  fputs("#include <teff/detail/abi/gpu_code.h>\n", file);
+  fputs("#define _GNU_SOURCE 1\n#include <teff/detail/abi/gpu_code.h>\n", file);
   if (has_kernels) fputs("#include \"images.h\"\n", file);
+  if (has_guards) reserve_symbol_table(file, symbols);
+  if (has_guards && !is_fully_static(user)) add_list(&additions, write_hooks(file, user, symbols));
   /* The GPU's driver is a shared library, which a fully static program cannot load safely. */
   if (!user->links_runtime)
     fprintf(file,
@@ -57,24 +77,19 @@ static const char *make_gpu_object(const command *user, const char *program, boo
     fputs("__attribute__((destructor(101))) static void withdraw(void) { teff_drop_code_(); }\n", file);
   finish_file(file, source);
 
-  if (has_kernels) {
-    word_list linking = {0};
-    ADD(&linking, compiler, user->gpu ? "link" : "link-for-cpu", program, scratch_path("images.h"));
-    run(linking);
-  }
   word_list compile = bare_compiler(user);
   /* A program is marked as protected only if all its objects are. */
   const char *protection = last_option(user, "-fcf-protection* -mbranch-protection=*");
   if (protection) ADD(&compile, protection);
-  ADD(&compile, format("-I%s/include", user->prefix), "-w", "-fPIC", "-fdata-sections", "-c", "-o", object,
+  ADD(&compile, format("-I%s/include", user->prefix), "-w", "-O1", "-fno-builtin", "-fPIC", "-fdata-sections", "-c", "-o", object,
       "-x", "c", source);
   run(compile);
-  return object;
+  return additions;
 }
 
 void link_program(const command *user) {
   const char *output = user->output ? user->output : "a.out";
-  run(link_command(user, NULL));
+  run(link_command(user, (word_list){0}));
   if (!user->makes_bitcode) return;
   const byte_range program = try_read_file(output);
   /* A partial link passes its units on to the final one. That of libteff.a spares every program the work. */
@@ -83,15 +98,19 @@ void link_program(const command *user) {
   remove_unless_finished(output);
   const bool has_kernels = elf_section(program, LAYOUT_SECTION).size,
              has_runtime = elf_section(program, RUNTIME_SECTION).size;
-  if (has_kernels || has_runtime || contains(elf_section(program, ".dynstr"), "libteff.so")) {
+  if (has_kernels || has_runtime || (user->takes_openmp && user->gpu && user->adds_library) || contains(elf_section(program, ".dynstr"), "libteff.so")) {
     /* The first link has shown any warnings. */
     const char *log = scratch_path("link.log");
-    if (!succeeded(start(link_command(user, make_gpu_object(user, output, has_kernels)), log)))
+    if (!succeeded(start(link_command(user, make_additions(user, output, has_kernels)), log)))
       fail("cannot link the GPU code into %s:\n%s", output, read_file(log).data);
+    if (elf_section(read_file(output), SYMBOL_SECTION).size) fill_symbol_table(output);
   }
-  if (has_kernels || has_runtime || elf_section(program, UNIT_SECTION).size) {
+  const bool strips = last_option(user, STRIPPING) && program.size;
+  if (has_kernels || has_runtime || strips || elf_section(program, UNIT_SECTION).size) {
     word_list objcopy = {0};
-    ADD(&objcopy, "objcopy", "-R", UNIT_SECTION, "-R", LAYOUT_SECTION, "-R", RUNTIME_SECTION, "--", output);
+    ADD(&objcopy, "objcopy");
+    if (strips) ADD(&objcopy, "--strip-all");
+    ADD(&objcopy, "-R", UNIT_SECTION, "-R", LAYOUT_SECTION, "-R", RUNTIME_SECTION, "--", output);
     run(objcopy);
   }
   remove_unless_finished(NULL);

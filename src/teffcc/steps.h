@@ -3,6 +3,7 @@
 #define TEFFCC_STEPS_H
 
 #include "command.h"
+#include "compiler/common/sections.h"
 #include "process.h"
 
 /* One C file's compilation by clang, which runs beside the host compiler's. */
@@ -10,6 +11,7 @@ typedef struct {
   word_list clang, listing; /* the second asks for the files that it reads */
   const char *source;
   pid_t process;
+  const char *text; /* to compile in place of the source, or NULL */
 } device_pass;
 
 /* A complaint is an error only if the link shows that a kernel needs what is missing from the bitcode. */
@@ -52,6 +54,22 @@ word_list recompile_for_directives(const command *user, word_list compiler, word
                                    const argument *source, const char *output);
 #define HOST_TEXT "host.i"
 
+/* What the second compilation of a file with loops needs of the first. `pass` is NULL if there is none. */
+typedef struct {
+  word_list compiler, ending;
+  const char *source;
+  const device_pass *pass;
+} compilation;
+
+/* With this option, teff_at also takes a view, and the object is of no use. */
+#define OUTLINING_OPTION "-DTEFF_OUTLINING_"
+bool may_hold_own_loops(const char *text);
+word_list clang_for_loops(const command *user, const device_pass *pass);
+
+/* Compiles the file again if any of its loops becomes a kernel. Gives the command that it ran, which ends with
+ * the text that it compiles, or an empty one. */
+word_list recompile_for_loops(const command *user, const compilation *job, word_list files, bool must_recompile);
+
 /* These make each pass list the files that it reads. */
 void ask_host_for_dependencies(word_list *host, const command *user, const char *source);
 void ask_clang_for_dependencies(word_list *clang, const command *user);
@@ -77,6 +95,11 @@ int finish_compilation(const command *user, const argument *source, pid_t starte
 /* Makes an object or, for -S, assembly text, that carries the file's bitcode if there is a device pass. Gives
  * the host compiler's exit status. */
 int compile_source(const command *user, const argument *given, const char *output);
+
+/* These add to the C file of the last link. They take the symbols of the first. The second gives options. */
+void reserve_symbol_table(FILE *file, symbol_list symbols);
+word_list write_hooks(FILE *file, const command *user, symbol_list symbols);
+void fill_symbol_table(const char *path);
 
 void add_libraries(word_list *words, const command *user);
 

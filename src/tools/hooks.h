@@ -26,6 +26,9 @@ bool profiles_each_launch(void);
 /* Stands for the back end's `transfer`. */
 teff_status observe_transfer(const block *host, const block *device, teff_queue *queue, const transfer *move);
 
+/* A function of the program's has touched an array that only the device had. */
+void observe_fetch(const char *function, size_t bytes);
+
 /* A block starts to hold `bytes` of an allocation. The end is for blocks whose `observed` is set. */
 void observe_block(block *memory, const char *label, size_t bytes);
 void observe_block_end(block *memory);

@@ -53,6 +53,7 @@ typedef struct {
   void (*memory)(observed_block *memory, bool taken, size_t total);
   /* Launches did not run together, next to one of this kernel. */
   void (*chain_break)(const char *kernel, break_reason reason);
+  void (*fetch)(const char *function, size_t bytes);
 
   bool needs_each_launch; /* as an event of its own, during its call */
 } listener;

@@ -87,6 +87,8 @@ void stop_tools(void) { SIGNAL_ALL(stop); }
 
 bool tools_are_off(void) { return atomic_load_explicit(&off, memory_order_relaxed); }
 
+void observe_fetch(const char *function, size_t bytes) { TELL_ALL(fetch, function, bytes); }
+
 bool listeners_need_waits(void) {
   for (int k = 0; k < active_count; k++)
     if (active[k]->needs_waits && active[k]->needs_waits()) return true;

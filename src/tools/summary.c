@@ -8,7 +8,7 @@
 #include <string.h>
 #include <teff/span.h>
 
-typedef enum { KERNELS, REGIONS, TRANSFERS, MEMORY, BREAKS, TABLES } table;
+typedef enum { KERNELS, REGIONS, TRANSFERS, FETCHES, MEMORY, BREAKS, TABLES } table;
 
 /* Going up, down and up again is two turns, which many a sound program makes. */
 enum { BOUNCING_TURNS = 4, MEMORY_ROWS = 10 };
@@ -90,6 +90,12 @@ static void count_break(const char *kernel, break_reason reason) {
   row_for((row){BREAKS, TEFF_HOST, kernel, .reason = reason})->weight++;
 }
 
+static void count_fetch(const char *function, size_t bytes) {
+  row *total = row_for((row){FETCHES, TEFF_HOST, .name = function});
+  total->count[TEFF_HOST]++;
+  total->weight += (double)bytes;
+}
+
 typedef struct {
   char text[32];
 } amount;
@@ -118,6 +124,7 @@ static void print_row(FILE *out, const row *one, double elapsed) {
   if (one->in == TRANSFERS)
     fprintf(out, "%9s %9ld %9s %9ld %9s %7.1f  ", TIME(one->weight), one->count[TEFF_DEVICE],
             SIZE(one->bytes[TEFF_DEVICE]), one->count[TEFF_HOST], SIZE(one->bytes[TEFF_HOST]), rate);
+  if (one->in == FETCHES) fprintf(out, "%9s %9ld  ", SIZE(one->weight), count);
   if (one->in == MEMORY) fprintf(out, "%9s %9ld  %-6s  ", SIZE(one->weight), count, side_name(one->side));
   const break_text *text = &break_texts[one->reason];
   if (one->in == BREAKS) fprintf(out, "%9.0f  %s ", one->weight, text->place);
@@ -131,6 +138,7 @@ static void print_table(FILE *out, table in, double elapsed) {
       "     time  share     calls      each     GB/s  side    kernel",
       "     time  share     calls      each  region",
       "     time to device     bytes   to host     bytes    GB/s  transfers of",
+      "    bytes     times  fetched back by this host code, which is the next to port",
       "     peak    copies  side    memory of", "    times  launches did not run together"};
   size_t seen = 0;
   for (size_t k = 0; k < rows.count; k++) {
@@ -194,4 +202,4 @@ const listener summary_listener = {.open = open_summary,
                                    .needs_waits = always,
                                    .end = count_event,
                                    .memory = count_memory,
-                                   .chain_break = count_break};
+                                   .chain_break = count_break, .fetch = count_fetch};

@@ -41,6 +41,11 @@ bool is_reachable(uintptr_t address, size_t bytes) {
   return found && address >= found->start && address + bytes <= found->start + found->bytes;
 }
 
+bool is_registered(uintptr_t address) {
+  const range *found = range_touching(address, 1);
+  return found && found->kind == REGISTERED;
+}
+
 bool touches_reachable(uintptr_t address, size_t bytes) { return range_touching(address, bytes) != NULL; }
 
 static void add_range(void *memory, size_t bytes, range_kind kind) {

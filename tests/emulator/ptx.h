@@ -119,6 +119,7 @@ int print_for_kernel(const char *format, const char *arguments);
 void *allocate_reachable(size_t bytes);
 void free_reachable(void *memory);
 bool is_reachable(uintptr_t address, size_t bytes);
+bool is_registered(uintptr_t address);
 
 /* These end the process if memory runs out. */
 void *zeroed(size_t bytes);

@@ -2,7 +2,9 @@
 #include "driver.h"
 
 #include <stdlib.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Teff asks for the first version of this. */
 #ifdef cuEventElapsedTime
@@ -43,11 +45,22 @@ struct CUstream_st {
 
 static struct CUstream_st legacy;
 
+/* A copy engine writes to pinned pages whatever their protection. */
+static void write_as_engine(char *to, const char *from, size_t bytes) {
+  if (!is_registered((uintptr_t)to)) {
+    memcpy(to, from, bytes);
+    return;
+  }
+  const int file = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+  if (pwrite(file, from, bytes, (off_t)to) != (ssize_t)bytes) give_up("cannot write to pinned memory");
+  close(file);
+}
+
 static void run_task(const task *work) {
   const copy *move = &work->move;
   for (size_t row = 0; row < move->rows; row++) {
     char *to = move->to + row * move->to_pitch;
-    if (move->from) memcpy(to, move->from + row * move->from_pitch, move->bytes);
+    if (move->from) write_as_engine(to, move->from + row * move->from_pitch, move->bytes);
     if (move->pattern_bytes == 1) memset(to, (int)move->pattern, move->bytes);
     for (size_t done = 0; move->pattern_bytes == 4 && done < move->bytes; done += 4)
       memcpy(to + done, &move->pattern, 4);

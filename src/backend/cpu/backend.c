@@ -5,22 +5,11 @@
 #include "backend/cpu/pool.h"
 #include "backend/cpu/schedules.h"
 #include "backend/cpu/topology.h"
+#include "base/pages.h"
 #include "base/settings.h"
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <teff/span.h>
-
-/* A debugger knows only the host compiler's code. */
-static bool is_being_debugged(void) {
-  FILE *status = fopen("/proc/self/status", "re");
-  char line[64];
-  bool is_found = false;
-  while (status && !is_found && fgets(line, sizeof line, status))
-    is_found = strncmp(line, "TracerPid:", strlen("TracerPid:")) == 0;
-  if (status) fclose(status);
-  return is_found && strcmp(line, "TracerPid:\t0\n") != 0;
-}
 
 /* TEFF_VECTORS can only narrow the choice. */
 static teff_status configure(int threads) {
@@ -36,6 +25,7 @@ static teff_status configure(int threads) {
   TRY(read_number("TEFF_FORCE_LANES", 1, MOST_LANES, &lanes));
   if (lanes & (lanes - 1))
     return fail(TEFF_ERROR_ARGUMENT, "TEFF_FORCE_LANES is %d; use a power of two", lanes);
+  /* A debugger knows only the host compiler's code. */
   configure_code(word.text[0] ? widest == PLAIN : is_being_debugged(), lanes);
   cpu_configure(threads, (uint8_t)teff_min(widest, (int)best_instructions()));
   return TEFF_OK;

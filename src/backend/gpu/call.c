@@ -144,6 +144,7 @@ void add_footprints(const launch *work, gpu_call *call) {
 void outline_call(launch *work, bool alone, gpu_call *call) {
   call->reads = call->writes = (address_range){0};
   add_footprints(work, call);
+  if (reach_of(work->kernel)) call->reads = call->writes = (address_range){0, UINTPTR_MAX};
   const int traits = work->kernel->traits;
   call->threads = traits & TEFF_TEAMS_ ? team_threads(work) : TEFF_GPU_THREADS_;
   call->shared_bytes =

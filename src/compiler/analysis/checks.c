@@ -2,46 +2,8 @@
 #include "compiler/analysis/refusal.h"
 #include "compiler/common/sections.h"
 #include "compiler/lower/passes.h"
+#include "compiler/reach/reach.h"
 #include <string.h>
-
-/* A static variable is "function.name" to LLVM, and any name may have gained a suffix. */
-static const char *variable_name(LLVMValueRef variable) {
-  const char *name = name_of(variable), *end = strstr(name, HOST_VARIABLE_SUFFIX);
-  char *whole = format("%.*s", (int)(end ? (size_t)(end - name) : strlen(name)), name);
-  char *dot = strrchr(whole, '.');
-  if (dot && dot[1] >= '0' && dot[1] <= '9') *dot = 0;
-  dot = strchr(whole, '.');
-  return dot && dot[1] ? dot + 1 : whole;
-}
-
-static bool is_written(LLVMValueRef variable) {
-  const value_list users = instructions_using(variable);
-  for (size_t i = 0; i < users.count; i++) {
-    LLVMValueRef user = users.item[i];
-    const bool stores = LLVMIsAStoreInst(user);
-    if (LLVMIsAGetElementPtrInst(user) && is_written(user)) return true;
-    if (!stores && !LLVMIsAAtomicRMWInst(user) && !LLVMIsAAtomicCmpXchgInst(user) &&
-        !LLVMIsAMemIntrinsic(user))
-      continue;
-    LLVMModuleRef module = LLVMGetGlobalParent(function_of(user));
-    if (base_of(module, LLVMGetOperand(user, stores), &(int64_t){0}) ==
-        base_of(module, variable, &(int64_t){0}))
-      return true;
-  }
-  return false;
-}
-
-static const char *cure_for_variable(LLVMValueRef variable, const char *name) {
-  if (is_written(variable))
-    return "make it a local variable if it is only working space; if it is a result, use a reduce role, or a "
-           "view in an inout or scatter role";
-  if (LLVMGetTypeKind(LLVMGlobalGetValueType(variable)) == LLVMPointerTypeKind)
-    return "wrap the memory that it points to with teff_wrap, and pass that view in a role; if it points to "
-           "const data or a function, declare the pointer itself const";
-  if (LLVMGetTypeKind(LLVMGlobalGetValueType(variable)) == LLVMArrayTypeKind)
-    return "declare it const, or wrap it with teff_wrap and pass that view in a role";
-  return format("declare it const, or pass it to the kernel as value(T, %s) or in a view", name);
-}
 
 static bool is_stream(LLVMValueRef variable) {
   return LLVMIsDeclaration(variable) && matches(variable_name(variable), "stdin stdout stderr");
@@ -54,9 +16,15 @@ static refusal check_variable(LLVMValueRef variable, const program *whole) {
   if (!strstr(name_of(variable), HOST_VARIABLE_SUFFIX))
     return (refusal){.deed = format("uses '%s', whose value is known only on the host", name),
                      .cure = cure_for_missing(whole)};
-  return (refusal){.deed = format("uses '%s', a %s variable that is not const", name,
-                                  LLVMIsThreadLocal(variable) ? "thread-local" : "global or static"),
-                   .cure = cure_for_variable(variable, name)};
+  if (LLVMIsThreadLocal(variable))
+    return (refusal){.deed = format("uses '%s', a thread-local variable", name),
+                     .cure = "make it a local variable, and pass it to the functions that need it"};
+  if (strstr(name_of(variable), UNREACHABLE_SUFFIX))
+    return (refusal){.deed = format("uses '%s', a static variable of a function that may write it", name),
+                     .cure = "make it a local variable if it is only working space, declare it const if it is a "
+                             "table, or else move it to file scope"};
+  return (refusal){.deed = format("uses the address of '%s' in a constant, such as a const table of pointers", name),
+                   .cure = "remove the table's const, or name the variable in the code itself"};
 }
 
 static bool is_too_precise(LLVMTypeRef type) {
@@ -135,7 +103,7 @@ refusal_list find_refusals(LLVMModuleRef module, const target *chosen, const pro
     refusal found = check_instruction(instructions.item[i]);
     found.instruction = instructions.item[i];
     add_refusal(&all, found);
-    check_pointer_origins(&all, instructions.item[i], source, instructions);
+    if (!source->reaches) check_pointer_origins(&all, instructions.item[i], source, instructions);
   }
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];

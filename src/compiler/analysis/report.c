@@ -4,6 +4,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
+#include <teff/detail/abi/kernel.h>
 
 /* The operands of LLVM's nodes for blocks and functions, for which its C API has no getters. */
 enum { PARENT_SCOPE = 1, FUNCTION_NAME = 2, MOST_SCOPE_OPERANDS = 32 };
@@ -96,7 +97,7 @@ static call_chain users_part(call_chain chain, const kernel *source) {
     frame next = chain.frames[i];
     if (strstr(next.file, "include/teff") || starts_with(next.file, TEFF_LIBRARY_FOLDER)) continue;
     bool is_body = starts_with(next.function, "teff_") && strstr(next.function, source->name);
-    if (is_body) next.function = format("kernel %s", source->name);
+    if (is_body) next.function = source->traits & TEFF_IN_PLACE_ ? "the loop" : format("kernel %s", source->name);
     *APPEND(kept.frames, kept.count) = next;
     if (is_body) break;
   }
@@ -112,11 +113,37 @@ static frame place_of(call_chain chain, const kernel *source) {
   return chain.count ? chain.frames[0] : (frame){"", source->file, (unsigned)source->line};
 }
 
+/* The cures speak of kernels and roles. These are the words for a loop in place. */
+static const char *cure_for_loop(const char *cure) {
+  static const char *const words[][2] = {
+      {"make this a TEFF_HOST_KERNEL", "leave the loop on the host"},
+      {"the kernel or in a TEFF_HOST_KERNEL", "the loop"},
+      {", or in a TEFF_TEAM_KERNEL use a scratch(T, rank, name) role", ""},
+      {", a view made before the launch, or in a TEFF_TEAM_KERNEL a scratch(T, rank, name) role", ", or a block that is allocated before the loop"},
+      {"a reduce or scatter role", "a reduction"},
+      {"a reduce role", "a reduction"},
+      {"teff_atomic_add and its relatives;", "'omp atomic';"},
+      {"in a value or a view", "in a variable"},
+      {"the kernel", "the loop"},
+      {"the launch", "the loop"}};
+  for (size_t i = 0; i < COUNT_OF(words); i++)
+    for (const char *at; (at = strstr(cure, words[i][0]));)
+      cure = format("%.*s%s%s", (int)(at - cure), cure, words[i][1], at + strlen(words[i][0]));
+  return cure;
+}
+
 /* Reports the deed of `first`, which the refusals up to `end` may share. */
 static void report_deed(const kernel *source, const refusal *first, const refusal *end) {
   const call_chain chain = users_part(chain_to(first->instruction), source);
   const frame place = place_of(chain, source);
-  fprintf(stderr, "%s:%u: error: kernel '%s' %s\n", place.file, place.line, source->name, first->deed);
+  if (source->traits & TEFF_OPTIONAL_) {
+    fprintf(stderr, "%s:%u: note: this loop stays on the host, since it %s (%s:%u)\n  cure: %s\n", source->file,
+            (unsigned)source->line, first->deed, place.file, place.line, cure_for_loop(first->cure));
+    return;
+  }
+  const bool is_loop = source->traits & TEFF_IN_PLACE_;
+  fprintf(stderr, "%s:%u: error: %s %s\n", place.file, place.line,
+          is_loop ? format("the loop at line %u", (unsigned)source->line) : format("kernel '%s'", source->name), first->deed);
   /* The optimizer forgets the names of local variables, but the line itself shows them. */
   quote_line(place.file, place.line);
   for (size_t i = 0; i < chain.count; i++)
@@ -131,7 +158,7 @@ static void report_deed(const kernel *source, const refusal *first, const refusa
     if (places.count) fprintf(stderr, "  also at %s\n", text);
     ADD(&places, text);
   }
-  fprintf(stderr, "  cure: %s\n", first->cure);
+  fprintf(stderr, "  cure: %s\n", is_loop ? cure_for_loop(first->cure) : first->cure);
 }
 
 void report_refusal(const kernel *source, refusal reason) { report_deed(source, &reason, &reason + 1); }

@@ -24,9 +24,9 @@ static Elf64_Ehdr file_header(byte_range file) {
 
 bool is_relocatable(byte_range file) { return file_header(file).e_type == ET_REL; }
 
-byte_range elf_section(byte_range file, const char *name) {
+static Elf64_Shdr find_section(byte_range file, const char *name) {
   const Elf64_Ehdr header = file_header(file);
-  if (!header.e_shoff) return (byte_range){0};
+  if (!header.e_shoff) return (Elf64_Shdr){0};
 
   /* Numbers too large for the file header are kept in section zero. */
   Elf64_Shdr first = section_header(file, &header, 0);
@@ -35,8 +35,32 @@ byte_range elf_section(byte_range file, const char *name) {
       section_header(file, &header, header.e_shstrndx == SHN_XINDEX ? first.sh_link : header.e_shstrndx);
   for (uint64_t i = 1; i < count; i++) {
     Elf64_Shdr section = section_header(file, &header, i);
-    if (equal(part(file, names.sh_offset + section.sh_name, 1).data, name))
-      return part(file, section.sh_offset, section.sh_size);
+    if (equal(part(file, names.sh_offset + section.sh_name, 1).data, name)) return section;
   }
-  return (byte_range){0};
+  return (Elf64_Shdr){0};
+}
+
+byte_range elf_section(byte_range file, const char *name) {
+  const Elf64_Shdr section = find_section(file, name);
+  return section.sh_type == SHT_NULL ? (byte_range){0} : part(file, section.sh_offset, section.sh_size);
+}
+
+uint64_t elf_section_address(byte_range file, const char *name) { return find_section(file, name).sh_addr; }
+
+symbol_list elf_symbols(byte_range file) {
+  const byte_range table = elf_section(file, ".symtab"), names = elf_section(file, ".strtab");
+  symbol_list all = {0};
+  const char *source = NULL;
+  for (size_t offset = 0; offset + sizeof(Elf64_Sym) <= table.size; offset += sizeof(Elf64_Sym)) {
+    Elf64_Sym next;
+    memcpy(&next, table.data + offset, sizeof next);
+    const char *name = part(names, next.st_name, 1).data;
+    const unsigned kind = ELF64_ST_TYPE(next.st_info);
+    if (kind == STT_FILE) source = *name ? name : NULL;
+    if (!*name || (kind != STT_FUNC && kind != STT_OBJECT && next.st_shndx != SHN_UNDEF)) continue;
+    *APPEND(all.item, all.count) = (elf_symbol){format("%.*s", (int)strcspn(name, "@"), name),
+                                                ELF64_ST_BIND(next.st_info) == STB_LOCAL ? source : NULL,
+                                                next.st_value, next.st_size, next.st_shndx != SHN_UNDEF, kind == STT_FUNC};
+  }
+  return all;
 }

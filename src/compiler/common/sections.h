@@ -16,7 +16,12 @@
 /* It marks the programs that hold libteff.a. cmake/Static.cmake adds it. */
 #define RUNTIME_SECTION ".teff_runtime"
 
-#define UNIT_MAGIC "teffIR4"
+/* A program's teff_symbols_, and how the names of its kernels' teff_reach_ start. */
+#define SYMBOL_SECTION ".teff_symbols"
+#define SYMBOL_TABLE "teff_symbol_table_"
+#define REACH_PREFIX "teff_reach_of_"
+
+#define UNIT_MAGIC "teffIR5"
 
 /* The function that stands in for a body that clang cannot compile. It takes clang's complaint. */
 #define UNCOMPILED_MARKER "teff_gpu_uncompiled_"
@@ -48,6 +53,7 @@ typedef struct {
   uint64_t
       wants_plain_loops; /* it is not optimized, or has checks or counters that only the host's code has */
   uint64_t may_fuse;     /* its dialect lets the host's compiler fuse multiplications and additions */
+  uint64_t wants_report; /* on its loops */
   uint64_t source_size, notes_size, bitcode_size;
 } unit_header;
 
@@ -56,5 +62,21 @@ bool is_relocatable(byte_range file);
 
 /* The section's contents, which are empty if there is none or if the file is not 64-bit ELF. */
 byte_range elf_section(byte_range file, const char *name);
+uint64_t elf_section_address(byte_range file, const char *name);
+
+/* A function or a variable, or a name that another file defines. */
+typedef struct {
+  const char *name; /* without a version */
+  const char *file; /* the source of a static one, and otherwise NULL */
+  uint64_t address, size;
+  bool is_defined, is_function;
+} elf_symbol;
+
+typedef struct {
+  elf_symbol *item;
+  size_t count;
+} symbol_list;
+
+symbol_list elf_symbols(byte_range file);
 
 #endif

@@ -11,7 +11,9 @@ set_property(SOURCE directive_support.c PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_
   ${CMAKE_CURRENT_SOURCE_DIR}/host/libatomic_calls.c ${CMAKE_CURRENT_SOURCE_DIR}/host/openmp_calls.c)
 
 if(TEFF_LLVM_ENABLED)
-  teff_add_tool(teff-front lib/teff main.c members.c prune.c)
+  teff_add_tool(teff-front lib/teff main.c members.c prune.c
+    loops/clauses.c loops/cursors.c loops/header.c loops/iteration.c loops/launch.c loops/outline.c loops/passing.c
+    loops/rewriting.c loops/sites.c loops/study.c loops/tokens.c loops/types.c loops/uses.c)
   target_include_directories(teff-front SYSTEM PRIVATE ${TEFF_LIBCLANG_INCLUDE_DIR})
   target_link_libraries(teff-front PRIVATE teff_front_tokens ${TEFF_LIBCLANG_LIBRARY} PkgConfig::LIBDW)
   set_target_properties(teff-front PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -2,6 +2,7 @@
  * that way takes just the needed part of a file. */
 #include "compiler/link/gather.h"
 
+#include "compiler/reach/reach.h"
 #include <llvm-c/Linker.h>
 
 /* An inline or weak definition stands in only until the one that wins is linked. */
@@ -22,6 +23,7 @@ static void yield_name(LLVMModuleRef module, LLVMValueRef global) {
 static LLVMModuleRef open_for_linking(const program *whole, const unit *source) {
   LLVMModuleRef module = open_unit(source, LLVMGetGlobalContext());
   LLVMSetModuleInlineAsm2(module, "", 0);
+  if (whole->names_statics) name_static_variables(module, source);
   value_list globals = globals_of(module);
   for (size_t i = 0; i < globals.count; i++) {
     LLVMValueRef global = globals.item[i];

@@ -9,6 +9,7 @@
 #include "compiler/link/gather.h"
 #include "compiler/link/shortcuts.h"
 #include "compiler/lower/passes.h"
+#include "compiler/reach/reach.h"
 #include "jit/cache.h"
 #include "jit/cpu_image.h"
 #include <llvm-c/DebugInfo.h>
@@ -19,6 +20,7 @@ typedef struct {
   const kernel *source;
   LLVMTargetMachineRef machine;
   word_list names; /* the external names that gathering looked up */
+  byte_range bitcode_with_lines; /* if it is at hand */
 } job;
 
 static const kernel *current_kernel;
@@ -59,7 +61,7 @@ static LLVMModuleRef gather_iteration(job *work, bool keeps_lines) {
 }
 
 /* The target's own functions stay declarations, so that they cost the bitcode nothing. */
-static byte_range prepare_iteration(const job *work, LLVMModuleRef module) {
+static LLVMModuleRef prepare_iteration(const job *work, LLVMModuleRef module) {
   check_type_layouts(module, work->source->home->data_layout);
   retarget(module);
   declare_markers(module);
@@ -68,7 +70,7 @@ static byte_range prepare_iteration(const job *work, LLVMModuleRef module) {
   run_passes(module, work->machine, "function(lower-constant-intrinsics)");
   settle_rounding(module, targets[0], true);
   run_passes(module, work->machine, "function(adce,simplifycfg),globaldce");
-  return bitcode_of(module);
+  return module;
 }
 
 static code_request ready_request(const kernel *source, uint32_t target_id) {
@@ -113,7 +115,7 @@ static refusal_list report_placed(const job *work, const variant *made, refusal_
 
 /* Starts again with line numbers. They are sharpest before the optimizer has moved and merged things. */
 static _Noreturn void explain(job *work, const target *chosen, refusal_list reasons) {
-  const byte_range bitcode = prepare_iteration(work, gather_iteration(work, true));
+  const byte_range bitcode = work->bitcode_with_lines.data ? work->bitcode_with_lines : bitcode_of(prepare_iteration(work, gather_iteration(work, true)));
   const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), false);
   reasons = report_placed(work, &made, reasons);
   if (reasons.count) {
@@ -123,11 +125,13 @@ static _Noreturn void explain(job *work, const target *chosen, refusal_list reas
   exit(EXIT_FAILURE);
 }
 
-/* The ready code can reach all that any variant can, so it is the one that is checked. */
-static byte_range make_ready_image(job *work, const target *chosen, byte_range bitcode, bool *is_straight) {
+/* The ready code can reach all that any variant can, so it is the one that is checked. With `may_retry`, a
+ * kernel that is refused gets no image and no message. */
+static byte_range make_ready_image(job *work, const target *chosen, byte_range bitcode, bool may_retry, bool *is_straight) {
   const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), true);
   optimize_variant(&made);
   const refusal_list reasons = find_refusals(made.module, chosen, work->whole, work->source);
+  if (reasons.count && may_retry) return (byte_range){0};
   if (reasons.count) explain(work, chosen, reasons);
   const byte_range image = finish_variant(&made);
   /* The others' ready code has loops of its own. This sees the target's math functions too. */
@@ -151,6 +155,8 @@ static outputs choose_outputs(const job *work) {
     stays_plain |= home && home->wants_plain_loops;
   }
   const uint64_t traits = work->source->traits;
+  /* On the CPU, such a loop stays with the program's own OpenMP. */
+  stays_plain |= (traits & TEFF_OPTIONAL_) != 0;
   return (outputs){TEFF_IS_PLAIN_(traits) && !differs,
                    TEFF_IS_PLAIN_(traits & ~(uint64_t)TEFF_SCANS_) && !differs && !stays_plain,
                    own->wants_gpu, own->may_fuse};
@@ -170,19 +176,26 @@ static byte_range compile_for_cpu(job *work, kernel_code_header *header) {
   return concatenated((const byte_range[]){bitcode, ready}, 2);
 }
 
-static byte_range compile_for_gpu(job *work, LLVMModuleRef gathered, kernel_code_header *header) {
-  if (header->footprints_size && !(work->source->traits & TEFF_REDUCES_)) mark_offsets(gathered);
-  const byte_range bitcode = prepare_iteration(work, gathered);
+static byte_range make_images(job *work, LLVMModuleRef prepared, bool may_retry, kernel_code_header *header) {
+  const byte_range bitcode = bitcode_of(prepared);
   byte_range code = bitcode;
-  bool is_straight = !has_loop_or_call(gathered);
-  for (const target *const *next = targets; *next; next++)
-    code = concatenated((const byte_range[]){code, make_ready_image(work, *next, bitcode, &is_straight)}, 2);
+  bool is_straight = !has_loop_or_call(prepared);
+  for (const target *const *next = targets; *next; next++) {
+    const byte_range image = make_ready_image(work, *next, bitcode, may_retry, &is_straight);
+    if (!image.data) return image;
+    code = concatenated((const byte_range[]){code, image}, 2);
+  }
   header->is_straight = is_straight;
   header->bitcode_size = (uint32_t)bitcode.size;
   return code;
 }
 
-static byte_range compile(job *work, LLVMModuleRef gathered, outputs wanted) {
+static byte_range join_parts(const kernel_code_header *header, byte_range facts, byte_range cpu_code, byte_range gpu_code) {
+  return concatenated((const byte_range[]){{(const char *)header, sizeof *header}, facts, cpu_code, gpu_code}, 4);
+}
+
+/* Each of the two ways to compile a kernel gives nothing if the kernel needs the other. */
+static byte_range compile_with_roles(job *work, LLVMModuleRef gathered, outputs wanted, bool may_retry) {
   kernel_code_header header = {0};
   const byte_range nothing = bytes_of(""),
                    cpu_code = wanted.has_cpu_code ? compile_for_cpu(work, &header) : nothing;
@@ -191,29 +204,63 @@ static byte_range compile(job *work, LLVMModuleRef gathered, outputs wanted) {
                                     ? find_footprints(gathered, work->machine, &header.work)
                                     : nothing;
   header.footprints_size = (uint32_t)footprints.size;
-  const byte_range gpu_code = wanted.has_gpu_code ? compile_for_gpu(work, gathered, &header) : nothing;
-  return concatenated(
-      (const byte_range[]){{(const char *)&header, sizeof header}, footprints, cpu_code, gpu_code}, 4);
+  if (!wanted.has_gpu_code) return join_parts(&header, footprints, cpu_code, nothing);
+  if (footprints.size && !(work->source->traits & TEFF_REDUCES_)) mark_offsets(gathered);
+  prepare_iteration(work, gathered);
+  const byte_range gpu_code = make_images(work, gathered, may_retry, &header);
+  return gpu_code.data ? join_parts(&header, footprints, cpu_code, gpu_code) : gpu_code;
 }
 
+static byte_range compile_with_reach(const job *given, LLVMModuleRef gathered, outputs wanted) {
+  job work = *given;
+  name_pointers(gathered);
+  inline_all_helpers(gathered);
+  prepare_iteration(&work, gathered);
+  const byte_range facts = translate_addresses(gathered, work.machine, work.source);
+  if (!facts.data) return facts;
+  kernel_code_header header = {.reach_size = (uint32_t)facts.size};
+  const byte_range cpu_code = wanted.has_cpu_code ? compile_for_cpu(&work, &header) : bytes_of("");
+  kernel widened = *work.source;
+  widened.block_size = ((const reach_header *)(const void *)facts.data)->block_size;
+  widened.reaches = true;
+  work.source = &widened;
+  work.bitcode_with_lines = bitcode_of(gathered);
+  if (!widened.home->wants_lines) LLVMStripModuleDebugInfo(gathered);
+  return join_parts(&header, facts, cpu_code, make_images(&work, gathered, false, &header));
+}
+
+typedef enum { TRYING_ROLES, WITH_REACH, WITH_ROLES } attempt;
+
+static byte_range try_compiling(job *work, attempt way) {
+  LLVMContextSetDiscardValueNames(LLVMGetGlobalContext(), way != WITH_REACH);
+  LLVMModuleRef gathered = gather_iteration(work, way == WITH_REACH || work->source->home->wants_lines);
+  const outputs wanted = choose_outputs(work);
+  const bool options[] = {way == WITH_REACH, work->source->home->wants_lines};
+  const digest key = add_to_digest(add_to_digest(code_key(gathered, work->source), &wanted, sizeof wanted), options, sizeof options);
+  byte_range code = find_entry(key);
+  if (!code.data) {
+    code = way == WITH_REACH ? compile_with_reach(work, gathered, wanted) : compile_with_roles(work, gathered, wanted, way == TRYING_ROLES);
+    if (!code.data) return code;
+    store_in_cache(key, code.data, code.size);
+  }
+  store_shortcut(work->whole, work->source, work->names, key);
+  return code;
+}
+
+/* Most kernels touch only their roles, and most loops in place do not. Each tries its likely way first. */
 byte_range make_kernel_code(const program *whole, const kernel *source) {
   current_kernel = source;
   handle_llvm_failures(report_for_current);
-  job work = {whole, source, NULL, {0}};
-  if (source->home->wants_gpu) {
-    const code_request asked = ready_request(source, targets[0]->id);
-    work.machine = targets[0]->make_machine(&asked);
-  } else {
+  program own = *whole;
+  job work = {.whole = &own, .source = source};
+  if (!source->home->wants_gpu) {
     work.machine = make_cpu_machine(TEFF_BASELINE_);
+    return try_compiling(&work, WITH_ROLES);
   }
-  LLVMModuleRef gathered = gather_iteration(&work, source->home->wants_lines);
-  const outputs wanted = choose_outputs(&work);
-  const digest key = add_to_digest(code_key(gathered, source), &wanted, sizeof wanted);
-  byte_range code = find_entry(key);
-  if (!code.data) {
-    code = compile(&work, gathered, wanted);
-    store_in_cache(key, code.data, code.size);
-  }
-  store_shortcut(whole, source, work.names, key);
-  return code;
+  const code_request asked = ready_request(source, targets[0]->id);
+  work.machine = targets[0]->make_machine(&asked);
+  byte_range code = source->traits & TEFF_IN_PLACE_ ? (byte_range){0} : try_compiling(&work, TRYING_ROLES);
+  own.names_statics = true;
+  if (!code.data) code = try_compiling(&work, WITH_REACH);
+  return code.data ? code : try_compiling(&work, WITH_ROLES);
 }

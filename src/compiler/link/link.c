@@ -3,8 +3,10 @@
 #include "compiler/link/link.h"
 
 #include "compiler/analysis/refusal.h"
+#include "compiler/common/sections.h"
 #include "compiler/link/kernel_code.h"
 #include "compiler/link/shortcuts.h"
+#include "compiler/reach/reach.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
@@ -52,7 +54,7 @@ static bool report_failures(const worker *workers, size_t count) {
     if (!next->status) continue;
     next->source->is_dropped = true;
     if (!next->source->home->wants_gpu) continue;
-    any = true;
+    any |= !(next->source->traits & TEFF_OPTIONAL_);
     const char *log = try_read_file(work_path(next->source, "log")).data;
     if (WIFSIGNALED(next->status))
       report_llvm_failure(next->source, strsignal(WTERMSIG(next->status)));
@@ -82,6 +84,29 @@ static bool compile_kernels(const program *whole) {
   return !report_failures(workers, started);
 }
 
+/* `facts` is at the start of the bytes that `address` stands for in C. */
+static void write_reach(FILE *file, const kernel *source, const char *facts, const char *address) {
+  reach_header header;
+  memcpy(&header, facts, sizeof header);
+  const size_t paths = sizeof header + header.target_count * sizeof(teff_target_),
+               texts = paths + header.path_count * sizeof(teff_path_);
+  const char *variables = "";
+  for (uint32_t number = 0; number < header.target_count; number++) {
+    teff_target_ goal;
+    memcpy(&goal, facts + sizeof header + number * sizeof goal, sizeof goal);
+    const char *label = facts + texts + goal.symbol, *alias = format("teff_variable_%s_%u", source->id, number);
+    const bool is_external = *label && !strchr(label, ':');
+    if (is_external)
+      fprintf(file, "extern char %s[] __asm__(%s) __attribute__((visibility(\"default\")));\n", alias, quoted(bytes_of(label)));
+    variables = format("%s{%s, %s},", variables, is_external ? alias : "0", *label && !is_external ? quoted(bytes_of(label)) : "0");
+  }
+  fprintf(file,
+          "static const teff_variable_ teff_variables_%s[] = {%s};\nstatic const teff_reach_ " REACH_PREFIX "%s = "
+          "{(const void *)(%s + %zu), (const void *)(%s + %zu), %s + %zu, %u, %u, %u, %u, teff_variables_%s, &" SYMBOL_TABLE "};\n",
+          source->id, variables, source->id, address, sizeof header, address, paths, address, texts, header.target_count,
+          header.path_count, header.translation_offset, header.block_size, source->id);
+}
+
 static void write_kernel(FILE *file, const kernel *source) {
   const char *path = work_path(source, "code"), *label = format("teff_bytes_%s", source->id);
   /* With a section each, --gc-sections drops the code of kernels that are never launched. */
@@ -92,8 +117,10 @@ static void write_kernel(FILE *file, const kernel *source) {
   const byte_range code = read_file(path);
   kernel_code_header header;
   memcpy(&header, code.data, sizeof header);
-  const char *cpu_code = code.data + sizeof header + header.footprints_size,
+  const char *cpu_code = code.data + sizeof header + header.footprints_size + header.reach_size,
              *bitcode = cpu_code + header.cpu_bitcode_size + header.cpu_ready_size;
+  if (header.reach_size) write_reach(file, source, code.data + sizeof header, format("%s + %zu", label, sizeof header));
+  const char *reach = header.reach_size ? format("&" REACH_PREFIX "%s", source->id) : "0";
   unsigned count = 0;
   fprintf(file, "static const teff_gpu_image_ teff_ready_%s[] = {", source->id);
   for (const char *next = bitcode + header.bitcode_size; next < code.data + code.size; count++) {
@@ -109,13 +136,13 @@ static void write_kernel(FILE *file, const kernel *source) {
           bitcode - code.data, header.bitcode_size, name.high, name.low, label, sizeof header,
           header.footprints_size / sizeof(teff_footprint_));
   if (!header.cpu_ready_size) {
-    fputs("{0}};\n", file);
+    fprintf(file, "{0}, %s};\n", reach);
     return;
   }
   const digest cpu_name = add_to_digest(EMPTY_DIGEST, cpu_code, (size_t)(bitcode - cpu_code));
-  fprintf(file, "{%s + %td, %s + %td, %u, %u, {%" PRIu64 "U, %" PRIu64 "U}}};\n", label,
+  fprintf(file, "{%s + %td, %s + %td, %u, %u, {%" PRIu64 "U, %" PRIu64 "U}}, %s};\n", label,
           cpu_code + header.cpu_bitcode_size - code.data, label, cpu_code - code.data,
-          header.cpu_bitcode_size, header.is_heavy, cpu_name.high, cpu_name.low);
+          header.cpu_bitcode_size, header.is_heavy, cpu_name.high, cpu_name.low, reach);
 }
 
 bool link_kernels(const char *program_path, const char *header, bool for_gpu) {
@@ -127,8 +154,14 @@ bool link_kernels(const char *program_path, const char *header, bool for_gpu) {
 
   FILE *file = create_file(header_path);
   fputs("#pragma GCC visibility push(hidden)\n", file);
-  for (size_t i = 0; i < whole.kernel_count; i++)
-    if (!whole.kernels[i].is_dropped) write_kernel(file, &whole.kernels[i]);
+  fputs("extern const teff_symbols_ " SYMBOL_TABLE ";\n", file);
+  for (const kernel *source = whole.kernels; source < whole.kernels + whole.kernel_count; source++) {
+    if (source->is_dropped) continue;
+    write_kernel(file, source);
+    if ((source->traits & TEFF_IN_PLACE_) && source->home->wants_report)
+      fprintf(stderr, "%s:%" PRIu64 ": note: this loop is the kernel %s, for the %s\n", source->file, source->line, source->name,
+              !source->home->wants_gpu ? "CPU" : source->traits & TEFF_OPTIONAL_ ? "GPU" : "CPU and the GPU");
+  }
   fputs("#pragma GCC visibility pop\n", file);
   finish_file(file, header_path);
   return true;

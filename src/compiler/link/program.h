@@ -9,7 +9,7 @@ typedef struct {
   const char *data_layout; /* of the host */
   byte_range member_notes, bitcode;
   digest contents;
-  bool wants_lines, tests_pass, wants_gpu, wants_plain_loops, may_fuse, is_library;
+  bool wants_lines, tests_pass, wants_gpu, wants_plain_loops, may_fuse, wants_report, is_library;
 } unit;
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
   const char *parts[TEFF_GPU_PARTS_]; /* functions of its unit */
   teff_gpu_layout_ *layouts;
   size_t layout_count;
+  bool reaches;    /* its addresses are translated, so it may follow the host's pointers */
   bool is_dropped; /* it was not meant for a GPU, and gets no code at all */
 } kernel;
 
@@ -34,6 +35,7 @@ typedef struct {
   symbol *symbols; /* sorted by name, with the definition that wins first */
   kernel *kernels;
   size_t unit_count, symbol_count, kernel_count;
+  bool names_statics; /* gathering prepares static variables for a kernel that reaches them */
 } program;
 
 /* Reads a linked file, and adds the portable parts of the device library. */

@@ -76,9 +76,12 @@ static void read_units(program *whole, byte_range section, bool for_gpu) {
     found.wants_gpu = header.wants_gpu && for_gpu && targets[0];
     found.wants_plain_loops = header.wants_plain_loops;
     found.may_fuse = header.may_fuse;
+    found.wants_report = header.wants_report;
     const bool options[] = {found.tests_pass, found.wants_gpu, found.wants_plain_loops, found.may_fuse};
     found.contents = add_to_digest(add_to_digest(EMPTY_DIGEST, found.bitcode.data, found.bitcode.size),
                                    options, sizeof options);
+    /* A kernel finds a static variable by the name of its file. */
+    found.contents = add_to_digest(found.contents, basename(found.source), strlen(basename(found.source)));
     *APPEND(whole->units, whole->unit_count) = found;
     next = found.bitcode.data + found.bitcode.size;
   }

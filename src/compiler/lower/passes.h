@@ -15,12 +15,16 @@
 #define LOCAL_MARKER "teff_gpu_is_local_"
 #define LATE_MARKER "teff_gpu_late_"
 
+/* The function of device/reach.c. */
+#define TRANSLATE_MARKER "teff_device_translate"
+
 /* Stands for the offset of a teff_at. Its name ends in the rank, and it takes the span's shift, the indices
  * and the strides. */
 #define OFFSET_MARKER "teff.offset."
 
 /* What isolate_host_parts leaves for the checks to find. */
 #define HOST_VARIABLE_SUFFIX ".host"
+#define UNREACHABLE_SUFFIX ".own" /* of a function's static variable */
 #define HOST_ASSEMBLY_MARKER "teff.assembly"
 
 /* Takes a string that the driver will print, so that the checks see it being read. */

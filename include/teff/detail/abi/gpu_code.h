@@ -8,6 +8,7 @@
 
 #include "../lib/arrays.h"
 #include "footprint.h"
+#include "reach.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -62,6 +63,8 @@ typedef struct {
   const struct teff_formula_code_ *formula;
 
   teff_cpu_code_ cpu;
+
+  const teff_reach_ *reach; /* NULL if the kernel touches only its roles */
 } teff_gpu_code_;
 
 /* `offset` is where the block or bundle holds a value, in which a pointer must not be followed, or else -1.

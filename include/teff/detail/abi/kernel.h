@@ -58,7 +58,10 @@ enum {
   TEFF_HAS_SPANS_ = 512,   /* a role that the body indexes by itself */
   TEFF_HAS_MATRIX_ = 1024, /* an in or inout role of rank 2 */
   TEFF_HAS_WORDS_ = 2048,  /* an each_ role whose elements have more than two bytes */
-  TEFF_HAS_BOX_ = 4096     /* an in or inout role of a rank above 2 */
+  TEFF_HAS_BOX_ = 4096,     /* an in or inout role of a rank above 2 */
+  TEFF_IN_PLACE_ = 8192, /* teffcc has made it from a loop */
+  TEFF_OPTIONAL_ = 1 << 20, /* that loop can stay with the host's OpenMP */
+  TEFF_FROM_OPENMP_ = TEFF_IN_PLACE_ | TEFF_OPTIONAL_
 };
 
 #define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
@@ -134,7 +137,7 @@ typedef struct {
   int32_t unevenness; /* rises with each launch whose CPU shares were uneven, and falls with each other */
   uint64_t debug_launches;
   uint64_t session;
-  void *loaded, *cpu_loops;
+  void *loaded, *cpu_loops, *plans;
 } teff_memo_;
 
 typedef struct {
@@ -158,6 +161,28 @@ typedef struct {
  * known to point to too little memory. */
 TEFF_API_ teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range,
                                    const void *const *arguments);
+
+/* What a loop in place knows besides its roles: where it stands, and the variables whose addresses it takes. */
+typedef struct {
+  const void *address;
+  size_t size;
+} teff_loop_variable_;
+
+enum { TEFF_LOOP_THREADS_ = 2 * TEFF_MAX_INDICES, TEFF_LOOP_GRAIN_ };
+
+typedef struct {
+  const char *place;
+  const long *numbers; /* a begin and an end for each of six indices, and then the two below, which may be 0 */
+  const teff_loop_variable_ *variables;
+  size_t variable_count;
+} teff_loop_;
+
+/* Says whether to launch the loop's kernel. If not, the loop runs as it was written. */
+TEFF_API_ int teff_takes_loop_(const teff_kernel_ *kernel);
+
+/* A loop from OpenMP that cannot run is no error, since the host then runs it. */
+typedef enum { TEFF_LOOP_RAN_, TEFF_LOOP_STAYS_, TEFF_LOOP_FAILED_ } teff_loop_outcome_;
+TEFF_API_ teff_loop_outcome_ teff_launch_loop_(const teff_kernel_ *kernel, const void *const *arguments, const teff_loop_ *loop);
 
 /* A CHECKED iteration shows its body each single value in the place that teff_lend_ gives, where the debug
  * back end sees a stray index or write. teff_reclaim_ then copies the writable ones back. */
