@@ -101,9 +101,11 @@
   _Static_assert(!(traits & TEFF_SCANS_) || rank == 1, "a kernel with a scan has one index");                \
   _Static_assert(!(traits & TEFF_SCANS_) || !(traits & (TEFF_REDUCES_ | TEFF_TEAMS_)),                       \
                  "a kernel with a scan has no reduce role and no teams: use another scan's total");          \
+  _Static_assert(!(traits & TEFF_REDUCES_ARRAYS_) || !(traits & (TEFF_SCANS_ | TEFF_TEAMS_)),                \
+                 "a kernel with reduce_array has no scan and no teams: use scatter, or another kernel");     \
   _Static_assert(!(traits & TEFF_HAS_SCRATCH_) || (traits & TEFF_TEAMS_), "scratch needs TEFF_TEAM_KERNEL"); \
   _Static_assert(partial_size <= TEFF_MAX_PARTIAL_,                                                          \
-                 "a kernel's results take at most 2048 bytes: use scatter");
+                 "a kernel's results take at most 2048 bytes: use scatter or reduce_array");
 
 /* The types whose layout teffcc compares between its two compilers. */
 #define TEFF_EXPORT_KERNEL_(name, facts, K, ...) \

@@ -49,6 +49,13 @@ static inline uintptr_t start_of_lines(const launch_view *view, int traits) {
                                 : 0;
 }
 
+/* Whether the body sees the role's whole view through a plain pointer. */
+static inline bool is_array_role(const teff_role_ *role) {
+  return role->kind == TEFF_ARRAY_ || role->kind == TEFF_RESULT_ARRAY_;
+}
+
+static inline bool is_result_array(const launch_view *view) { return view->role->kind == TEFF_RESULT_ARRAY_; }
+
 static inline packed_span *span_at(char *arguments, size_t place) {
   return (packed_span *)(arguments + place);
 }

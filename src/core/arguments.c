@@ -81,11 +81,12 @@ static teff_status check_view(const launch *work, const launch_view *view) {
   if (!view->handle.allocation && box.rank == 0 && (work->count || kind == TEFF_RESULT_VIEW_))
     return refuse(work, TEFF_ERROR_ARGUMENT,
                   "the view for %s is empty: it is {0}, or was released; make one with teff_new", name);
-  if (kind == TEFF_ARRAY_ && ((box.extent[0] > 1 && box.stride[0] != 1) || box.origin[0] != 0))
+  if (is_array_role(view->role) && ((box.extent[0] > 1 && box.stride[0] != 1) || box.origin[0] != 0))
     return refuse(work, TEFF_ERROR_ARGUMENT,
-                  "%s is an array role, but \"%s\" has stride %" PRId64 " and origin %" PRId64
-                  "; use in or inout",
-                  name, view->label, box.stride[0], box.origin[0]);
+                  "%s is an array role, but \"%s\" has stride %" PRId64 " and origin %" PRId64 "; %s", name,
+                  view->label, box.stride[0], box.origin[0],
+                  kind == TEFF_ARRAY_ ? "use in or inout"
+                                      : "reduce into a contiguous view with origin 0, and copy that");
   for (int axis = 0; axis < box.rank && kind == TEFF_EACH_ && work->count; axis++)
     if (range->begin[axis] < box.origin[axis] || range->end[axis] > box.origin[axis] + box.extent[axis])
       return refuse(work, TEFF_ERROR_ARGUMENT,

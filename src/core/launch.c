@@ -13,9 +13,8 @@ bool is_recording(void) { return thread_recorder != NULL; }
 
 static teff_access whole_access(const launch *work, const launch_view *view) {
   if (view->access != TEFF_OVERWRITE) return view->access;
-  return covers(view->handle.allocation, view->role->kind == TEFF_EACH_ ? work->count : 1, view->role->size)
-             ? TEFF_OVERWRITE
-             : TEFF_WRITE;
+  const teff_index count = view->role->kind == TEFF_EACH_ ? work->count : shape_count(view->box);
+  return covers(view->handle.allocation, count, view->role->size) ? TEFF_OVERWRITE : TEFF_WRITE;
 }
 
 void bind_views(launch *work, teff_side side) {
@@ -23,7 +22,7 @@ void bind_views(launch *work, teff_side side) {
     view->data = is_used(work, view)
                      ? element_address(view->handle.allocation, side, view->handle.offset, view->role->size)
                      : NULL;
-    if (view->role->kind == TEFF_ARRAY_ || view->role->kind == TEFF_RESULT_VIEW_) {
+    if (is_array_role(view->role) || view->role->kind == TEFF_RESULT_VIEW_) {
       memcpy(work->arguments + view->place, (void *)&view->data, sizeof view->data);
       continue;
     }

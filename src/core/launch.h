@@ -36,6 +36,7 @@ void set_recorder(launch_recorder recorder);
 
 static inline bool is_used(const launch *work, const launch_view *view) {
   if (!view->handle.allocation) return false;
+  if (is_result_array(view)) return shape_count(view->box) > 0;
   return view->role->kind == TEFF_RESULT_VIEW_ || (work->count > 0 && shape_count(view->box) > 0);
 }
 

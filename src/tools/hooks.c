@@ -85,7 +85,9 @@ void observe_run(teff_queue *queue, const launch *work, const graph_plan *plan) 
   event *one = new_event(queue);
   if (work) {
     const int traits = work->kernel->traits;
-    one->kind = traits & TEFF_SCANS_ ? EVENT_SCAN : traits & TEFF_REDUCES_ ? EVENT_REDUCE : EVENT_FOR;
+    one->kind = traits & TEFF_SCANS_                              ? EVENT_SCAN
+                : traits & (TEFF_REDUCES_ | TEFF_REDUCES_ARRAYS_) ? EVENT_REDUCE
+                                                                  : EVENT_FOR;
     one->name = work->kernel->name;
     one->bytes = declared_bytes(work);
   } else {

@@ -166,11 +166,13 @@ void deliver_results(const launch *work, const void *total) {
 }
 
 static teff_status run_job(const cpu_job *job, float expected, void *total) {
+  const bool alone = job->workers == 1;
+  if (alone && (job->kernel->traits & TEFF_REDUCES_ARRAYS_))
+    reset_result_arrays(job->last, job->last->arguments);
   if (job->path.count == 0) {
-    job->kernel->join(total, NULL);
+    if (job->kernel->join) job->kernel->join(total, NULL);
     return TEFF_OK;
   }
-  const bool alone = job->workers == 1;
   const uint64_t start = alone ? ticks() : 0;
   const bool was_inside = set_inside_kernel(alone);
   const teff_status status =
@@ -228,6 +230,12 @@ void plan_job(cpu_job *job, launch *const *links, int link_count) {
   job->loop = choose_loop(last, job->layouts[link_count - 1], job->path.order, mode_of(job));
 }
 
+/* Threads must gain more than the time for their copies of result arrays, which is about a tick for each
+ * byte. */
+static float ticks_for_copies(const launch *work) {
+  return work->kernel->traits & TEFF_REDUCES_ARRAYS_ ? (float)result_array_bytes(work) : 0;
+}
+
 teff_status cpu_run(launch *const *links, int link_count) {
   const launch *last = links[link_count - 1];
   const teff_kernel_ *kernel = last->kernel;
@@ -255,7 +263,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
   const float expected = expected_ticks(kernel->memo, last->count) * (float)link_count;
   const int allowed = last->range.threads ? last->range.threads : MAX_THREADS;
   job.workers = 1;
-  if (last->count > 1 && worth_sharing(expected)) {
+  if (last->count > 1 && worth_sharing(expected - ticks_for_copies(last))) {
     /* A scan runs as many short passes, so it counts as a short launch however long it is. */
     const int shares = pool_shares(kernel->traits & TEFF_SCANS_ ? 0 : expected);
     job.workers = (int)teff_min(teff_min(shares, allowed), last->count);

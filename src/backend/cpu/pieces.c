@@ -137,10 +137,11 @@ static void share(void *state, int number, void *note) {
   const sharing *all = state;
   const cpu_job *job = &all->job;
   if (number >= job->workers) return;
-  const uint64_t start = ticks();
-  float unaided = 0;
   cpu_worker worker;
   open_worker(&worker, job, number, STACK_BYTES(own_bytes(job)));
+  /* Resetting private copies must not count as the cost of the iterations. */
+  const uint64_t start = ticks();
+  float unaided = 0;
   teff_index done = 0;
   if (!all->backlogs) {
     const teff_index end = first_piece(all, number + 1);

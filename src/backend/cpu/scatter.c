@@ -4,6 +4,7 @@
 #include "backend/cpu/traversal.h"
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <teff/scatter.h>
 
 enum {
@@ -11,7 +12,8 @@ enum {
   WHOLE_COPY_BYTES = 32 << 10,
   MERGING_RATIO = 2,
   SPARSE_RATIO = 16,
-  PARALLEL_MERGE = 16
+  PARALLEL_MERGE = 16,
+  PARALLEL_MERGE_BYTES = 128 << 10
 };
 
 /* Past this and twice the target's size, private blocks cost more than atomics would. */
@@ -51,11 +53,17 @@ static char *in_place(const target *to, teff_index block) {
   return to->view->data + block * BLOCK * (teff_index)element_size(to);
 }
 
+/* The first worker scatters in place, since the target's contents count. */
+static bool has_whole_copy(const target *to, int worker) {
+  return to->how == WHOLE_COPIES && (worker > 0 || is_result_array(to->view));
+}
+
 static method choose_method(const launch *work, const target *to, int workers) {
+  if (is_result_array(to->view)) return WHOLE_COPIES;
   const teff_index elements = to->covered.high - to->covered.low;
   if (work->range.scatter == TEFF_SCATTER_ATOMIC) return ATOMICS;
   if ((size_t)elements * element_size(to) <= WHOLE_COPY_BYTES) return WHOLE_COPIES;
-  /* One thread merges all the copies, which must take much less time than its share of the launch. */
+  /* Merging all the copies must take much less time than one thread's share of the launch. */
   if (elements < work->count / workers / workers / MERGING_RATIO) return WHOLE_COPIES;
   if (work->range.scatter == TEFF_SCATTER_PRIVATE) return BLOCKS;
   const bool wide = __atomic_load_n(&work->kernel->memo->flags, __ATOMIC_RELAXED) & MEMO_SCATTERS_WIDELY;
@@ -70,15 +78,15 @@ static bool prepare_target(const launch *work, target *to, int workers) {
   to->block_count = ((to->covered.high - 1) >> TEFF_BLOCK_BITS_) - to->first_block + 1;
   if (!(to->portions = aligned_alloc(CACHE_LINE, (size_t)workers * sizeof(portion)))) return false;
   const size_t whole_bytes =
-      round_up((size_t)(to->covered.high - to->covered.low) * element_size(to), LINE_PAIR);
+      round_up((size_t)(to->covered.high - to->covered.low) * element_size(to), TEFF_MAX_ALIGNMENT);
   bool made = to->how == WHOLE_COPIES || (to->touched = calloc((size_t)to->block_count, 1));
   for (int k = 0; k < workers; k++) {
     portion *own = &to->portions[k];
     *own = (portion){.shared = to};
     if (to->how == BLOCKS)
       made &= (own->blocks = calloc((size_t)to->block_count, sizeof(void *))) != NULL;
-    else if (k > 0)
-      made &= (own->whole = aligned_alloc(LINE_PAIR, whole_bytes)) != NULL;
+    else if (has_whole_copy(to, k))
+      made &= (own->whole = aligned_alloc(TEFF_MAX_ALIGNMENT, whole_bytes)) != NULL;
   }
   return made;
 }
@@ -99,6 +107,19 @@ static void merge(const target *to, void *total, const void *part, teff_index co
   to->kernel->merge(to->view->place, total, part, count);
 }
 
+size_t result_array_bytes(const launch *work) {
+  size_t bytes = 0;
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (is_result_array(view)) bytes += (size_t)view->box.extent[0] * view->role->size;
+  return bytes;
+}
+
+void reset_result_arrays(const launch *work, char *arguments) {
+  for (const launch_view *view = work->views; view < work->views + work->view_count; view++)
+    if (is_result_array(view))
+      work->kernel->merge(view->place, span_at(arguments, view->place)->data, NULL, view->box.extent[0]);
+}
+
 teff_status plan_scatter(const launch *work, int workers, scatter_plan **result) {
   *result = NULL;
   if (workers == 1 || !(work->kernel->traits & TEFF_SCATTERS_)) return TEFF_OK;
@@ -106,7 +127,7 @@ teff_status plan_scatter(const launch *work, int workers, scatter_plan **result)
   if (!plan) return out_of_memory();
   plan->workers = workers;
   for (const launch_view *view = work->views; view < work->views + work->view_count; view++) {
-    if (view->role->kind != TEFF_TARGET_ || !view->data) continue;
+    if ((view->role->kind != TEFF_TARGET_ && !is_result_array(view)) || !view->data) continue;
     target *to = &plan->targets[plan->target_count++];
     *to = (target){.kernel = work->kernel, .view = view};
     if (!prepare_target(work, to, workers)) {
@@ -135,14 +156,14 @@ void route_scatter(const launch *work, scatter_plan *plan, int worker, char *arg
     if (role->kind == TEFF_TARGET_) *route_at(arguments, role) = (teff_route_){.strategy_ = alone};
   for (int k = 0; plan && k < plan->target_count; k++) {
     const target *to = &plan->targets[k];
-    teff_route_ *route = route_at(arguments, to->view->role);
     if (to->how == ATOMICS) {
-      route->strategy_ = TEFF_SCATTER_ATOMIC;
+      route_at(arguments, to->view->role)->strategy_ = TEFF_SCATTER_ATOMIC;
     } else if (to->how == BLOCKS) {
+      teff_route_ *route = route_at(arguments, to->view->role);
       route->strategy_ = TEFF_SCATTER_PRIVATE;
       route->state_ = &to->portions[worker];
       route->blocks_ = to->portions[worker].blocks - to->first_block;
-    } else if (worker > 0) {
+    } else if (has_whole_copy(to, worker)) {
       portion *own = &to->portions[worker];
       if (!own->is_in_use) merge(to, own->whole, NULL, to->covered.high - to->covered.low);
       own->is_in_use = true;
@@ -175,6 +196,14 @@ typedef struct {
   int workers, parts;
 } merging;
 
+static void run_merging(void (*share)(void *job, int part, void *note), const target *to, int workers,
+                        bool is_large) {
+  merging all = {to, workers, pool_size()};
+  if (is_large && pool_run(&(pool_task){.share = share, .job = &all}, true) == TEFF_OK) return;
+  all.parts = 1;
+  share(&all, 0, NULL);
+}
+
 static void merge_share(void *job, int part, void *note) {
   (void)note;
   const merging *all = job;
@@ -198,21 +227,39 @@ static void merge_blocks(const target *to, int workers) {
   for (int k = 0; k < workers; k++) copies += to->portions[k].private_blocks;
   if (copies > 2 * (size_t)to->block_count && copies * BLOCK * element_size(to) > WIDE_BYTES)
     __atomic_fetch_or(&to->kernel->memo->flags, MEMO_SCATTERS_WIDELY, __ATOMIC_RELAXED);
-  merging all = {to, workers, pool_size()};
-  if (copies >= PARALLEL_MERGE && pool_run(&(pool_task){.share = merge_share, .job = &all}, true) == TEFF_OK)
-    return;
-  all.parts = 1;
-  merge_share(&all, 0, NULL);
+  run_merging(merge_share, to, workers, copies >= PARALLEL_MERGE);
+}
+
+/* Only a copy that was in use overwrites a result array, so a launch that never starts leaves it alone. */
+static void merge_whole_share(void *job, int part, void *note) {
+  (void)note;
+  const merging *all = job;
+  const target *to = all->to;
+  const partition elements = partition_of(to->covered.high - to->covered.low, all->parts);
+  const teff_index first = part_start(&elements, part), count = part_start(&elements, part + 1) - first;
+  const teff_index size = (teff_index)element_size(to);
+  char *total = to->view->data + (to->covered.low + first) * size;
+  bool overwrites = is_result_array(to->view);
+  for (const portion *own = to->portions; own < to->portions + all->workers; own++) {
+    if (!own->is_in_use) continue;
+    if (overwrites)
+      memcpy(total, own->whole + first * size, (size_t)(count * size));
+    else
+      merge(to, total, own->whole + first * size, count);
+    overwrites = false;
+  }
+}
+
+static void merge_whole_copies(const target *to, int workers) {
+  const size_t bytes = (size_t)(to->covered.high - to->covered.low) * element_size(to);
+  run_merging(merge_whole_share, to, workers, (size_t)(workers - 1) * bytes >= PARALLEL_MERGE_BYTES);
 }
 
 void finish_scatter(scatter_plan *plan) {
   if (!plan) return;
   for (const target *to = plan->targets; to < plan->targets + plan->target_count; to++) {
     if (to->how == BLOCKS) merge_blocks(to, plan->workers);
-    for (int k = 1; k < plan->workers && to->how == WHOLE_COPIES; k++)
-      if (to->portions[k].is_in_use)
-        merge(to, to->view->data + to->covered.low * (teff_index)element_size(to), to->portions[k].whole,
-              to->covered.high - to->covered.low);
+    if (to->how == WHOLE_COPIES) merge_whole_copies(to, plan->workers);
   }
   free_plan(plan);
 }

@@ -1,11 +1,18 @@
 /* Scatter targets on CPU threads. A target is cut into blocks. The first thread to touch a block writes it in
- * place, and each later one gets a private block that is merged after the kernel. */
+ * place, and each later one gets a private block that is merged after the kernel. A reduce_array role is a
+ * target of which every thread has a whole copy. */
 #ifndef CPU_SCATTER_H
 #define CPU_SCATTER_H
 
 #include "backend/backend.h"
 
 typedef struct scatter_plan scatter_plan;
+
+/* The bytes that each worker resets and merges for the reduce_array roles, if there are several workers. */
+size_t result_array_bytes(const launch *work);
+
+/* Sets the arrays that those roles point to in `arguments` to the identity, for a single worker. */
+void reset_result_arrays(const launch *work, char *arguments);
 
 /* Gives NULL for a single worker, which writes in place. */
 teff_status plan_scatter(const launch *work, int workers, scatter_plan **result);

@@ -175,6 +175,7 @@ static teff_status run_passes(debug_launch *state, void *total) {
 static void undo_launch(debug_launch *state) {
   restore_backups(&state->backups);
   refresh_arrays(&state->run.guards, state->run.work, state->run.arguments);
+  reset_result_arrays(state->run.work, state->run.arguments);
 }
 
 /* `clean` has room for a partial of each sample. */
@@ -224,6 +225,7 @@ static teff_status repeat_launch(void *context, char *room) {
 static teff_status run_and_check(debug_launch *state, char *total) {
   const launch *work = state->run.work;
   const time_t start = time(NULL);
+  reset_result_arrays(work, state->run.arguments);
   TRY(run_passes(state, total));
   TRY(check_read_only(&state->backups, work));
   if (!state->will_repeat || !guards_anything(&state->run.guards)) return TEFF_OK;

@@ -116,7 +116,7 @@ void forget_other_fault_handlers(void) { previous = (struct sigaction){.sa_handl
 static size_t array_bytes(const launch_view *view) { return (size_t)view->box.extent[0] * view->role->size; }
 
 static guarded_copy *find_array(const guard_set *guards, const launch_view *view) {
-  guarded_copy *copy = view->role->kind == TEFF_ARRAY_ ? guards->arrays : NULL;
+  guarded_copy *copy = is_array_role(view->role) ? guards->arrays : NULL;
   while (copy && (copy->home != view->data || copy->bytes != array_bytes(view))) copy = copy->next;
   return copy;
 }
@@ -128,11 +128,10 @@ bool guards_anything(const guard_set *guards) { return guards->arrays || guards-
 /* A host kernel may keep the addresses of elements. And a role must see what another writes to its elements,
  * which it does if both are the same array, and so have one copy. */
 static bool can_be_copied(const launch *work, const launch_view *array) {
-  if (array->role->kind != TEFF_ARRAY_ || !array->data || (work->kernel->traits & TEFF_ON_HOST_))
-    return false;
+  if (!is_array_role(array->role) || !array->data || (work->kernel->traits & TEFF_ON_HOST_)) return false;
   for (const launch_view *other = work->views; other < work->views + work->view_count; other++) {
-    const bool is_same = other->role->kind == TEFF_ARRAY_ && other->data == array->data &&
-                         array_bytes(other) == array_bytes(array);
+    const bool is_same =
+        is_array_role(other->role) && other->data == array->data && array_bytes(other) == array_bytes(array);
     if (!is_same && other->handle.allocation == array->handle.allocation && meets_written(array, other))
       return false;
   }

@@ -64,7 +64,7 @@ static void free_memory(memory_kind kind, void *memory, size_t bytes) {
 
 static void adopt(void *memory) { gpu.needs_driver_wait |= gpu.vendor->host_may_reach(memory); }
 
-/* Spilled scratch can be large. */
+/* Spilled scratch and private copies can be large. */
 static bool free_work_space(void) {
   bool any = false;
   for (backend_stream *stream = gpu.streams; stream; stream = stream->next) {

@@ -1,5 +1,6 @@
 #include "backend/gpu/call.h"
 
+#include "backend/gpu/copies.h"
 #include "backend/gpu/device.h"
 #include "backend/gpu/faults.h"
 #include "backend/gpu/stream.h"
@@ -94,6 +95,11 @@ static teff_status size_grid(launch *work, loaded_function *loaded, workspace *r
   if (kernel->traits & TEFF_SCANS_) {
     blocks = (uint64_t)divide_up(work->count,
                                  (teff_index)TEFF_GPU_THREADS_ * TEFF_GPU_SCAN_ITEMS_(kernel->partial_size));
+  } else if (kernel->traits & TEFF_REDUCES_ARRAYS_) {
+    const copy_plan plan = plan_copies(work);
+    TRY(place_copies(work, plan.blocks, room, stream));
+    blocks = plan.blocks;
+    head->owners = (uint16_t)plan.owners;
   } else if (kernel->traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
     /* These kernels loop over tiles, so that what a block does once is done few times. But the GPU evens out
      * a few rounds of slow tiles better by itself. */
@@ -149,6 +155,7 @@ void outline_call(launch *work, bool alone, gpu_call *call) {
   call->shared_bytes =
       (unsigned)(slot_bytes(work->kernel, call->threads) + (spills(work) ? 0 : work->scratch_bytes));
   call->mode = (unsigned)__builtin_ctz((unsigned)teff_max(work->range.lanes, 1));
+  if (traits & TEFF_REDUCES_ARRAYS_) lay_out_copies(work, call);
   if ((traits & TEFF_SCATTERS_) && route_targets(work, call)) call->mode |= TEFF_GPU_SHARES_;
   if (alone && !(traits & TEFF_SCANS_) && !work->total && work->count <= MOST_SIGNALLING_ITERATIONS)
     call->mode |= TEFF_GPU_SIGNALS_;
@@ -178,6 +185,8 @@ teff_status prepare_call(launch *work, loaded_function *loaded, workspace *room,
     plan_league(work, head);
     head->scratch_offset = (uint32_t)slot_bytes(kernel, call->threads);
     head->scratch_bytes = work->scratch_bytes;
+  } else if (kernel->traits & TEFF_REDUCES_ARRAYS_) {
+    plan_league(work, head);
   } else {
     plan_tiles(work, head);
   }

@@ -139,6 +139,7 @@ bool should_repeat(const launch *work, unsigned mode, const gpu_function *functi
 }
 
 unsigned tiling_mode(const launch *work) {
+  if (work->kernel->traits & TEFF_REDUCES_ARRAYS_) return 0;
   const unsigned mode = should_merge(work) ? TEFF_GPU_MERGED_ : 0;
   const bool repeats =
       !(work->kernel->traits & (TEFF_SCANS_ | TEFF_TEAMS_)) && should_repeat(work, mode, NULL);

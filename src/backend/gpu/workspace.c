@@ -31,5 +31,6 @@ teff_status count_use(workspace *room, backend_stream *stream) {
 void free_workspace(workspace *room) {
   if (room->partials.memory) gpu.vendor->free(room->partials.memory);
   if (room->spill.memory) gpu.vendor->free(room->spill.memory);
+  if (room->arrivals.memory) gpu.vendor->free(room->arrivals.memory);
   *room = (workspace){0};
 }

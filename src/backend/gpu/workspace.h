@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct {
   device_buffer partials; /* that blocks publish to each other */
-  device_buffer spill;    /* scratch that does not fit in shared memory */
+  device_buffer spill;    /* scratch and private copies that do not fit in shared memory */
+  device_buffer arrivals; /* counters of blocks, which each launch leaves at 0 */
   uint32_t uses;
 } workspace;
 

@@ -171,6 +171,25 @@ TEFF_INLINE_ void run_team(launch_state state, teff_context_ context, uint64_t t
   if (reuses || (variant.traits & TEFF_REDUCES_)) teff_gpu_barrier_();
 }
 
+/* The threads that have copies of reduced arrays take the iterations in turn. A tile is one iteration. */
+TEFF_INLINE_ void run_owners(launch_state state, teff_context_ context, void *partial) {
+  const uint32_t owners = state.head->owners, thread = teff_gpu_thread_(0);
+  if (thread >= owners) return;
+  TEFF_ROLLED_ for (uint64_t number = teff_gpu_block_(0) * owners + thread; number < state.head->tiles;
+                    number += (uint64_t)teff_gpu_blocks_(0) * owners)
+      iterate_number(state, context, number, partial);
+}
+
+TEFF_INLINE_ void run_tiles(launch_state state, teff_context_ context, void *partial) {
+  TEFF_ROLLED_ for (uint64_t tile = teff_gpu_block_(0); tile < state.head->tiles;
+                    tile += teff_gpu_blocks_(0)) {
+    if (variant.traits & TEFF_TEAMS_)
+      run_team(state, context, tile, partial);
+    else
+      run_tile(state, context, tile, partial);
+  }
+}
+
 TEFF_INLINE_ void signal_end(const teff_gpu_head_ *head) {
   teff_gpu_barrier_();
   if (teff_gpu_thread_(0) != 0) return;
@@ -202,18 +221,17 @@ void teff_device_entry(const teff_gpu_head_ *head) {
   } else if (traits & (TEFF_REDUCES_ | TEFF_SCATTERS_ | TEFF_TEAMS_)) {
     const uint32_t ticket = traits & TEFF_REDUCES_ ? draw_ticket(state) : 0;
     kernel_join(partial, 0);
-    const int shares = (traits & TEFF_SCATTERS_) && (variant.mode & TEFF_GPU_SHARES_);
-    if (shares) {
+    const int has_copies =
+        (traits & TEFF_REDUCES_ARRAYS_) || ((traits & TEFF_SCATTERS_) && (variant.mode & TEFF_GPU_SHARES_));
+    if (has_copies) {
       kernel_open(state.head);
       teff_gpu_barrier_();
     }
-    TEFF_ROLLED_ for (uint64_t tile = teff_gpu_block_(0); tile < head->tiles; tile += teff_gpu_blocks_(0)) {
-      if (traits & TEFF_TEAMS_)
-        run_team(state, context, tile, partial);
-      else
-        run_tile(state, context, tile, partial);
-    }
-    if (shares) {
+    if (traits & TEFF_REDUCES_ARRAYS_)
+      run_owners(state, context, partial);
+    else
+      run_tiles(state, context, partial);
+    if (has_copies) {
       teff_gpu_barrier_();
       kernel_flush(state.head);
     }

@@ -17,7 +17,7 @@ enum {
 enum {
   TEFF_GPU_LANE_BITS_ = 7, /* the logarithm of a team thread's lanes */
   TEFF_GPU_SIGNALS_ = 8,   /* the blocks may have to signal their end */
-  TEFF_GPU_SHARES_ = 16,   /* some scatter target may have a copy in shared memory */
+  TEFF_GPU_SHARES_ = 16,   /* some scatter target or reduced array may have copies in shared memory */
   TEFF_GPU_GROUPS_ = 32,   /* threads may run groups of iterations */
   TEFF_GPU_HUGE_ = 64,     /* the numbers of tiles, rows or threads may need more than 31 bits */
   TEFF_GPU_MERGED_ = 128,  /* a range of several indices is tiled as if it had one */
@@ -89,7 +89,8 @@ typedef struct {
    * `run` of threads that take consecutive iterations, from the end of one row on into the next. The other of
    * `height` and `run` is 0. */
   uint16_t height, run;
-  uint16_t lead; /* idle threads before each row, which align warps with memory */
+  uint16_t lead;   /* idle threads before each row, which align warps with memory */
+  uint16_t owners; /* with reduce_array roles, the threads of a block that run iterations */
   teff_divisor_ width, tiles_across;
   uint64_t rows;    /* when merged, the iterations */
   teff_index first; /* when merged, the first iteration's offset in every each_ role */
@@ -97,5 +98,18 @@ typedef struct {
   uint64_t scratch_offset, scratch_bytes;
   char *spill; /* the blocks' scratch, where shared memory is too small */
 } teff_gpu_head_;
+
+/* The private copies of a reduce_array role. In the arguments, this follows the pointer to the role's view.
+ */
+typedef struct {
+  teff_index length_;
+  uint64_t stride_,
+      block_stride_;   /* in bytes: between two threads' copies, and between two blocks' results */
+  char *results_;      /* a block's copies start at its result, unless they are in shared memory */
+  uint32_t *arrivals_; /* a counter for each block, which is 0 between launches */
+  uint32_t owners_;
+  uint32_t shared_offset_; /* of the copies, or 0 if they are not in shared memory */
+  uint32_t flag_offset_;   /* of a word of shared memory */
+} teff_copies_;
 
 #endif

@@ -24,7 +24,8 @@ enum {
   TEFF_RESULT_VIEW_, /* reduce_into */
   TEFF_TARGET_,
   TEFF_SCRATCH_,
-  TEFF_BUNDLE_
+  TEFF_BUNDLE_,
+  TEFF_RESULT_ARRAY_ /* reduce_array */
 };
 
 /* The numbers that a built-in operation folds, which lie at the start of its partial result. */
@@ -48,7 +49,8 @@ typedef struct teff_role_ {
 enum {
   TEFF_REDUCES_ = 1,
   TEFF_SCANS_ = 2,
-  TEFF_SCATTERS_ = 4,
+  TEFF_SCATTERS_ = 4, /* a scatter or reduce_array role, of which threads may have private copies */
+  TEFF_REDUCES_ARRAYS_ = 16384,
   TEFF_HAS_EACH_ = 8,
   TEFF_HAS_SCRATCH_ = 16,
   TEFF_HAS_COLUMNS_ = 32, /* column-major data needs a loop of its own */
@@ -67,7 +69,7 @@ enum {
 /* Such a kernel has one loop for all strategies, in which each target follows its own. The threads decide the
  * strategy, and separate loops would fuse different multiplications, and so round differently. */
 #define TEFF_FOLDS_AND_SCATTERS_(traits) \
-  (((traits) & TEFF_SCATTERS_) && ((traits) & (TEFF_REDUCES_ | TEFF_SCANS_)))
+  (((traits) & TEFF_SCATTERS_) && ((traits) & (TEFF_REDUCES_ | TEFF_REDUCES_ARRAYS_ | TEFF_SCANS_)))
 
 /* What a loop may assume. STRIDED assumes nothing, and CHECKED also runs a single iteration.
  * ROW, COLUMN  The last or the first stride of each span is 1, and no written argument overlaps another.
@@ -148,7 +150,8 @@ typedef struct {
   void (*run)(const void *arguments, const teff_tile_ *tile, void *partial);
   /* Folds `part` into `total`. With no `part`, sets `total` to the identity. */
   void (*join)(void *total, const void *part);
-  /* The same for `count` elements of the scatter role at `offset`. Identities in `part` write nothing. */
+  /* The same for `count` elements of the scatter or reduce_array role at `offset`. For a scatter, identities
+   * in `part` write nothing. */
   void (*merge)(size_t offset, void *total, const void *part, teff_index count);
   const teff_gpu_code_ *gpu;
   teff_memo_ *memo;

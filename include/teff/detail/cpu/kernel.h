@@ -9,6 +9,7 @@
 #define TEFF_EACH_OFFSET_(K, span) TEFF_OFFSET_AT_(K, span, teff_p_)
 #define TEFF_MARKED_(pointer, access) pointer
 #define TEFF_SCRATCH_AT_(data) data
+#define TEFF_OWN_COPY_(array) array.data_
 #define TEFF_CHAIN_TAKES_(place, cell) 0
 #define TEFF_CHAIN_GIVES_(place, cell) (void)0
 #define TEFF_LENT_(cell, role, writable)                                         \
@@ -140,6 +141,19 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, size_t place TEFF_UNUSED_) 
       for (teff_index teff_k_ = 0; teff_k_ < teff_scalars_; teff_k_++)            \
         if (TEFF_CONTRIBUTES_(op, teff_from_[teff_k_]))                           \
           TEFF_JOIN_(op, teff_scalar_, teff_to_[teff_k_], teff_from_[teff_k_]);   \
+  }
+
+/* Unlike a scatter's target, the array has no gaps that must stay untouched, and may hold any type. */
+#define TEFF_MERGE_ARRAY_(op, T)                                                               \
+  {                                                                                            \
+    TEFF_PARTIAL_(op, T) *teff_to_ = teff_total_;                                              \
+    const TEFF_PARTIAL_(op, T) *teff_from_ = __extension__(__typeof__(teff_from_)) teff_part_; \
+    for (teff_index teff_k_ = 0; !teff_from_ && teff_k_ < teff_count_; teff_k_++) {            \
+      TEFF_RESET_ALL_(op, T, teff_to_[teff_k_])                                                \
+    }                                                                                          \
+    for (teff_index teff_k_ = 0; teff_from_ && teff_k_ < teff_count_; teff_k_++) {             \
+      TEFF_JOIN_ALL_(op, T, teff_to_[teff_k_], teff_from_[teff_k_])                            \
+    }                                                                                          \
   }
 
 #endif

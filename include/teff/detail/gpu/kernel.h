@@ -3,6 +3,7 @@
 #define TEFF_DETAIL_GPU_KERNEL_H
 
 #include "../lib/roles.h"
+#include "copies.h"
 #include "warp.h"
 
 #define TEFF_MARKED_(pointer, access)                                              \
@@ -39,13 +40,11 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, uint32_t place) {
 }
 
 /* The block's threads visit the elements of a target's copy in shared memory, if it has one. */
-#define TEFF_FOR_SHARED_(target, statement)                                                     \
-  if (target.route_.strategy_ == TEFF_SCATTER_PRIVATE)                                          \
-    TEFF_ROLLED_ for (teff_index teff_k_ = teff_gpu_thread_(0); teff_k_ < target.route_.count_; \
-                      teff_k_ += teff_gpu_threads_(0)) {                                        \
-      const TEFF_AUTO_ teff_shared_ =                                                           \
-          (__typeof__(target.span_.data_))teff_shared_copy_(&target.route_) + teff_k_;          \
-      statement                                                                                 \
+#define TEFF_FOR_SHARED_(target, statement)                                                             \
+  if (target.route_.strategy_ == TEFF_SCATTER_PRIVATE) TEFF_FOR_BLOCK_(teff_k_, target.route_.count_) { \
+      const TEFF_AUTO_ teff_shared_ =                                                                   \
+          (__typeof__(target.span_.data_))teff_shared_copy_(&target.route_) + teff_k_;                  \
+      statement                                                                                         \
     }
 #define TEFF_FLUSH_(op, T, target)                                                                 \
   TEFF_FOR_SCALARS_(T, if (TEFF_CONTRIBUTES_(op, TEFF_SCALAR_AT_(teff_shared_))) TEFF_SCATTER_TO_( \

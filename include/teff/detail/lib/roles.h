@@ -8,13 +8,13 @@
  *   field     a member of the arguments             entry     a teff_role_
  *   parameter a parameter of the body               before, pass, after    one iteration around the body
  *   partial, identity, join, deliver    partial results
- *   merge, open, flush       private copies of a scatter target */
+ *   merge, open, flush       private copies of a scatter target or a reduced array */
 #ifndef TEFF_DETAIL_LIB_ROLES_H
 #define TEFF_DETAIL_LIB_ROLES_H
 
 #include "../../reducer.h"
 #include "../../scatter.h"
-#include "../abi/kernel.h"
+#include "../abi/gpu_launch.h"
 
 /* clang-format off */
 
@@ -29,6 +29,7 @@
 #define TEFF_ROLE_reduce(...)             ~, (TEFF_RESULT_ROLE_, 0, __VA_ARGS__)
 #define TEFF_ROLE_scan(...)               ~, (TEFF_RESULT_ROLE_, 1, __VA_ARGS__)
 #define TEFF_ROLE_reduce_into(op, T, ...) TEFF_OF_TYPE_(T, TEFF_RESULT_VIEW_ROLE_, op, T, __VA_ARGS__)
+#define TEFF_ROLE_reduce_array(op, T, ...) TEFF_OF_TYPE_(T, TEFF_RESULT_ARRAY_ROLE_, op, T, __VA_ARGS__)
 #define TEFF_ROLE_scatter(op, T, ...)     TEFF_OF_TYPE_(T, TEFF_SCATTER_ROLE_, op, T, __VA_ARGS__)
 #define TEFF_ROLE_scratch(T, ...)         TEFF_OF_TYPE_(T, TEFF_SCRATCH_ROLE_, T, __VA_ARGS__)
 #define TEFF_ROLE_in_bundle(...)          ~, (TEFF_BUNDLE_ROLE_, TEFF_READ, teff_const_spans, __VA_ARGS__)
@@ -130,6 +131,18 @@
   TEFF_IN_(A, merge)(if (teff_offset_ == TEFF_PLACE_(K, n)) TEFF_MERGE_(operation, T)) \
   TEFF_IN_(A, open)(TEFF_FOR_SHARED_(teff_a_->n, TEFF_RESET_SCALARS_(operation, T, *teff_shared_))) \
   TEFF_IN_(A, flush)(TEFF_FOR_SHARED_(teff_a_->n, TEFF_FLUSH_(operation, T, teff_a_->n)))
+
+/* On the CPU, each thread's arguments point to its own copy. */
+#define TEFF_RESULT_ARRAY_ROLE_(A, K, op, T, n) \
+  TEFF_TAKEN_(A, n, teff_view(TEFF_PARTIAL_(op, T), 1)) \
+  TEFF_SEEN_(A, n, TEFF_PARTIAL_(op, T) *__restrict, TEFF_OWN_COPY_(teff_a_->n)) \
+  TEFF_IN_(A, field)(struct { TEFF_PARTIAL_(op, T) *data_; teff_copies_ copies_; } n;) \
+  TEFF_IN_(A, layout)(TEFF_LAYOUT_(n, T)) \
+  TEFF_IN_(A, trait)(| TEFF_SCATTERS_ | TEFF_REDUCES_ARRAYS_) \
+  TEFF_IN_(A, entry)(TEFF_ENTRY_(K, n, TEFF_RESULT_ARRAY_, TEFF_OVERWRITE, 1, TEFF_PARTIAL_(op, T))) \
+  TEFF_IN_(A, merge)(if (teff_offset_ == TEFF_PLACE_(K, n)) TEFF_MERGE_ARRAY_(op, T)) \
+  TEFF_IN_(A, open)(TEFF_OPEN_COPIES_(op, T, teff_a_->n)) \
+  TEFF_IN_(A, flush)(TEFF_JOIN_COPIES_(op, T, teff_a_->n))
 
 /* On a GPU, `data` arrives as an offset into the team's scratch. */
 #define TEFF_SCRATCH_ROLE_(A, K, T, R, n) \
