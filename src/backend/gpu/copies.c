@@ -48,7 +48,8 @@ copy_plan plan_copies(const launch *work) {
   const size_t most_owners = shares ? teff_min(fitting, (size_t)TEFF_GPU_THREADS_) : TEFF_GPU_THREADS_;
   const size_t wanted_blocks =
       teff_max((copies + most_owners - 1) / most_owners, copies * bytes / BLOCK_BYTES);
-  const size_t blocks = teff_min(teff_min(wanted_blocks, copies), processors * PROCESSOR_BLOCKS);
+  const size_t most_blocks = teff_min(copies, processors * PROCESSOR_BLOCKS);
+  const size_t blocks = teff_max(teff_min(wanted_blocks, most_blocks), 1U);
   return (copy_plan){(unsigned)blocks, (unsigned)teff_min(copies / blocks, most_owners), shares};
 }
 
