@@ -23,7 +23,8 @@ endfunction()
 # The other programs are too slow here, or need the GPU's other libraries. Each runs again from its ready code.
 foreach(name array-types atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
     faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps nan profiling random ranges
-    reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides views-wraps)
+    reduce-array reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides
+    views-wraps)
   teff_emulate(${name} emulated)
   teff_emulate(${name} emulated-ready TEFF_COMPILER=off)
 endforeach()
@@ -35,6 +36,9 @@ teff_emulate(gpu-window emulated-slow-tiles TEFF_EMULATE_SLOW_TILES=1)
 foreach(name faults-soak faults-sweep-kernels faults-sweep-views lifetime views-copies views-queues views-sides views-wraps)
   teff_emulate(${name} emulated-tiled TEFF_FORCE_TILES=1)
 endforeach()
+
+# With this many processors, the blocks' arrays join in a tree of several levels.
+teff_emulate(reduce-array emulated-wide TEFF_EMULATE_PROCESSORS=19)
 
 # An older GPU, which reads pageable memory in place, and whose managed memory the host cannot touch while kernels run.
 foreach(name faults-kernels views-queues views-sides)

@@ -54,6 +54,12 @@ TEFF_KERNEL(accumulate, (i), each_inout(long, x), scan(sum, long, sum)) {
 }
 SWEEP(scan_kernel, three_views) { return accumulate(ALL, on_host, NULL) == TEFF_OK; }
 
+TEFF_KERNEL(reduce_bins, (i), each_in(long, x), reduce_array(sum, long, bins)) {
+  linger();
+  bins[x % BINS]++;
+}
+SWEEP(array_reduction, three_views) { return reduce_bins(ALL, on_host, on_device) == TEFF_OK; }
+
 TEFF_KERNEL(count_bins, (i), each_in(long, x), scatter(sum, long, 1, bins)) {
   linger();
   teff_scatter(bins, x % BINS, 1);
@@ -150,6 +156,6 @@ SWEEP(free_a_graph, recorded) {
 }
 
 RUN_TESTS(TEST(map_kernel), TEST(overwrite), TEST(host_kernel), TEST(reduction), TEST(dynamic_reduction),
-          TEST(scan_kernel), TEST(scatter_kernel), TEST(scatter_to_a_large_target), TEST(locked_atomics),
-          TEST(teams_with_lanes), TEST(teams_with_large_scratch), TEST(record_a_graph), TEST(run_a_graph),
-          TEST(run_a_graph_in_stages), TEST(draw_a_graph), TEST(free_a_graph))
+          TEST(scan_kernel), TEST(array_reduction), TEST(scatter_kernel), TEST(scatter_to_a_large_target),
+          TEST(locked_atomics), TEST(teams_with_lanes), TEST(teams_with_large_scratch), TEST(record_a_graph),
+          TEST(run_a_graph), TEST(run_a_graph_in_stages), TEST(draw_a_graph), TEST(free_a_graph))

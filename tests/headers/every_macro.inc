@@ -57,6 +57,8 @@ TEFF_KERNEL(my_spreading, (my_i), MY_SCATTER(MY_MAX, double, 1, my_t), inout_bun
   if (!teff_bitset_contains(my_b, 1)) teff_bitset_add(my_b, 1);
 }
 
+TEFF_KERNEL(my_binning, (my_i), reduce_array(MY_MAX, double, my_r)) { my_r[0] = teff_max(my_r[0], 1.0); }
+
 TEFF_HOST_KERNEL(my_scanning, (my_i), MY_SCAN(prod, int, my_r), each_inout(int, my_x)) { *my_x = *my_r * teff_final; }
 
 TEFF_TEAM_KERNEL(my_teams, (my_t), MY_SCRATCH(double, 1, my_s)) {

@@ -23,6 +23,7 @@ class Slips(TeffccTest):
                 ("reduce_into(sum, long, r)", "r = 0"), ("scan(sum, int, r)", "++r"), ("each_inout(int, r)", "r += 1"),
                 ("each_out(int, r)", "r = 0"), ("each_in(double, r)", "r *= 2"), ("each_in(point, r)", "r.x = 0"),
                 ("each_in(real3, r)", "r[0] = 0"), ("value(double, r)", "r += 1"), ("value(real3, r)", "r[0] = 1"),
+                ("reduce_array(sum, long, r)", "r++"),
                 ("inout_array(int, r)", "r++"), ("inout(int, 1, r)", "r.data++"), ("inout_bundle(pack, r)", "r.count++")]:
             for compiler in COMPILERS:
                 with self.subTest(role, body=body, compiler=compiler):
@@ -36,6 +37,12 @@ class Slips(TeffccTest):
                      "TEFF_KERNEL(k, (i), inout_array(real3, p)) { teff_atomic_load(p); }"]:
             with self.subTest(text):
                 self.assertIn("put it in a struct", self.refusal("gcc", text))
+
+    def test_an_array_reduction_is_refused_beside_a_scan_or_teams(self):
+        for text in ["TEFF_KERNEL(k, (i), reduce_array(sum, int, r), scan(sum, int, s)) { r[0] += *s; }",
+                     "TEFF_TEAM_KERNEL(k, (i), reduce_array(sum, int, r)) { r[0]++; }"]:
+            with self.subTest(text):
+                self.assertIn("reduce_array has no scan and no teams", self.refusal("gcc", text))
 
     def test_a_short_table_draws_no_warning(self):
         self.here.write("main.c", """#include <teff.h>

@@ -20,6 +20,7 @@ MISTAKES = [
     (kernel("each_in(real_t, x), inout(real_t, 1, y)"), r"'real_t' is not an element type.*TEFF_ALIAS\(real_t, double\);"),
     ("teff_view(length, 1) v;", r"TEFF_ALIAS\(length, double\);"),
     (kernel("scatter(sum, pair, 1, x)"), r"TEFF_ELEMENT\(pair\);"),
+    (kernel("reduce_array(sum, pair, x)"), r"TEFF_ELEMENT\(pair\);"),
     (kernel("reduce(minloc, real_t, x)"), "TEFF_ALIAS"),
     ('void f(void) { teff_new(pair, "p", 3); }', r"TEFF_ELEMENT\(pair\);"),
     ("TEFF_LIST(pairs, pair);", r"TEFF_ELEMENT\(pair\);"),
@@ -65,7 +66,7 @@ TEFF_REDUCER(first, pair, (total, part), {0}) { total->a += part->a; }
 TEFF_SORTER(sort_pairs, pair, (a, b)) { return a->a < b->a; }
 TEFF_KERNEL(k, (i), value(const char *, a), in(bool, 1, b), inout(NUMBER, 0, c), in_array(real, d), inout_array(pair, e),
             each_in(size_t, f), each_out(char, g), each_inout(long, h), reduce(first, pair, r), reduce_into(max, int, s),
-            scatter(sum, int, 1, t), in_bundle(parts, u), inout_bundle(table, v)) { undeclared = 1; }
+            reduce_array(first, pair, w), scatter(sum, int, 1, t), in_bundle(parts, u), inout_bundle(table, v)) { undeclared = 1; }
 TEFF_TEAM_KERNEL(team, (i, j), scratch(int, 1, s), in_bundle(teff_formula, f)) { int unused; }
 void take(parts p, unknown_t u);
 TEFF_HOST_KERNEL(host, (i), scan(sum, long, r)) { teff_at(r, i) = 1; }
