@@ -50,7 +50,7 @@ static bool may_protect(void) {
 static guard plan_guard(allocation *record) {
   const uintptr_t begin = (uintptr_t)host_of(record)->data, end = begin + record->bytes, page = page_bytes();
   guard wanted = {.record = record, .protection = OPEN, .head = record->bytes};
-  extent around = {0};
+  address_span around = {0};
   const bool is_heap = watch_heap_block(begin, &around) && end <= around.end;
   const uintptr_t pages = (begin + page - 1) & -page,
                   pages_end = (is_heap && end == around.end ? around.padded_end : end) & -page;

@@ -111,9 +111,9 @@ static bool overlaps_bytes(const interval *found, const void *begin) {
   return found->end - 1 > *(const uintptr_t *)begin || found->begin == *(const uintptr_t *)begin;
 }
 
-void teff_track_(void *block, size_t bytes, size_t padded_bytes) {
-  const uintptr_t begin = (uintptr_t)block, padded_end = begin + (padded_bytes ? padded_bytes : bytes);
-  if (!block || !is_tracking() || !take_lock(&heap_lock)) return;
+void teff_track_(void *memory, size_t bytes, size_t padded_bytes) {
+  const uintptr_t begin = (uintptr_t)memory, padded_end = begin + (padded_bytes ? padded_bytes : bytes);
+  if (!memory || !is_tracking() || !take_lock(&heap_lock)) return;
   /* A block in the way was freed where no hook saw it. */
   for (interval *old; (old = find_interval(blocks, begin, begin + bytes + !bytes, overlaps_bytes, &begin));) {
     end_block((heap_block *)old, false);
@@ -128,22 +128,22 @@ static bool starts_at(const interval *found, const void *begin) {
   return found->begin == *(const uintptr_t *)begin;
 }
 
-size_t teff_untrack_(void *block, int keeps_contents) {
-  const uintptr_t begin = (uintptr_t)block;
-  if (!block || !has_blocks || (state == STOPPED && !has_ever_copied()) || !take_lock(&heap_lock)) return 0;
+size_t teff_untrack_(void *memory, int keeps_contents) {
+  const uintptr_t begin = (uintptr_t)memory;
+  if (!memory || !has_blocks || (state == STOPPED && !has_ever_copied()) || !take_lock(&heap_lock)) return 0;
   interval *found = find_interval(blocks, begin, begin + 1, starts_at, &begin);
   if (found) return end_block((heap_block *)found, keeps_contents);
   drop_lock(&heap_lock);
   return 0;
 }
 
-bool watch_heap_block(uintptr_t address, extent *found) {
+bool watch_heap_block(uintptr_t address, address_span *found) {
   if (state != TRACKING || !take_lock(&heap_lock)) return false;
   heap_block *record = (heap_block *)find_interval(blocks, address, address + 1, overlaps_bytes, &address);
   if (!record) record = find(blocks, address, address + 1);
   if (record) {
     record->is_watched = true;
-    *found = (extent){record->addresses.begin, record->addresses.end - 1, record->padded_end};
+    *found = (address_span){record->addresses.begin, record->addresses.end - 1, record->padded_end};
   }
   drop_lock(&heap_lock);
   return record;

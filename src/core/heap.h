@@ -10,10 +10,10 @@
 typedef struct {
   uintptr_t begin, end;
   uintptr_t padded_end; /* up to which nothing else lies */
-} extent;
+} address_span;
 
 /* Finds the block that holds the address or ends at it. Its end will be reported to forget_memory. */
-bool watch_heap_block(uintptr_t address, extent *found);
+bool watch_heap_block(uintptr_t address, address_span *found);
 
 /* For a back end on which no copies are made. */
 void stop_tracking(void);

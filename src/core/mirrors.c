@@ -18,7 +18,7 @@ allocation *wrap_within(uintptr_t begin, uintptr_t end) {
   return find_allocation((region){{1, &bytes, &one, &zero}, (teff_index)begin, 1}, true);
 }
 
-teff_status make_mirror(extent memory, const char *label, allocation **made) {
+teff_status make_mirror(address_span memory, const char *label, allocation **made) {
   const teff_index bytes = (teff_index)(memory.end - memory.begin), one = 1, zero = 0;
   teff_handle_ owner;
   TRY(adopt_array(&owner, TEFF_HOST, (shape){1, &bytes, &one, &zero}, (teff_element){TEFF_OPAQUE, 1}, label,

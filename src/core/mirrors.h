@@ -9,7 +9,7 @@
 /* The first wrap or mirror that has a byte in the range, or NULL. */
 allocation *wrap_within(uintptr_t begin, uintptr_t end);
 
-teff_status make_mirror(extent memory, const char *label, allocation **made);
+teff_status make_mirror(address_span memory, const char *label, allocation **made);
 
 /* Brings the mirrors that meet the range home, and ends them. It may drop the lock. */
 teff_status end_mirrors(uintptr_t begin, uintptr_t end);

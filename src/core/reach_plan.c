@@ -31,7 +31,7 @@ typedef struct {
 static int compare(uintptr_t a, uintptr_t b) { return (a > b) - (a < b); }
 
 static int by_extent(const void *first, const void *second) {
-  const extent *a = first, *b = second;
+  const address_span *a = first, *b = second;
   return a->begin != b->begin ? compare(a->begin, b->begin) : compare(b->end, a->end);
 }
 
@@ -41,16 +41,16 @@ static int by_pointed_extent(const void *first, const void *second) {
 
 static int by_bytes(const void *first, const void *second) { return memcmp(first, second, sizeof(scan)); }
 
-static extent extent_of(const allocation *record) {
+static address_span extent_of(const allocation *record) {
   const uintptr_t begin = (uintptr_t)record->copies[TEFF_HOST]->data;
-  return (extent){begin, begin + record->bytes, begin + record->bytes};
+  return (address_span){begin, begin + record->bytes, begin + record->bytes};
 }
 
-static bool find_named(const teff_loop_ *loop, uintptr_t address, extent *found) {
+static bool find_named(const teff_loop_ *loop, uintptr_t address, address_span *found) {
   for (size_t k = 0; loop && k < loop->variable_count; k++) {
     const uintptr_t begin = (uintptr_t)loop->variables[k].address, end = begin + loop->variables[k].size;
     if (address < begin || address >= end) continue;
-    *found = (extent){begin, end, end};
+    *found = (address_span){begin, end, end};
     return true;
   }
   return false;
@@ -59,7 +59,7 @@ static bool find_named(const teff_loop_ *loop, uintptr_t address, extent *found)
 static bool is_open_on_host(const allocation *record) { return record->open_sides == side_bit(TEFF_HOST); }
 
 /* The size of an array in a caller's frame is not known, so all the frames count as one block. */
-static bool find_extent(const walk *state, uintptr_t address, extent *found) {
+static bool find_extent(const walk *state, uintptr_t address, address_span *found) {
   if (find_named(state->request->loop, address, found) || watch_heap_block(address, found) ||
       find_variable(address, found))
     return true;
@@ -73,7 +73,7 @@ static bool find_extent(const walk *state, uintptr_t address, extent *found) {
     return address - found->begin < record->bytes;
   }
   const uintptr_t end = end_of_own_stack(address);
-  *found = (extent){state->request->frame, end, end};
+  *found = (address_span){state->request->frame, end, end};
   return end && address >= found->begin;
 }
 
@@ -82,7 +82,7 @@ static teff_status find_record(walk *state, reached_block *one) {
   for (uintptr_t next = one->memory.begin; next < one->memory.end;) {
     allocation *record = wrap_within(next, one->memory.end);
     if (!record || record->home != TEFF_HOST) return TEFF_OK;
-    const extent own = extent_of(record);
+    const address_span own = extent_of(record);
     next = own.end;
     if (!record->is_unguarded) TRY(start_guard(record));
     state->plan->is_transient |= record->opens > 0;
@@ -100,7 +100,7 @@ static teff_status find_record(walk *state, reached_block *one) {
   return TEFF_OK;
 }
 
-static teff_status add_block(walk *state, extent memory, const char *name, reached_block **found) {
+static teff_status add_block(walk *state, address_span memory, const char *name, reached_block **found) {
   reached_block *const *known = (reached_block *const *)tfind(&memory, &state->blocks, by_extent);
   if (known) {
     *found = *known;
@@ -119,11 +119,11 @@ static teff_status add_block(walk *state, extent memory, const char *name, reach
 }
 
 /* `known` is the extent of a variable, or NULL. Numbers that stand for "none" point nowhere. */
-static teff_status arrive(walk *state, int32_t number, uintptr_t value, const extent *known, reached_block **goal) {
+static teff_status arrive(walk *state, int32_t number, uintptr_t value, const address_span *known, reached_block **goal) {
   const teff_reach_ *reach = state->request->reach;
   const teff_target_ *target = &reach->targets[number];
   const char *name = reach->texts + target->name;
-  extent memory;
+  address_span memory;
   *goal = NULL;
   if (target->fixed >= 0) state->plan->fixed[target->fixed].value = value;
   if (value + page_bytes() < 2 * page_bytes()) return TEFF_OK;
@@ -203,7 +203,7 @@ static teff_status start_at_variables(walk *state) {
     if (!begin)
       return fail(TEFF_ERROR_BACKEND, "the program's table of symbols lacks %s; link it with teffcc",
                   reach->texts + target->name);
-    extent memory = {begin, begin + target->size, begin + target->size};
+    address_span memory = {begin, begin + target->size, begin + target->size};
     const bool is_sized = find_variable(begin, &memory) || target->size;
     reached_block *goal;
     TRY(arrive(state, (int32_t)number, begin, is_sized ? &memory : NULL, &goal));

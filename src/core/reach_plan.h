@@ -8,7 +8,7 @@
 
 /* A large block has a wrap or a mirror. The small ones, and those on the stack, travel together in a pack. */
 typedef struct {
-  extent memory;
+  address_span memory;
   const char *name;
   unsigned flags; /* those of its targets */
   bool holds_pointers, has_reader; /* the second: a target that is only read */

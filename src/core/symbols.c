@@ -46,12 +46,12 @@ static const teff_symbol_ *find_symbol(uintptr_t address, const teff_symbols_ **
   return NULL;
 }
 
-bool find_variable(uintptr_t address, extent *found) {
+bool find_variable(uintptr_t address, address_span *found) {
   const teff_symbols_ *table;
   const teff_symbol_ *symbol = find_symbol(address, &table);
   if (!symbol || symbol->is_function) return false;
   const uintptr_t begin = start_of(table, symbol);
-  *found = (extent){begin, begin + symbol->size, begin + symbol->size};
+  *found = (address_span){begin, begin + symbol->size, begin + symbol->size};
   return true;
 }
 

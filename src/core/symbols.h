@@ -6,7 +6,7 @@
 #include <teff/detail/abi/reach.h>
 
 /* The variable that holds the address, or else ends at it. */
-bool find_variable(uintptr_t address, extent *found);
+bool find_variable(uintptr_t address, address_span *found);
 
 /* NULL if it is not known. */
 const char *function_at(uintptr_t address);

@@ -64,7 +64,7 @@ teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_ele
   if (side == TEFF_DEVICE) add_to_history(&array->past, queue_on(side), TEFF_WRITE);
   if (side == TEFF_HOST && !has_one_copy(record)) {
     note_copy();
-    record->is_on_stack = !watch_heap_block((uintptr_t)lowest, &(extent){0}) && end_of_own_stack((uintptr_t)lowest);
+    record->is_on_stack = !watch_heap_block((uintptr_t)lowest, &(address_span){0}) && end_of_own_stack((uintptr_t)lowest);
   }
   advance_memory_epoch();
   return TEFF_OK;

@@ -42,7 +42,7 @@ static bool is_thin(const launch *work, int index) {
   return work->range.end[index] - work->range.begin[index] <= MOST_COMPONENTS;
 }
 
-static reach reach_of(const launch *work, const launch_view *view, const teff_footprint_ *found) {
+static reach reach_of_view(const launch *work, const launch_view *view, const teff_footprint_ *found) {
   const array_form form = form_of(view->array);
   reach made = {found, view, 0, {NO_AXIS, NO_AXIS, NO_AXIS}, .has_all_components = true};
   axis_reach axes[TEFF_MAX_RANK];
@@ -181,7 +181,7 @@ static break_reason try_cutting(const launch *work, cut_launch *cut) {
     const launch_view *view = view_of_footprint(work, found);
     if (!view->array) continue;
     reach *box = &all.boxes[all.count++];
-    *box = reach_of(work, view, found);
+    *box = reach_of_view(work, view, found);
     if (!found->writes) continue;
     if (!box->rank || (cut->rank && cut->rank != box->rank)) return BREAK_SHAPE;
     cut->rank = box->rank;

@@ -30,8 +30,8 @@ static LLVMValueRef table_for(rewriter *job, LLVMBuilderRef builder) {
   return LLVMConstNull(pointer_type());
 }
 
-static LLVMValueRef load_fixed(rewriter *job, LLVMBuilderRef builder, const memory *target, size_t member) {
-  const size_t offset = sizeof(teff_translation_) + (size_t)target->slot * sizeof(teff_fixed_pointer_) + member;
+static LLVMValueRef load_fixed(rewriter *job, LLVMBuilderRef builder, const memory *goal, size_t member) {
+  const size_t offset = sizeof(teff_translation_) + (size_t)goal->slot * sizeof(teff_fixed_pointer_) + member;
   return LLVMBuildLoad2(builder, pointer_type(), offset_by(builder, table_for(job, builder), word_constant(offset)), "");
 }
 
@@ -95,8 +95,8 @@ static LLVMValueRef twin_of(rewriter *job, LLVMValueRef pointer) {
 
 /* The arguments then have the pointer, so the block that holds it need not be on the device at all. */
 static bool is_spared(reach_analysis *state, LLVMValueRef instruction) {
-  const memory *target = fixed_target_of(state, instruction);
-  return target && target->slot >= 0;
+  const memory *goal = fixed_target_of(state, instruction);
+  return goal && goal->slot >= 0;
 }
 
 /* A struct that is passed by value is read by the call, and the callee has a copy on the device. Its

@@ -84,8 +84,8 @@ typedef struct teff_translation_ {
 /* What teffcc's link adds to a program calls these. The first gives the size to ask for in whole pages, or 0
  * to leave the request as it is. The third gives the block's size. */
 TEFF_API_ size_t teff_padded_size_(size_t bytes);
-TEFF_API_ void teff_track_(void *block, size_t bytes, size_t padded_bytes);
-TEFF_API_ size_t teff_untrack_(void *block, int keeps_contents);
+TEFF_API_ void teff_track_(void *memory, size_t bytes, size_t padded_bytes);
+TEFF_API_ size_t teff_untrack_(void *memory, int keeps_contents);
 
 /* For a buffer that goes to the system or to MPI, where an access would not fault. */
 enum { TEFF_EXPOSE_READ_, TEFF_EXPOSE_WRITE_, TEFF_EXPOSE_LASTING_ };

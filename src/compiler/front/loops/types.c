@@ -48,10 +48,10 @@ const char *spell_number(CXType type) {
   return (type.kind >= CXType_Bool && type.kind <= CXType_LongDouble) || type.kind == CXType_Complex ? text_of_type(type) : NULL;
 }
 
-static bool is_local_variable(CXCursor declaration) {
-  const enum CXCursorKind kind = clang_getCursorKind(declaration);
+static bool is_local_variable(CXCursor declared) {
+  const enum CXCursorKind kind = clang_getCursorKind(declared);
   return (kind == CXCursor_VarDecl || kind == CXCursor_ParmDecl) &&
-         clang_getCursorKind(clang_getCursorLexicalParent(declaration)) != CXCursor_TranslationUnit;
+         clang_getCursorKind(clang_getCursorLexicalParent(declared)) != CXCursor_TranslationUnit;
 }
 
 static bool names_local_variable(CXCursor cursor) {

@@ -16,7 +16,7 @@ static bool is_in_body(const loop_study *study, CXCursor cursor) {
   return first >= study->body.first && first < study->body.end;
 }
 
-static capture *find_capture(loop_study *study, word_list words, CXCursor declaration, CXType type) {
+static capture *find_capture(loop_study *study, word_list words, CXCursor declared, CXType type) {
   loop_facts *facts = study->facts;
   const char *name = words.item[0];
   for (size_t i = 1; i < words.count; i++) name = format("%s%s", name, words.item[i]);
@@ -24,14 +24,14 @@ static capture *find_capture(loop_study *study, word_list words, CXCursor declar
     if (equal(one->name, name)) return one;
   }
   capture *added = APPEND(facts->captures, facts->capture_count);
-  *added = (capture){.name = name, .words = words, .declaration = declaration, .declared_type = type};
+  *added = (capture){.name = name, .words = words, .declaration = declared, .declared_type = type};
   return added;
 }
 
-capture *capture_of(loop_study *study, CXCursor declaration) {
+capture *capture_of(loop_study *study, CXCursor declared) {
   word_list words = {0};
-  ADD(&words, spelling_of(declaration));
-  return find_capture(study, words, declaration, clang_getCursorType(declaration));
+  ADD(&words, spelling_of(declared));
+  return find_capture(study, words, declared, clang_getCursorType(declared));
 }
 
 static bool is_under_atomic(const loop_study *study, const token *place) {
@@ -75,15 +75,15 @@ static void note_use(loop_study *study, capture *one, const token *place, unsign
   *APPEND(one->references, one->reference_count) = place;
 }
 
-static bool is_variable(CXCursor declaration) {
-  return clang_getCursorKind(declaration) == CXCursor_VarDecl || clang_getCursorKind(declaration) == CXCursor_ParmDecl;
+static bool is_variable(CXCursor declared) {
+  return clang_getCursorKind(declared) == CXCursor_VarDecl || clang_getCursorKind(declared) == CXCursor_ParmDecl;
 }
 
 static void note_variable(loop_study *study, const node *reference) {
-  const CXCursor declaration = clang_getCursorReferenced(reference->cursor);
-  if (!is_variable(declaration) || is_in_body(study, declaration)) return;
-  const bool is_array = is_array_type(canonical_type(declaration)) && clang_getCursorKind(declaration) != CXCursor_ParmDecl;
-  note_use(study, capture_of(study, declaration), tokens_of(study->file, reference->cursor).first, use_of(reference, is_array));
+  const CXCursor declared = clang_getCursorReferenced(reference->cursor);
+  if (!is_variable(declared) || is_in_body(study, declared)) return;
+  const bool is_array = is_array_type(canonical_type(declared)) && clang_getCursorKind(declared) != CXCursor_ParmDecl;
+  note_use(study, capture_of(study, declared), tokens_of(study->file, reference->cursor).first, use_of(reference, is_array));
 }
 
 static bool is_view(CXCursor expression) {
