@@ -41,7 +41,7 @@ static teff_loop_outcome_ offer_loop(const teff_kernel_ *kernel, teff_status sta
   if (status == TEFF_OK) return teff_wait() == TEFF_OK ? TEFF_LOOP_RAN_ : TEFF_LOOP_FAILED_;
   const unsigned flags = MEMO_WARNED | (status == TEFF_ERROR_MEMORY ? MEMO_STAYS_ON_HOST : 0);
   if (!(__atomic_fetch_or(&kernel->memo->flags, flags, __ATOMIC_RELAXED) & MEMO_WARNED))
-    fprintf(stderr, "teff: warning: %s: the loop runs on the host. In %s\n", place, failure_message());
+    fprintf(stderr, "teff: warning: %s: the loop runs on the host (%s)\n", place, failure_message());
   return TEFF_LOOP_STAYS_;
 }
 

@@ -42,7 +42,7 @@ static void finish_preprocessing(pid_t process, const char *source, const char *
 
 static pid_t start_kernels(word_list compiler, const command *user, const char *source, const char *name) {
   word_list words = joined(compiler, (word_list){0});
-  ADD(&words, "-idirafter", format("%s/include", user->prefix), "-include", source);
+  ADD(&words, format("-I%s/include", user->prefix), "-include", source);
   return start_compiler(words, "-w -E -o", format("kernels_%s", name), "c", scratch_path(LOOP_KERNELS), format("%s.log", name));
 }
 
