@@ -179,13 +179,16 @@ static teff_status follow_path(walk *state, const teff_path_ *path, arrival from
     return out_of_memory();
   }
   if (from.in) from.in->holds_pointers = true;
+  /* Among the callers' frames, most words are no part of the array. */
+  const bool is_guess = from.in && from.in->memory.begin == state->request->frame && path->length >= TEFF_ENDLESS_;
   for (uintptr_t address = slots.first; address < slots.end; address += (uintptr_t)teff_max(path->stride, 1)) {
     if (from.in) TRY(make_readable(from.in));
     pointer_slot slot = {.address = address,
                          .holder = from.in,
                          .is_searched = state->request->reach->targets[path->to].flags & TEFF_SEARCHED_};
-    reached_block *goal;
-    TRY(arrive(state, path->to, slot.value = read_slot(state->request, &slot), NULL, &goal));
+    reached_block *goal = NULL;
+    slot.value = read_slot(state->request, &slot);
+    if (!is_guess || find_extent(state, slot.value, &(address_span){0})) TRY(arrive(state, path->to, slot.value, NULL, &goal));
     slot.goal = goal;
     if (!list_push(&state->plan->slots, slot)) return out_of_memory();
   }

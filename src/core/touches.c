@@ -161,7 +161,8 @@ void catch_faults(void) {
 }
 
 void teff_reclaim_faults_(void) {
-  static _Thread_local bool is_inside;
+  /* In a static link, Teff's own call of sigaction comes here too, which the compiler cannot know. */
+  static _Thread_local volatile bool is_inside;
   if (is_inside || !protection_changes() || core_is_locked_here()) return;
   is_inside = true;
   catch_faults();

@@ -22,8 +22,8 @@ endfunction()
 
 # The other programs are too slow here, or need the GPU's other libraries. Each runs again from its ready code.
 foreach(name array-types atomics faults-full-gpu faults-kernels faults-others faults-soak faults-sweep-kernels
-    faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists maps nan profiling random ranges
-    reduce-array reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides
+    faults-sweep-libraries faults-sweep-views formula-evaluate graphs lifetime lists loops-clauses
+    loops-forms loops-guards loops-pointers maps nan profiling random ranges reduce-array reductions roles scans teffcc views-bundles views-copies views-memory views-queues views-sides
     views-wraps)
   teff_emulate(${name} emulated)
   teff_emulate(${name} emulated-ready TEFF_COMPILER=off)

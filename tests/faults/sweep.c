@@ -156,8 +156,9 @@ static const char *judge(const operation *tried, bool worked) {
 }
 
 /* Gives whether to go on: the operation made that many calls. What Teff takes only once, such as a row of the
- * profile, is no leak, so a trial that seems to leak is repeated. */
+ * profile or the code of a kernel that has become hot, is no leak, so a trial that seems to leak is repeated. */
 static bool run_trial(operation *tried, long number, bool lasting) {
+  enum { MOST_SINGLE_GAINS = 6 };
   const char *failed = NULL, *verdict = NULL;
   char message[sizeof trial.message];
   for (int leaks = 0; !verdict; leaks++) {
@@ -170,7 +171,7 @@ static bool run_trial(operation *tried, long number, bool lasting) {
     const holdings before = tried->idle;
     tried->idle = end_trial();
     if (verdict || memcmp(&before, &tried->idle, sizeof before) == 0) break;
-    if (leaks > 0) verdict = "it leaked";
+    if (leaks == MOST_SINGLE_GAINS) verdict = "it leaked";
   }
   if (verdict)
     print_error("with call %ld (%s)%s failing, %s: %s\n", number, failed ? failed : "none",

@@ -9,8 +9,8 @@ CORE = ["src/core", *BACKEND]
 # The compiler is one unit, whose folders may all include one another.
 COMPILER = ["src/compiler"] + [
     f"src/compiler/{name}"
-    for name in ("analysis", "common", "compose", "cpu", "device", "front", "ir", "link", "lower", "target",
-                 "target/nvptx", "vectorize")
+    for name in ("analysis", "common", "compose", "cpu", "device", "front", "front/loops", "ir", "link", "lower", "reach",
+                 "target", "target/nvptx", "vectorize")
 ]
 
 # What each folder may include, besides its own files and the public headers. The lowest layers come first.
@@ -41,7 +41,8 @@ MAY_INCLUDE = {
     "src/info": [],
     "src/static": [],
     **{folder: [*COMPILER, "src/jit", *BASE, CPU, GPU] for folder in COMPILER},
-    "src/teffcc": ["src/compiler/common", "src/compiler/front"],
+    "src/teffcc": ["src/compiler/common", "src/compiler/front", ABI],
+    "src/teffcc/host": [],
     "src/compiler/front/host": [],
 }
 

@@ -46,7 +46,7 @@ class Static(TeffccTest):
 
     def assert_static(self, name="a.out"):
         self.assertNotIn("[libteff", self.here.run("readelf", "-d", name))
-        self.assertNotIn(".teff_", self.here.run("readelf", "-SW", name).replace(".teff_runtime", ""))
+        self.assertNotRegex(self.here.run("readelf", "-SW", name), r"\.teff_(?!runtime|symbols)")
         self.here.run(self.here.path / name, TEFF_BACKEND="threads", TEFF_THREADS="3")
 
     def test_the_archive_shows_only_teffs_names(self):

@@ -63,10 +63,11 @@ DEFINE_TEST(uninitialized_and_stale_memory_is_poisoned) {
   assert_true(isnan(kept[0]));
 }
 
-DEFINE_TEST(an_undeclared_write_to_a_wrapped_array_is_reported) {
+DEFINE_TEST(an_undeclared_write_to_an_array_with_no_guard_is_reported) {
   skip_unless_debug();
   int array[2][3] = {{0}};
   teff_view(int, 2) wrapped = teff_wrap(int, "wrapped", array[0], 2, 3);
+  teff_unguard(wrapped);
   assert_int_equal(sum_in_kernel(teff_reshape(wrapped, 6)), 0);
   array[1][2] = 5;
   assert_error(TEFF_ERROR_CONFLICT, add_to(teff_reshape(wrapped, 6), 1), "(1, 2)", "\"wrapped\"",
@@ -132,7 +133,7 @@ DEFINE_TEST(iterations_are_shuffled_scans_run_twice_and_teams_have_several_threa
 RUN_TESTS(TEST(an_index_out_of_bounds_is_reported_and_the_launch_undone),
           TEST(a_span_kept_after_close_is_reported), TEST(a_device_span_indexed_on_the_host_is_reported),
           TEST(uninitialized_and_stale_memory_is_poisoned),
-          TEST(an_undeclared_write_to_a_wrapped_array_is_reported),
+          TEST(an_undeclared_write_to_an_array_with_no_guard_is_reported),
           TEST(a_data_race_names_the_kernel_view_element_and_iterations),
           TEST(atomics_and_shared_reads_are_no_race),
           TEST(iterations_are_shuffled_scans_run_twice_and_teams_have_several_threads))

@@ -152,11 +152,13 @@ static const char *element_behind(const reader *in, const char *name) {
   if (has_word(in->elements, name)) return name;
   for (size_t i = 0; i < COUNT_OF(spellings); i++)
     if (equal(name, spellings[i][0])) return spellings[i][1];
-  const token *end = first_mention(in, name), *begin = end;
-  if (!end->file || !is(end + 1, ";")) return NULL;
-  while (begin > in->tokens && is_word_part(*begin[-1].text) && !is(begin - 1, "typedef")) begin--;
-  const bool is_typedef = begin > in->tokens && begin < end && is(begin - 1, "typedef");
-  return is_typedef ? element_behind(in, text_of((phrase){begin, end})) : NULL;
+  for (const token *end = first_mention(in, name); end->file; end++) {
+    if (!is(end, name) || !is(end + 1, ";")) continue;
+    const token *begin = end;
+    while (begin > in->tokens && is_word_part(*begin[-1].text) && !is(begin - 1, "typedef")) begin--;
+    if (begin > in->tokens && begin < end && is(begin - 1, "typedef")) return element_behind(in, text_of((phrase){begin, end}));
+  }
+  return NULL;
 }
 
 /* Gives whether it is one as far as can be seen. */

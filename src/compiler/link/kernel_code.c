@@ -211,22 +211,22 @@ static byte_range compile_with_roles(job *work, LLVMModuleRef gathered, outputs 
   return gpu_code.data ? join_parts(&header, footprints, cpu_code, gpu_code) : gpu_code;
 }
 
-static byte_range compile_with_reach(const job *given, LLVMModuleRef gathered, outputs wanted) {
-  job work = *given;
+static byte_range compile_with_reach(job *work, LLVMModuleRef gathered, outputs wanted) {
   name_pointers(gathered);
   inline_all_helpers(gathered);
-  prepare_iteration(&work, gathered);
-  const byte_range facts = translate_addresses(gathered, work.machine, work.source);
+  prepare_iteration(work, gathered);
+  const byte_range facts = translate_addresses(gathered, work->machine, work->source);
   if (!facts.data) return facts;
   kernel_code_header header = {.reach_size = (uint32_t)facts.size};
-  const byte_range cpu_code = wanted.has_cpu_code ? compile_for_cpu(&work, &header) : bytes_of("");
-  kernel widened = *work.source;
+  const byte_range cpu_code = wanted.has_cpu_code ? compile_for_cpu(work, &header) : bytes_of("");
+  kernel widened = *work->source;
   widened.block_size = ((const reach_header *)(const void *)facts.data)->block_size;
   widened.reaches = true;
-  work.source = &widened;
-  work.bitcode_with_lines = bitcode_of(gathered);
+  job imaging = *work;
+  imaging.source = &widened;
+  imaging.bitcode_with_lines = bitcode_of(gathered);
   if (!widened.home->wants_lines) LLVMStripModuleDebugInfo(gathered);
-  return join_parts(&header, facts, cpu_code, make_images(&work, gathered, false, &header));
+  return join_parts(&header, facts, cpu_code, make_images(&imaging, gathered, false, &header));
 }
 
 typedef enum { TRYING_ROLES, WITH_REACH, WITH_ROLES } attempt;

@@ -51,8 +51,10 @@ static const char *name_of_target(const reach_analysis *state, const memory *goa
   return "a pointer";
 }
 
+/* For a refusal. A kernel that needs no target is judged as one with only roles, so this one is needed. */
 static const char *first_name(const reach_analysis *state, place_set set) {
   while (set.item->in->kind != IN_HOST) set.item++;
+  set.item->in->is_needed = true;
   return name_of_target(state, set.item->in);
 }
 
@@ -64,8 +66,8 @@ static void check_call(reach_analysis *state, LLVMValueRef call) {
   const place_set callee = places_of(state, LLVMGetCalledValue(call));
   if (has_kind(callee, IN_HOST) || has_kind(callee, IN_UNKNOWN))
     refuse(state, call,
-           format("calls a function through '%s', which points to the host's code",
-                  has_kind(callee, IN_HOST) ? first_name(state, callee) : "an element"),
+           has_kind(callee, IN_HOST) ? format("calls a function through '%s', which points to the host's code", first_name(state, callee))
+                                     : "calls a function through a pointer held in a view",
            "choose the function with a switch, or by an index into a const table of functions");
   if (!equal(callee_name(call), STRING_MARKER)) return;
   const place_set text = places_of(state, LLVMGetOperand(call, 0));

@@ -51,7 +51,9 @@ void name_pointers(LLVMModuleRef module) {
     function_names names = {0};
     for (size_t i = 0; i < all.count; i++) {
       LLVMValueRef next = all.item[i];
-      if (*name_of(next) && !LLVMIsAAllocaInst(next))
+      if (LLVMIsAAllocaInst(next))
+        ADD(&names.seen, format("%s", name_of(next)));
+      else if (*name_of(next))
         *(const char **)record_of(&names.members, next, sizeof(char *)) = without_suffix(&names, name_of(next));
       const char *text = LLVMIsALoadInst(next) && is_pointer(next) ? object_at(&names, LLVMGetOperand(next, 0), 0) : NULL;
       if (text && !starts_with(text, "teff_")) set_name(next, format("{%s}", text));

@@ -6,6 +6,7 @@
 
 /* A few ranges stay apart, since one that covered them would also cover members that hold no pointers. */
 enum { MOST_RANGES = 6 };
+enum { DEEPEST_FACTOR = 5, LARGEST_FACTOR = 1 << 20 };
 static const int64_t largest_offset = (int64_t)1 << 48;
 
 static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : llabs(a); }
@@ -49,14 +50,28 @@ static offsets offsets_of_index(LLVMValueRef index, uint64_t count, int64_t size
              : normal(bytes, 0, 0);
 }
 
-/* The optimizer writes `rows[i]` as an offset of `i << 3` bytes, or the like. */
-static int64_t known_factor(LLVMValueRef index) {
-  const LLVMOpcode opcode = opcode_of(index);
-  if (opcode == LLVMSExt || opcode == LLVMZExt) return known_factor(LLVMGetOperand(index, 0));
-  if ((opcode != LLVMShl && opcode != LLVMMul) || !is_constant_integer(LLVMGetOperand(index, 1))) return 1;
-  const int64_t number = LLVMConstIntGetSExtValue(LLVMGetOperand(index, 1));
-  if (number <= 0 || number > (opcode == LLVMShl ? 20 : 1 << 20)) return 1;
-  return opcode == LLVMShl ? 1 << number : number;
+/* A divisor of the number. The optimizer writes `rows[i + 1]` as an offset of `((i << 32) + (1 << 32)) >> 29`
+ * bytes, or the like. */
+static int64_t known_factor(LLVMValueRef number, int depth) {
+  if (is_constant_integer(number)) return LLVMConstIntGetSExtValue(number) == INT64_MIN ? 1 : llabs(LLVMConstIntGetSExtValue(number));
+  const LLVMOpcode opcode = opcode_of(number);
+  if (opcode == LLVMSExt || opcode == LLVMZExt) return known_factor(LLVMGetOperand(number, 0), depth);
+  if (!LLVMIsABinaryOperator(number) || !depth) return 1;
+  LLVMValueRef second = LLVMGetOperand(number, 1);
+  const int64_t a = known_factor(LLVMGetOperand(number, 0), depth - 1), b = known_factor(second, depth - 1),
+                power = is_constant_integer(second) && b < 62 ? (int64_t)1 << b : 1;
+  int64_t product;
+  switch (opcode) {
+  case LLVMAdd:
+  case LLVMSub: return common_divisor(a, b);
+  case LLVMOr: return common_divisor(a & -a, b & -b);
+  case LLVMAnd: return teff_max(a & -a, b & -b);
+  case LLVMMul:
+  case LLVMShl: return __builtin_mul_overflow(a, opcode == LLVMMul ? b : power, &product) ? 1 : product;
+  case LLVMAShr:
+  case LLVMLShr: return is_constant_integer(second) && a % power == 0 ? a / power : 1;
+  default: return 1;
+  }
 }
 
 offsets offsets_of_step(LLVMModuleRef module, LLVMValueRef address) {
@@ -71,8 +86,10 @@ offsets offsets_of_step(LLVMModuleRef module, LLVMValueRef address) {
       continue;
     }
     const uint64_t count = i > 1 && LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetArrayLength2(type) : 0;
+    const int64_t known = known_factor(index, DEEPEST_FACTOR),
+                  factor = is_constant_integer(index) || known < 1 || known > LARGEST_FACTOR ? 1 : known;
     if (i > 1) type = LLVMGetElementType(type);
-    sum = add_offsets(sum, offsets_of_index(index, count, (int64_t)size_of(module, type) * (count ? 1 : known_factor(index))));
+    sum = add_offsets(sum, offsets_of_index(index, count, (int64_t)size_of(module, type) * (count ? 1 : factor)));
   }
   return sum;
 }

@@ -4,19 +4,14 @@ from support import *
 
 # A kernel's name, its body, and what its message must say. Each kernel takes one line of one file.
 KERNELS = [
-    ("global", "x[0] = dt;", "uses 'dt', a global or static variable that is not const.*cure: declare it const"),
-    ("external", "x[0] = declared_only;", "uses 'declared_only', a global"),
-    ("counter", "static int calls; x[0] = calls++;", "uses 'calls', a global or static.*cure: make it a local"),
+    ("counter", "static int calls; x[0] = calls++;", "uses 'calls', a static variable of a function.*cure: make it a local"),
     ("per_thread", "x[0] = mine;", "uses 'mine', a thread-local"),
-    ("through_table", "x[0] = *places[i];", "uses 'dt'"),
-    ("held_pointer", "x[0] = v.data[i];", "follows a pointer held in the value 'v', as 'v.data'.*cure: wrap the memory"),
-    ("held_in_array", "x[0] = *v.rows[i];", r"follows a pointer held in the value 'v', as 'v.rows\[\]'"),
-    ("held_by_copy", "holder h = v; h.rows[i] = 0; x[0] = first_of(&h);", "follows a pointer held in the value 'v'.*in first_of"),
-    ("held_as_integer", "x[0] = *(double *)v.address;", "follows a pointer held in the value 'v', as 'v.address'"),
-    ("held_string", 'printf("%%s %*d %5s", 2, 1, (char *)v.data);', "follows a pointer held in the value 'v'"),
-    ("held_format", "printf((char *)v.data, i);", "follows a pointer held in the value 'v'"),
-    ("held_line", "puts((char *)v.data);", "follows a pointer held in the value 'v'"),
-    ("held_function", "x[0] = v.function(x[1]);", "function through a pointer held in the value 'v'.*const table"),
+    ("through_table", "x[0] = *places[i];", "uses the address of 'dt' in a constant"),
+    ("shared_sum", "dt += x[i];", "reads and writes 'dt', which all its iterations share.*cure: make it a local"),
+    ("held_string", 'printf("%%s %*d %5s", 2, 1, (char *)v.data);', "prints the string at 'v.data'"),
+    ("held_line", "puts((char *)v.data);", "prints the string at 'v.data'"),
+    ("held_function", "x[0] = v.function(x[1]);", "function through 'v.function'.*const table"),
+    ("escaping", "double own = 1; *(double **)v.data = &own;", "stores the address of a local variable.*'v.data'"),
     ("stored_function", "x[0] = (*(double (**)(double))x)(1);", "function through a pointer held in a view"),
     ("stored_pointer", "x[0] = ((holder *)x)[i].data[1];", "follows a pointer held in a view.*cure: store an index"),
     ("stored_integer", "*(double *)((uintptr_t *)x)[i] = 1;", "follows a pointer held in a view"),
@@ -64,7 +59,6 @@ PRELUDE = """#include <errno.h>
 #include <emmintrin.h>
 #endif
 double dt = 0.5;
-extern double declared_only;
 _Thread_local int mine;
 static double *const places[] = {&dt, 0};
 typedef struct { double *data, *rows[4], (*function)(double); uintptr_t address; } holder;
@@ -76,8 +70,8 @@ double outer(double x), sum_of(int count, ...), unprototyped();
 """
 
 OTHER_FILE = """#include <stdarg.h>
-double declared_only;
-static double gain = 2;
+static _Thread_local double gain = 2;
+
 void set_gain(double x) { gain = x; }
 static double inner(double x) { return gain * x; }
 __attribute__((noinline)) double outer(double x) { return inner(x) + 1; }
@@ -100,7 +94,7 @@ class Refusals(TeffccTest):
         for name, body, *_ in KERNELS + [("chained", "x[0] = outer(x[1]);"), ("variadic", "x[0] = sum_of(1, x[1]);"),
                                          ("mistyped", "x[0] = unprototyped(x[1], x);")]:
             text += kernel(name, body)
-        text += "TEFF_KERNEL(bundled, (i), inout_bundle(nest, b)) { teff_at(b.inner.x, i) = *b.inner.held.data; }\n"
+        text += "TEFF_KERNEL(bundled, (i), inout_bundle(nest, b)) { teff_at(b.inner.x, i) = b.inner.held.function(1); }\n"
         text += "TEFF_KERNEL(innocent, (i), inout_bundle(nest, b)) { teff_at(b.inner.more[i], i) = !b.inner.held.data; }\n"
         text += "TEFF_KERNEL(element, (i), each_in(holder, h), each_out(double, y)) { *y = *h.rows[i % 4]; }\n"
         text += """TEFF_KERNEL(innocent_mover, (i), each_in(holder, h), inout(holder, 1, to), in_array(long, at)) {
@@ -140,15 +134,15 @@ class Refusals(TeffccTest):
 
     def test_the_whole_message(self):
         self.assertEqual(self.message("chained"), f"""\
-other.c:5: error: kernel 'chained' uses 'gain', a global or static variable that is not const
+other.c:5: error: kernel 'chained' uses 'gain', a thread-local variable
     5 | static double inner(double x) {{ return gain * x; }}
   in inner (other.c:5)
   called from outer (other.c:6)
   called from kernel chained (main.c:{self.line_of('KERNEL(chained,')})
-  cure: declare it const, or pass it to the kernel as value(T, gain) or in a view""")
+  cure: make it a local variable, and pass it to the functions that need it""")
 
     def test_a_bundles_values_are_told_from_its_views(self):
-        self.assertIn("follows a pointer held in the value 'b.inner.held', as 'b.inner.held.data'", self.message("bundled"))
+        self.assertIn("calls a function through 'b.inner.held.function'", self.message("bundled"))
         self.assertNotIn("innocent", self.printed)
 
     def test_a_pointer_in_an_element_may_be_moved_but_not_followed(self):
@@ -239,7 +233,7 @@ class Declarations(TeffccTest):
     def test_all_refusals_come_at_once(self):
         self.here.write("main.c", """#include <stdlib.h>
             #include <teff.h>
-            double dt, gain;
+            _Thread_local double dt, gain;
             typedef struct { int n; struct { double *mass, *charge; } kinds[3]; double *atoms; } system_;
             typedef struct { char a[__GNUC__ >= 5 ? 8 : 4]; } sized;
             typedef struct { __typeof__(__builtin_choose_expr(__GNUC__ >= 5, 1, 1.f)) a; } typed;
@@ -251,9 +245,9 @@ class Declarations(TeffccTest):
             TEFF_KERNEL(two, (i), value(sized, a), value(sized, b), each_out(double, y)) { *y = dt; }
             int main(void) { return 0; }""")
         printed = self.here.teffcc("main.c", fails=True)
-        found = re.findall(r"main.c:(\d+): error: kernel '(\w+)' (?:follows .* as|\w+) '(.*?)'", printed)
+        found = re.findall(r"main.c:(\d+): error: kernel '(\w+)' \w+ '(.*?)'", printed)
         self.assertCountEqual([" ".join(parts) for parts in found], [
-            "7 one a", "7 one b", "8 one dt", "8 one s.atoms", "9 one gain", "9 one s.kinds[].charge", "9 one rand",
+            "7 one a", "7 one b", "8 one dt", "9 one gain", "9 one rand",
             "12 two a", "12 two b", "12 two dt"], printed)
         self.assertIn("also at main.c:10", printed)
 

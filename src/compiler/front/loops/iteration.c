@@ -2,8 +2,9 @@
 #include "compiler/front/loops/loop.h"
 #include <string.h>
 
-static bool is_index_itself(const capture *index, const loop_header *level) {
-  return level->unit_step == 1 && !equal(index->stored, "void *");
+/* An unsigned long may pass the largest index, but not while it indexes a view. */
+bool is_index_itself(const loop_facts *loop, const capture *index, const loop_header *level) {
+  return level->unit_step == 1 && !equal(index->stored, "void *") && (loop->has_views || !starts_with(index->stored, "unsigned long"));
 }
 
 void write_captures(FILE *out, const loop_facts *loop) {
@@ -57,7 +58,7 @@ static void write_variable(FILE *out, const loop_facts *loop, const capture *one
     break;
   case AS_OWN: fprintf(out, "%s;", head); break;
   case AS_INDEX:
-    if (is_index_itself(one, &levels[number]))
+    if (is_index_itself(loop, one, &levels[number]))
       fprintf(out, "%s = %steff_index_%td;", head, cast, number);
     else
       fprintf(out, "%s = %steff_captured->%s + teff_index_%td * %s;", head, cast, name, number,

@@ -7,7 +7,8 @@ static bool is_listed(const capture *one) {
 }
 
 /* The loop's own start and step are run on variables of the same name, so they mean what they did. */
-static void write_level(FILE *out, const capture *index, const loop_header *level, size_t number) {
+static void write_level(FILE *out, const loop_facts *loop, const loop_header *level, size_t number) {
+  const capture *index = &loop->captures[number];
   const char *name = index->name, *relation = level->relation;
   const bool is_pointer = equal(index->stored, "void *");
   fprintf(out, " { long teff_step_; unsigned long teff_span_; int teff_rises_; { long %s = 0; %s; teff_step_ = %s; } {", name, text_of(level->step), name);
@@ -16,7 +17,7 @@ static void write_level(FILE *out, const capture *index, const loop_header *leve
           *relation == '<' ? "1" : *relation == '>' ? "0" : "teff_step_ > 0");
   fprintf(out, " teff_span_ = %steff_limit_ - %s%s; teff_captured_.%s = (%s)%s; teff_captured_.teff_step_%s = teff_step_;",
           is_pointer ? "" : "(unsigned long)", is_pointer ? "" : "(unsigned long)", name, name, index->stored, name, name);
-  fprintf(out, " teff_numbers_[%zu] = %s;", 2 * number, level->unit_step == 1 && !is_pointer ? format("(long)%s", name) : "0");
+  fprintf(out, " teff_numbers_[%zu] = %s;", 2 * number, is_index_itself(loop, index, level) ? format("(long)%s", name) : "0");
   fprintf(out,
           " if (!teff_rises_) teff_span_ = -teff_span_, teff_step_ = -teff_step_; teff_numbers_[%zu] = teff_numbers_[%zu] + "
           "(!(%s %s teff_limit_) ? 0 : teff_step_ <= 0 ? -1 : (long)((teff_span_ - %d) / teff_step_) + 1); } }",
@@ -46,7 +47,7 @@ void write_launch(FILE *out, const loop_facts *loop, const loop_header *levels) 
   const bool is_ours = !loop->site->is_openmp;
   fprintf(out, "struct teff_captures_of_%s teff_captured_; long teff_numbers_[%d] = {0}; __builtin_memset(&teff_captured_, 0, sizeof teff_captured_);",
           loop->name, 2 * MOST_LEVELS + 2);
-  for (size_t level = 0; level < loop->rank; level++) write_level(out, &loop->captures[level], &levels[level], level);
+  for (size_t level = 0; level < loop->rank; level++) write_level(out, loop, &levels[level], level);
   if (is_ours && loop->clauses.threads) fprintf(out, " teff_numbers_[%d] = (%s);", 2 * MOST_LEVELS, loop->clauses.threads);
   if (is_ours && loop->clauses.grain) fprintf(out, " teff_numbers_[%d] = (%s);", 2 * MOST_LEVELS + 1, loop->clauses.grain);
   for (size_t i = 0; i < loop->extents.count; i++) fprintf(out, " teff_captured_.teff_extent_%zu = %s;", i, loop->extents.item[i]);

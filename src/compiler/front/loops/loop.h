@@ -110,6 +110,7 @@ void write_rewritten(FILE *out, const loop_text *file, const loop_facts *const *
 /* iteration.c: the struct of a loop's values, and the function for one iteration. */
 void write_captures(FILE *out, const loop_facts *loop);
 void write_iteration(FILE *out, const loop_facts *loop, const loop_header *levels, bool is_host);
+bool is_index_itself(const loop_facts *loop, const capture *index, const loop_header *level);
 bool can_rewrite(const loop_facts *loop, const loop_site *site);
 
 /* launch.c: the statements that stand in the loop's place, and the kernel, which is yet to be preprocessed. */

@@ -86,6 +86,8 @@ static void pass_variable(loop_study *study, capture *one, long long *copied_byt
   one->is_array = is_array_type(type) && !is_parameter;
   one->is_complete = type.kind != CXType_IncompleteArray && clang_Type_getSizeOf(type) != CXTypeLayoutError_Incomplete;
   one->stored = is_pointer ? "void *" : spell_number(type);
+  if (one->reference_count && is_threadprivate(study, one))
+    object(study, *one->references, format("uses '%s', of which each thread has its own", one->name), "declare it inside the loop");
   check_sharing(study, one, one->stored);
   if (one->how == AS_INDEX) {
     if (!is_pointer && (!one->stored || strstr(one->stored, "float") || strstr(one->stored, "double")))
@@ -96,8 +98,6 @@ static void pass_variable(loop_study *study, capture *one, long long *copied_byt
     pass_result(study, one, type, is_pointer);
   } else if (one->clause.sharing == PRIVATE || one->clause.sharing == LASTPRIVATE) {
     one->how = AS_OWN;
-  } else if (is_threadprivate(study, one)) {
-    object(study, *one->references, format("uses '%s', of which each thread has its own", one->name), "declare it inside the loop");
   } else if (known_value(one, type)) {
     one->how = AS_CONSTANT;
     one->stored = known_value(one, type);

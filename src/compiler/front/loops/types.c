@@ -16,13 +16,17 @@ static const char *spell_pointer(loop_study *study, CXType pointee, const char *
   return format("__typeof__(%s *)", spell_type(study, pointee, format("(*%s)", variable)));
 }
 
+static const char *name_for_unnamed(CXCursor declared) { return format("teff_unnamed_%u", clang_hashCursor(declared)); }
+
 const char *spell_type(loop_study *study, CXType type, const char *variable) {
   const CXType canonical = clang_getCanonicalType(type);
-  if (!has_variable_length(type)) {
-    const char *text = text_of_type(can_be_written(text_of_type(type)) ? type : canonical);
-    if (!can_be_written(text))
+  const char *text = text_of_type(can_be_written(text_of_type(type)) ? type : canonical);
+  if (!has_variable_length(type) && can_be_written(text)) return format("__typeof__(%s)", text);
+  if (canonical.kind != CXType_Pointer && !is_array_type(canonical)) {
+    const CXCursor declared = clang_getTypeDeclaration(canonical);
+    if (clang_getCursorKind(clang_getCursorLexicalParent(declared)) != CXCursor_FunctionDecl)
       object(study, NULL, format("uses '%s', whose type has no name", variable), "give the struct, union or enum a tag");
-    return format("__typeof__(%s)", text);
+    return name_for_unnamed(declared);
   }
   if (canonical.kind == CXType_Pointer) return spell_pointer(study, clang_getPointeeType(canonical), variable);
   const char *row = format("(*%s)", variable), *element = spell_type(study, clang_getArrayElementType(canonical), row);
@@ -79,7 +83,7 @@ void repeat_declaration(loop_study *study, CXCursor statement) {
     } else if (clang_getCursorKind(part) <= CXCursor_EnumDecl && !names_local_variable(part)) {
       token_span text = tokens_of(study->file, part);
       while (is_word(text.end, "__attribute__")) text.end = after_group(text.end + 1);
-      ADD(repeated, format("%s;", text_of(text)));
+      ADD(repeated, format("typedef %s %s;", text_of(text), name_for_unnamed(part)));
     }
   }
 }

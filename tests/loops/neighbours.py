@@ -1,0 +1,95 @@
+"""Loops in place and guards, beside other compilers, AddressSanitizer, gdb and MPI."""
+
+from devices import DEVICES
+from support import *
+
+PROGRAM = """#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+  int n = 5000, *x = calloc(n, sizeof *x);
+  for (int step = 0; step < 3; step++) {
+#pragma teff parallel for
+    for (int i = 0; i < n + argc - 1; i++) {
+      int square = i * i;
+      x[i] += square;
+    }
+    x[2000]++;
+  }
+  printf("%d\\n", x[2000]);
+  free(x);
+}
+"""
+
+RING = """#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+enum { N = 40000 };
+static void add(int *x, int amount) {
+#pragma teff parallel for
+  for (int i = 0; i < N; i++) x[i] += amount;
+}
+int main(int argc, char **argv) {
+  int rank, *x = calloc(N, sizeof *x), *y = calloc(N, sizeof *y), *z = calloc(N, sizeof *z);
+  add(x, 1);
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  for (int step = 0; step < 3; step++) {
+    add(x, rank + x[N / 2]);
+    add(y, 1);
+    MPI_Sendrecv(x, N, MPI_INT, !rank, 0, y, N, MPI_INT, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    add(y, 1);
+    MPI_Allreduce(MPI_IN_PLACE, y, N, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    add(y, 1);
+    MPI_Request requests[2];
+    MPI_Irecv(z, N, MPI_INT, !rank, 1, MPI_COMM_WORLD, requests);
+    MPI_Isend(y, N, MPI_INT, !rank, 1, MPI_COMM_WORLD, requests + 1);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    add(z, step);
+  }
+  if (rank == 0) printf("%d %d %d\\n", x[N / 2], y[N / 2], z[N / 2]);
+  MPI_Finalize();
+}
+"""
+
+
+@needs_gpu_support
+class Neighbours(TeffccTest):
+    def setUp(self):
+        super().setUp()
+        self.here.write("main.c", PROGRAM)
+
+    def test_another_compiler_runs_the_loop_serially(self):
+        self.here.run("gcc", "main.c")
+        self.assertEqual(self.here.run("./a.out"), "12000003\n")
+
+    def test_every_way_to_build(self):
+        for options in ("-O0", "-O2 -std=c99 -pedantic -Wall -Wextra -Wno-unused-parameter -Werror", "-O2 -flto", "-O2 --teff-static",
+                        "-O2 --teff-cpu-only", f"-O2 --teff-cc={CLANG}", "-O2 -no-pie -Wl,--gc-sections"):
+            self.here.teffcc(f"{options} main.c")
+            for settings in [{"TEFF_BACKEND": "threads"}] + DEVICES[:1 if "cpu-only" in options else None]:
+                with self.subTest(options, **settings):
+                    self.assertEqual(self.here.run("./a.out", **settings), "12000003\n")
+
+    def test_address_sanitizer_runs_beside_guards_and_names_the_line(self):
+        self.here.teffcc("-O1 -g -fsanitize=address main.c")
+        for device in DEVICES:
+            self.assertEqual(self.here.run("./a.out", **device), "12000003\n")
+        self.assertRegex(self.here.run("./a.out", "overrun", fails=True), r"(?s)heap-buffer-overflow.*#0 [^\n]*main.c:9")
+
+    @needs("gdb")
+    def test_gdb_stops_in_the_body_and_never_at_a_guard(self):
+        self.here.teffcc("-O0 -g main.c")
+        for settings in [{}, DEVICES[0]]:
+            output = self.here.run("gdb", "-q", "-batch", "-ex", "tbreak main.c:9 if i == 12", "-ex", "run", "-ex", "print square",
+                                   "-ex", "continue", "./a.out", **settings)
+            self.assertRegex(output, r"(?s)9\s+x\[i\] \+= square;.*= 144\n.*12000003\n.*exited normally")
+
+    @needs("mpicc")
+    def test_mpi_gets_the_right_values(self):
+        self.here.write("main.c", RING)
+        self.here.teffcc("--teff-cc=mpicc -O2 main.c")
+        for device in DEVICES:
+            self.assertIn("8 26 28\n", self.here.run(SOURCE / "tools" / "run-ranks", "2", "./a.out", **device))
+
+
+main()
