@@ -10,6 +10,15 @@ teff_add_example(heat heat/heat.c heat/picture.c)
 teff_add_example(lbm lbm/lbm.c)
 teff_add_example(md md/atoms.c md/forces.c md/main.c md/neighbours.c md/physics.c md/verlet.c)
 
+find_package(OpenMP QUIET COMPONENTS C)
+if(TEFF_LLVM_ENABLED AND OpenMP_C_FOUND)
+  teff_add_example(drum drum/drum.c)
+  target_compile_options(drum PRIVATE --teff-openmp)
+  target_link_options(drum PRIVATE --teff-openmp)
+  # clang-tidy does not know that option.
+  set_target_properties(drum PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
+
 if(TARGET Teff::mpi)
   teff_add_example(heat_mpi heat_mpi/heat_mpi.c)
   target_link_libraries(heat_mpi PRIVATE Teff::mpi)

@@ -55,7 +55,7 @@ teff_status lay_out_pack(pack *made, const reach_plan *plan, const char *who) {
       !(made->result = take_block(MEMORY_HOST, made->bytes - made->written_begin, NULL)) ||
       !(made->device = take_block(MEMORY_DEVICE, made->bytes, NULL)))
     return fail(TEFF_ERROR_MEMORY, "there is no room for the %zu bytes of small blocks that %s reaches", made->bytes, who);
-  if (observing) observe_block(made->device, "small blocks and variables", made->bytes);
+  if (observing) observe_block(made->device, PACK_LABEL, made->bytes);
   TRY(order_after(NULL, &made->image->past, TEFF_WRITE, false));
   memset(made->image->data, 0, made->bytes);
   return TEFF_OK;

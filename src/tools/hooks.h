@@ -29,6 +29,9 @@ teff_status observe_transfer(const block *host, const block *device, teff_queue 
 /* A function of the program's has touched an array that only the device had. */
 void observe_fetch(const char *function, size_t bytes);
 
+/* The small blocks that launches reach go back and forth together, under this label. */
+#define PACK_LABEL "small blocks and variables"
+
 /* A block starts to hold `bytes` of an allocation. The end is for blocks whose `observed` is set. */
 void observe_block(block *memory, const char *label, size_t bytes);
 void observe_block_end(block *memory);

@@ -2,6 +2,7 @@
 #include "base/list.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "tools/hooks.h"
 #include "tools/listener.h"
 #include <search.h>
 #include <stdio.h>
@@ -152,7 +153,7 @@ static void print_table(FILE *out, table in, double elapsed) {
 static void print_compiler(FILE *out) {
   const teff_compiler_info compiler = teff_compiler();
   if (compiler.compiled || compiler.cached)
-    fprintf(out, "GPU code: %d pieces from the cache, and %d compiled in %s\n", compiler.cached,
+    fprintf(out, "Code made at run time: %d pieces from the cache, and %d compiled in %s\n", compiler.cached,
             compiler.compiled, TIME(1e9 * compiler.seconds));
   if (!compiler.problem || !has_gpu) return;
   fputs("Some kernels ran unfused and from slower code, without the compiler ", out);
@@ -175,7 +176,7 @@ static void print_summary(FILE *out) {
           SIZE((double)peak[TEFF_DEVICE]));
   print_compiler(out);
   for (size_t k = 0; k < rows.count; k++) {
-    if (rows.items[k]->turns < BOUNCING_TURNS) continue;
+    if (rows.items[k]->turns < BOUNCING_TURNS || strcmp(rows.items[k]->name, PACK_LABEL) == 0) continue;
     fputc('"', out);
     print_name(out, rows.items[k]->name);
     fprintf(out,

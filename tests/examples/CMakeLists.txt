@@ -10,6 +10,11 @@ teff_test_on_backends(example-lbm ${expect} 0 "Right:" $<TARGET_FILE:lbm> 14 30)
 teff_test_on_backends(example-md ${expect} 0 "energy is conserved" $<TARGET_FILE:md> 8 20)
 teff_test_on_backends(example-cg ${expect} 0 "Right:" ${cg} 24)
 teff_test_on_backends(example-cg-smallest ${expect} 0 "Right:" ${cg} 4)
+if(TARGET drum)
+  teff_test_on_backends(example-drum ${expect} 0 "Right:" $<TARGET_FILE:drum> 40 30)
+  # ThreadSanitizer cannot see how an OpenMP runtime orders its threads.
+  set_property(TEST example-drum.serial example-drum.threads example-drum.openmp APPEND PROPERTY LABELS tools)
+endif()
 
 add_test(NAME example-lbm-not-a-number COMMAND ${expect} 2 "\"1e2\" is not a number.*usage" $<TARGET_FILE:lbm> 1e2)
 add_test(NAME example-cg-dot COMMAND ${expect} 0 "^digraph.*fused.*multiply.*dot.*fused.*step.*square" ${cg} --dot 8)
