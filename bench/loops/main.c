@@ -1,5 +1,5 @@
-/* Times loops in place, on views and on plain arrays, beside the same kernels with written roles. It runs on the
- * back end that TEFF_BACKEND names, and prints a Markdown table. */
+/* Times loops in place, on views and on plain arrays, beside the same kernels with written roles. It runs on
+ * the back end that TEFF_BACKEND names, and prints a Markdown table. */
 #include "harness.h"
 #include "inputs.h"
 
@@ -23,24 +23,27 @@ typedef struct {
 static double light(double x) { return 0.5 * x + 0.25; }
 static double heavy(double x) { return exp(-x) * sqrt(1 + x * x); }
 
-#define DEFINE_MAP(name)                                                                                 \
+#define DEFINE_MAP(name)                                                                                    \
   TEFF_KERNEL(name##_with_roles, (i, j), each_in(double, from), each_out(double, to)) { *to = name(from); } \
-  static double name##_step(problem p, int form) {                                                       \
-    if (form == WITH_ROLES) name##_with_roles(teff_over(p.to), p.from, p.to);                            \
-    if (form == ON_VIEWS) {                                                                              \
-      _Pragma("teff parallel for collapse(2)") for (int i = 0; i < p.n; i++)                             \
-        for (int j = 0; j < p.n; j++) teff_at(p.to, i, j) = name(teff_at(p.from, i, j));                 \
-    }                                                                                                    \
-    if (form == ON_ARRAYS) {                                                                             \
-      _Pragma("teff parallel for") for (int k = 0; k < p.n * p.n; k++) p.plain_to[k] = name(p.plain_from[k]); \
-    }                                                                                                    \
-    return 0;                                                                                            \
+  static double name##_step(problem p, int form) {                                                          \
+    if (form == WITH_ROLES) name##_with_roles(teff_over(p.to), p.from, p.to);                               \
+    if (form == ON_VIEWS) {                                                                                 \
+      _Pragma("teff parallel for collapse(2)") for (int i = 0; i < p.n; i++) for (int j = 0; j < p.n; j++)  \
+          teff_at(p.to, i, j) = name(teff_at(p.from, i, j));                                                \
+    }                                                                                                       \
+    if (form == ON_ARRAYS) {                                                                                \
+      _Pragma("teff parallel for") for (int k = 0; k < p.n * p.n; k++) p.plain_to[k] =                      \
+          name(p.plain_from[k]);                                                                            \
+    }                                                                                                       \
+    return 0;                                                                                               \
   }
 DEFINE_MAP(light)
 DEFINE_MAP(heavy)
 
 TEFF_KERNEL(relax, (i, j), in(double, 2, from), inout(double, 2, to)) {
-  teff_at(to, i, j) = (teff_at(from, i - 1, j) + teff_at(from, i + 1, j) + teff_at(from, i, j - 1) + teff_at(from, i, j + 1)) / 4;
+  teff_at(to, i, j) = (teff_at(from, i - 1, j) + teff_at(from, i + 1, j) + teff_at(from, i, j - 1) +
+                       teff_at(from, i, j + 1)) /
+                      4;
 }
 
 static double stencil_step(problem p, int form) {
@@ -50,19 +53,24 @@ static double stencil_step(problem p, int form) {
 #pragma teff parallel for collapse(2)
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < n - 1; j++)
-        teff_at(p.to, i, j) = (teff_at(p.from, i - 1, j) + teff_at(p.from, i + 1, j) + teff_at(p.from, i, j - 1) + teff_at(p.from, i, j + 1)) / 4;
+        teff_at(p.to, i, j) = (teff_at(p.from, i - 1, j) + teff_at(p.from, i + 1, j) +
+                               teff_at(p.from, i, j - 1) + teff_at(p.from, i, j + 1)) /
+                              4;
   }
   if (form == ON_ARRAYS) {
     const double *from = p.plain_from;
 #pragma teff parallel for collapse(2)
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < n - 1; j++)
-        p.plain_to[i * n + j] = (from[(i - 1) * n + j] + from[(i + 1) * n + j] + from[i * n + j - 1] + from[i * n + j + 1]) / 4;
+        p.plain_to[i * n + j] =
+            (from[(i - 1) * n + j] + from[(i + 1) * n + j] + from[i * n + j - 1] + from[i * n + j + 1]) / 4;
   }
   return 0;
 }
 
-TEFF_KERNEL(dot, (i, j), each_in(double, from), each_in(double, to), reduce(sum, double, total)) { *total += from * to; }
+TEFF_KERNEL(dot, (i, j), each_in(double, from), each_in(double, to), reduce(sum, double, total)) {
+  *total += from * to;
+}
 
 static double dot_step(problem p, int form) {
   double total = 0;
@@ -94,7 +102,8 @@ static double take_steps(step_function *step, problem p, int form) {
 static void reset(problem p) {
   const teff_span(double, 2) from = teff_open_write(p.from, TEFF_HOST), to = teff_open_write(p.to, TEFF_HOST);
   for (int k = 0; k < p.n * p.n; k++)
-    teff_at(from, k / p.n, k % p.n) = teff_at(to, k / p.n, k % p.n) = p.plain_from[k] = p.plain_to[k] = bench_uniform(k);
+    teff_at(from, k / p.n, k % p.n) = teff_at(to, k / p.n, k % p.n) = p.plain_from[k] = p.plain_to[k] =
+        bench_uniform(k);
   teff_close(p.from);
   teff_close(p.to);
 }
@@ -126,7 +135,8 @@ static bool print_row(const char *title, step_function *step, int n) {
 
 int main(void) {
   bench_set_durations(WARM_UP_MICROSECONDS, SAMPLING_MICROSECONDS);
-  printf("Back end %s, %d threads. A ratio above 1 means that the loop in place is faster.\n\n", teff_backend_name(), teff_thread_count());
+  printf("Back end %s, %d threads. A ratio above 1 means that the loop in place is faster.\n\n",
+         teff_backend_name(), teff_thread_count());
   puts("| Kernel | Size | With roles, µs | In place on views | In place on arrays |\n|---|--:|--:|--:|--:|");
   bool right = true;
   for (int n = 300; n <= 3000; n *= 10) {

@@ -2,7 +2,8 @@
  *
  *   teffcc --teff-openmp -O2 drum.c -o drum
  *
- * Its loops follow a struct of row pointers and read a global, and its serial code touches the same arrays. */
+ * Its loops follow a struct of row pointers and read a global, and its serial code touches the same arrays.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,15 +32,20 @@ static void free_grid(double **rows) {
   free((void *)rows);
 }
 
-static double mode(const drumhead *drum, int i, int j) { return sin(pi * i / drum->cells) * sin(3 * pi * j / drum->cells); }
+static double mode(const drumhead *drum, int i, int j) {
+  return sin(pi * i / drum->cells) * sin(3 * pi * j / drum->cells);
+}
 
-static double curvature(double *const *u, int i, int j) { return u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1] - 4 * u[i][j]; }
+static double curvature(double *const *u, int i, int j) {
+  return u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1] - 4 * u[i][j];
+}
 
 static void advance(drumhead *drum) {
 #pragma omp parallel for collapse(2)
   for (int i = 1; i < drum->cells; i++)
     for (int j = 1; j < drum->cells; j++)
-      drum->before[i][j] = 2 * drum->now[i][j] - drum->before[i][j] + courant_squared * curvature(drum->now, i, j);
+      drum->before[i][j] =
+          2 * drum->now[i][j] - drum->before[i][j] + courant_squared * curvature(drum->now, i, j);
   double **const newest = drum->before;
   drum->before = drum->now;
   drum->now = newest;
@@ -60,7 +66,8 @@ static int read_number(const char *text) {
   char *end;
   const long number = strtol(text, &end, 10);
   if (!*end && number >= 4 && number <= 40000) return (int)number;
-  fprintf(stderr, "drum: \"%s\" is not a number from 4 to 40000\nusage: drum [cells per side] [steps]\n", text);
+  fprintf(stderr, "drum: \"%s\" is not a number from 4 to 40000\nusage: drum [cells per side] [steps]\n",
+          text);
   exit(2);
 }
 
@@ -79,8 +86,10 @@ int main(int argc, char **argv) {
   for (int step = 0; step < steps; step++) advance(&drum);
 
   const double error = largest_error(&drum, cos(steps * turn)), centre = drum.now[cells / 2][cells / 2];
-  const int is_right = error < 1e-8 && fabs(centre - cos(steps * turn) * mode(&drum, cells / 2, cells / 2)) < 1e-8;
-  printf("%s: after %d steps the centre is at %.6f, and the largest error is %.1e\n", is_right ? "Right" : "Wrong", steps, centre, error);
+  const int is_right =
+      error < 1e-8 && fabs(centre - cos(steps * turn) * mode(&drum, cells / 2, cells / 2)) < 1e-8;
+  printf("%s: after %d steps the centre is at %.6f, and the largest error is %.1e\n",
+         is_right ? "Right" : "Wrong", steps, centre, error);
   free_grid(drum.now);
   free_grid(drum.before);
   return is_right ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -42,8 +42,8 @@ TEFF_BEGIN_C_
 #define TEFF_CHECK_INDICES_(v, count) \
   TEFF_ASSERT_(TEFF_RANK_(v) == (count), "the number of indices or extents must equal the rank")
 
-/* Before teffcc has made a loop into a kernel, its body names views. This form has the right type for those too.
- * It is never run. */
+/* Before teffcc has made a loop into a kernel, its body names views. This form has the right type for those
+ * too. It is never run. */
 #ifdef TEFF_OUTLINING_
 #define TEFF_AT_(s, span, ...) ((span).element_[teff_any_offset_(0, __VA_ARGS__)])
 teff_index teff_any_offset_(int teff_dummy_, ...);

@@ -16,7 +16,8 @@ TEFF_BEGIN_C_
 #define teff_new_with(flags, T, ...) TEFF_FRESH_(TEFF_NEW_, flags, T, __VA_ARGS__)
 
 /* teff_wrap(T, label, pointer, extents...) gives the owner of the caller's row-major array. Host code may go
- * on using the array, which a guard keeps right. Two wraps may not share elements. The view of a const array can only be read. */
+ * on using the array, which a guard keeps right. Two wraps may not share elements. The view of a const array
+ * can only be read. */
 #define teff_wrap(T, label, ...) TEFF_WRAP_(TEFF_HOST, T, label, 0, __VA_ARGS__)
 #define teff_wrap_device(T, label, ...) TEFF_WRAP_(TEFF_DEVICE, T, label, 0, __VA_ARGS__)
 

@@ -60,7 +60,9 @@ static inline packed_span *span_at(char *arguments, size_t place) {
   return (packed_span *)(arguments + place);
 }
 
-static inline const teff_reach_ *reach_of(const teff_kernel_ *kernel) { return kernel->gpu ? kernel->gpu->reach : NULL; }
+static inline const teff_reach_ *reach_of(const teff_kernel_ *kernel) {
+  return kernel->gpu ? kernel->gpu->reach : NULL;
+}
 
 static inline size_t arguments_size(const teff_kernel_ *kernel) {
   return kernel->block_size - kernel->arguments_offset;

@@ -32,7 +32,8 @@ uintptr_t end_of_own_stack(uintptr_t address) {
     pthread_attr_destroy(&attributes);
   }
   /* With no limit on the stack, its bounds take in memory that is mapped later. */
-  const bool is_inside = address - (uintptr_t)lowest < bytes && address >= (uintptr_t)__builtin_frame_address(0);
+  const bool is_inside =
+      address - (uintptr_t)lowest < bytes && address >= (uintptr_t)__builtin_frame_address(0);
   return is_inside ? (uintptr_t)lowest + bytes : 0;
 }
 
@@ -51,7 +52,10 @@ mapping_kind kind_of_mapping(uintptr_t begin, uintptr_t end) {
   }
   free(text);
   if (maps) fclose(maps);
-  return begin < end ? MAPPED_OTHERWISE : is_private ? MAPPED_PRIVATELY : is_read_only ? MAPPED_READ_ONLY : MAPPED_OTHERWISE;
+  return begin < end    ? MAPPED_OTHERWISE
+         : is_private   ? MAPPED_PRIVATELY
+         : is_read_only ? MAPPED_READ_ONLY
+                        : MAPPED_OTHERWISE;
 }
 
 bool write_behind_protection(void *to, const void *from, size_t bytes) {

@@ -18,7 +18,8 @@ mapping_kind kind_of_mapping(uintptr_t begin, uintptr_t end);
 bool write_behind_protection(void *to, const void *from, size_t bytes);
 bool can_write_behind_protection(void);
 
-/* Makes `copy` equal to `source`, and says whether it differed. The source may have a sanitizer's red zones. */
+/* Makes `copy` equal to `source`, and says whether it differed. The source may have a sanitizer's red zones.
+ */
 bool update_copy(char *copy, const char *source, size_t bytes);
 
 /* Writes the bytes in which `after` differs from `before` to that and to `target`. Others may be changing the

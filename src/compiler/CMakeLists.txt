@@ -61,7 +61,7 @@ teff_add_tool(teff-compiler lib/teff main.c ../jit/cache.c
   analysis/checks.c analysis/dataflow.c analysis/footprints.c analysis/host_calls.c analysis/intervals.c
   analysis/layouts.c analysis/member_notes.c analysis/origins.c analysis/report.c
   compose/chain.c compose/formula.c compose/request.c compose/tiles.c compose/variant.c
-  cpu/bitcode.c cpu/image.c cpu/machine.c cpu/math.c cpu/strict.c cpu/variant.c
+  cpu/bitcode.c cpu/image.c cpu/indices.c cpu/machine.c cpu/math.c cpu/strict.c cpu/variant.c
   ir/ir.c ir/optimizer.c ir/value_table.c ir/versions.c
   link/gather.c link/kernel_code.c link/library.c link/link.c link/shortcuts.c link/units.c
   lower/library_calls.c lower/lines.c lower/local_arrays.c lower/local_atomics.c lower/loops.c lower/offsets.c

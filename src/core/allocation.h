@@ -45,7 +45,7 @@ struct teff_allocation_ {
   bool has_native_layout; /* the back end chose whether it is column-major */
 
   bool wrapped, is_const;
-  teff_side home;   /* of a wrapped array */
+  teff_side home; /* of a wrapped array */
   bool is_mirror, is_unguarded, is_on_stack;
   bool is_freed; /* the program has freed the array under the view */
   struct guard *guard;
@@ -104,8 +104,8 @@ callback *destroy_allocation(allocation *record);
 void run_callbacks(callback *first);
 
 /* Makes an allocation whose copy on `side` is the user's array. `data` is its first element. */
-teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_element element, const char *label,
-                        char *data);
+teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_element element,
+                        const char *label, char *data);
 
 /* An allocation with an element in `wanted`, whose start is an address, or NULL. `wrapped` says whether to
  * look at the users' arrays or at Teff's own memory. */

@@ -41,7 +41,8 @@ teff_status hold_uses(const use *uses, int count, int open_side, const char *who
           "%s: \"%s\" wraps a const array, so it cannot be written; only read it, or copy it into a new view",
           who, record->label);
     if (record->is_freed && open_side != ONLY_MOVING)
-      return fail(TEFF_ERROR_STALE, "%s: the array that \"%s\" wraps was freed or moved; release the view first", who,
+      return fail(TEFF_ERROR_STALE,
+                  "%s: the array that \"%s\" wraps was freed or moved; release the view first", who,
                   record->label);
     if (record->deferred) {
       run_deferred(BREAK_OBSERVED);
@@ -88,7 +89,8 @@ teff_status make_copy(allocation *record, teff_side side, const char *who) {
 }
 
 teff_status visit_runs(allocation *record, teff_side towards,
-                       teff_status (*visit)(allocation *record, const transfer *run, void *context), void *context) {
+                       teff_status (*visit)(allocation *record, const transfer *run, void *context),
+                       void *context) {
   const shape box = shape_of(&record->whole);
   const shape_pair runs = simplify_shapes(box, box, (teff_index)record->element.size);
   const int row_axis = runs.stride[0][0] == 1, first_outer = row_axis + 1;
@@ -194,8 +196,9 @@ teff_status begin_uses(const use *uses, int count, teff_queue *queue, int open_s
 teff_status settle_on(allocation *record, teff_side side, const char *who) {
   const use whole = use_of(record, TEFF_WRITE);
   TRY(hold_uses(&whole, 1, ONLY_MOVING, who));
-  teff_status status =
-      record->blank || !record->count || record->is_freed ? TEFF_OK : prepare_uses(&whole, 1, queue_on(side), who);
+  teff_status status = record->blank || !record->count || record->is_freed
+                           ? TEFF_OK
+                           : prepare_uses(&whole, 1, queue_on(side), who);
   for (int k = 0; k < 2 && status == TEFF_OK; k++)
     if (record->copies[k]) status = order_after(NULL, &record->copies[k]->past, TEFF_WRITE, true);
   if (status == TEFF_OK) record->current &= record->blank && has_one_copy(record) ? ~0u : side_bit(side);

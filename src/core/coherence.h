@@ -72,10 +72,11 @@ teff_status settle_on(allocation *record, teff_side side, const char *who);
 /* Leaves every allocation in plain host memory, for shutdown. */
 teff_status bring_all_home(void);
 
-/* The gaps between a wrapped array's elements may hold the user's other data, so these take only its contiguous
- * runs. The second waits if `queue` is NULL. */
+/* The gaps between a wrapped array's elements may hold the user's other data, so these take only its
+ * contiguous runs. The second waits if `queue` is NULL. */
 teff_status visit_runs(allocation *record, teff_side towards,
-                       teff_status (*visit)(allocation *record, const transfer *run, void *context), void *context);
+                       teff_status (*visit)(allocation *record, const transfer *run, void *context),
+                       void *context);
 teff_status move_all(allocation *record, teff_side towards, teff_queue *queue);
 
 #endif

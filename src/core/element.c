@@ -34,8 +34,8 @@ static teff_status find_element(const teff_any_view *view, const teff_tuple *ind
 
 /* The host may have changed a guard's ends. */
 static bool moves_little(const allocation *record) {
-  return !(record->guard && has_ends(record->guard)) && !has_one_copy(record) && !record->blank && (record->current & side_bit(TEFF_DEVICE)) &&
-         record->element.size <= PAGE_BYTES &&
+  return !(record->guard && has_ends(record->guard)) && !has_one_copy(record) && !record->blank &&
+         (record->current & side_bit(TEFF_DEVICE)) && record->element.size <= PAGE_BYTES &&
          (record->cache.small_transfers + 1) * LATENCY_BYTES < record->bytes;
 }
 

@@ -27,7 +27,9 @@ static bool any(const interval *found, const void *context) {
   return true;
 }
 
-guard *find_guard(uintptr_t begin, uintptr_t end) { return (guard *)find_interval(guards, begin, end, any, NULL); }
+guard *find_guard(uintptr_t begin, uintptr_t end) {
+  return (guard *)find_interval(guards, begin, end, any, NULL);
+}
 
 bool is_guarded(uintptr_t address) {
   if (!guard_count || !take_lock(&set_lock)) return false;
@@ -145,7 +147,8 @@ static teff_status move_ends(allocation *record, teff_side towards, char *ends) 
 
 static teff_status note_run(allocation *record, const transfer *run, void *differed) {
   const char *array = host_of(record)->data;
-  for (size_t row = 0, first = (size_t)((const char *)run->from - array); row < run->rows; row++, first += run->pitch)
+  for (size_t row = 0, first = (size_t)((const char *)run->from - array); row < run->rows;
+       row++, first += run->pitch)
     *(bool *)differed |= update_copy(record->guard->ends + first, array + first, run->bytes);
   return TEFF_OK;
 }
@@ -197,7 +200,8 @@ static teff_status fetch_by_staging(allocation *record, size_t first, size_t end
     count = teff_min(end - first, sizeof bytes);
     TRY(move_part(record, TEFF_HOST, &staging, bytes, first, count));
     if (!write_behind_protection(host->data + first, bytes, count))
-      return fail(TEFF_ERROR_BACKEND, "the pages of \"%s\" cannot be written through /proc/self/mem", record->label);
+      return fail(TEFF_ERROR_BACKEND, "the pages of \"%s\" cannot be written through /proc/self/mem",
+                  record->label);
   }
   return TEFF_OK;
 }
@@ -211,9 +215,10 @@ teff_status fetch_pages(allocation *record, bool in_secret) {
   const size_t end = record->bytes - own->tail;
   if (!in_secret) protect_pages(own, OPEN);
   /* A transfer to pinned memory does not go through the page tables. */
-  const teff_status status = in_secret && !host->pinned
-                                 ? fetch_by_staging(record, own->head, end)
-                                 : move_part(record, TEFF_HOST, host, host->data + own->head, own->head, end - own->head);
+  const teff_status status =
+      in_secret && !host->pinned
+          ? fetch_by_staging(record, own->head, end)
+          : move_part(record, TEFF_HOST, host, host->data + own->head, own->head, end - own->head);
   if (status == TEFF_OK) record->current |= side_bit(TEFF_HOST);
   refresh_guard(record);
   return status;
@@ -256,7 +261,8 @@ teff_status prepare_guarded(allocation *record, teff_queue *queue, teff_access a
 }
 
 static bool is_watched_by_debug(const allocation *record) {
-  return record->is_unguarded && record->home == TEFF_HOST && runtime.on[TEFF_DEVICE]->checks && record->count;
+  return record->is_unguarded && record->home == TEFF_HOST && runtime.on[TEFF_DEVICE]->checks &&
+         record->count;
 }
 
 void seal_unguarded(allocation *record, size_t first, size_t bytes) {

@@ -1,4 +1,5 @@
-/* The blocks that the program has from malloc and its relatives. These calls need no lock, and never allocate.
+/* The blocks that the program has from malloc and its relatives. These calls need no lock, and never
+ * allocate.
  */
 #ifndef CORE_HEAP_H
 #define CORE_HEAP_H

@@ -193,8 +193,10 @@ TEFF_INLINE_ teff_status run_launch(const teff_kernel_ *kernel, const teff_range
 }
 
 /* Everything above this frame is the program's, and stays as it is during the launch. */
-__attribute__((noinline)) static teff_status launch_reaching(const teff_kernel_ *kernel, const teff_range *range,
-                                                             const void *const *arguments, const teff_loop_ *loop) {
+__attribute__((noinline)) static teff_status launch_reaching(const teff_kernel_ *kernel,
+                                                             const teff_range *range,
+                                                             const void *const *arguments,
+                                                             const teff_loop_ *loop) {
   reach_request request = {reach_of(kernel), NULL, loop, (uintptr_t)__builtin_frame_address(0)};
   teff_kernel_ widened = *kernel;
   widened.block_size = request.reach->block_size;
@@ -208,7 +210,8 @@ teff_status launch_kernel(const teff_kernel_ *kernel, const teff_range *range, c
                 "kernel %s was compiled for another version of Teff than the libteff that "
                 "runs; compile it again, or have the program load the libteff that it was built with",
                 kernel->name);
-  return reach_of(kernel) ? launch_reaching(kernel, range, arguments, loop) : run_launch(kernel, range, arguments, NULL);
+  return reach_of(kernel) ? launch_reaching(kernel, range, arguments, loop)
+                          : run_launch(kernel, range, arguments, NULL);
 }
 
 teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range, const void *const *arguments) {

@@ -17,13 +17,16 @@ static teff_status find_device(bool *has_device) {
 int teff_takes_loop_(const teff_kernel_ *kernel) {
   if (inside_kernel()) return false;
   if (!(kernel->traits & TEFF_OPTIONAL_)) return true;
-  if (!kernel->gpu || has_flag(kernel, MEMO_STAYS_ON_HOST) || is_recording() || runtime.forked || !may_have_device()) return false;
+  if (!kernel->gpu || has_flag(kernel, MEMO_STAYS_ON_HOST) || is_recording() || runtime.forked ||
+      !may_have_device())
+    return false;
   bool has_device = false;
   (void)LOCKED(find_device(&has_device));
   return has_device;
 }
 
-static teff_status launch_loop(const teff_kernel_ *kernel, const void *const *arguments, const teff_loop_ *loop) {
+static teff_status launch_loop(const teff_kernel_ *kernel, const void *const *arguments,
+                               const teff_loop_ *loop) {
   teff_range range = {.rank = kernel->rank,
                       .threads = (int)loop->numbers[TEFF_LOOP_THREADS_],
                       .grain = (int)loop->numbers[TEFF_LOOP_GRAIN_]};
@@ -45,7 +48,8 @@ static teff_loop_outcome_ offer_loop(const teff_kernel_ *kernel, teff_status sta
   return TEFF_LOOP_STAYS_;
 }
 
-teff_loop_outcome_ teff_launch_loop_(const teff_kernel_ *kernel, const void *const *arguments, const teff_loop_ *loop) {
+teff_loop_outcome_ teff_launch_loop_(const teff_kernel_ *kernel, const void *const *arguments,
+                                     const teff_loop_ *loop) {
   const teff_status status = launch_loop(kernel, arguments, loop);
   const bool may_have_begun = status == TEFF_ERROR_KERNEL || status == TEFF_ERROR_RACE;
   if ((kernel->traits & TEFF_OPTIONAL_) && !may_have_begun) return offer_loop(kernel, status, loop->place);

@@ -12,9 +12,9 @@ typedef struct block {
   size_t bytes;
   memory_kind kind;
   bool foreign, pinned;
-  bool has_gaps; /* which may hold other arrays: the driver refuses to move one that is pinned in part */
+  bool has_gaps;     /* which may hold other arrays: the driver refuses to move one that is pinned in part */
   bool is_protected; /* by a guard, so that it cannot be pinned now */
-  size_t moved;  /* bytes transferred while not pinned */
+  size_t moved;      /* bytes transferred while not pinned */
   history past;
   struct observed_block *observed; /* what the profilers know of it, while an allocation has it */
   LIST_ENTRY(block) same_size;

@@ -46,7 +46,8 @@ static teff_status let_go(allocation *record, bool keeps_contents) {
 }
 
 teff_status end_mirrors(uintptr_t begin, uintptr_t end) {
-  for (const interval *found; (found = find_interval(block_addresses(true), begin, end, holds_mirror, NULL));) {
+  for (const interval *found;
+       (found = find_interval(block_addresses(true), begin, end, holds_mirror, NULL));) {
     allocation *record = block_with(found)->holder;
     const uint64_t generation = record->generation;
     const teff_status status = let_go(record, true);

@@ -113,7 +113,8 @@ static teff_status close_view(const teff_handle_ *handle) {
   if (--record->opens > 0) return TEFF_OK;
   if (record->open_for_writing && (record->open_sides & side_bit(TEFF_HOST)))
     seal_unguarded(record, 0, record->bytes);
-  if (record->open_for_writing && record->guard && (record->open_sides & side_bit(TEFF_DEVICE))) fetch_ends(record);
+  if (record->open_for_writing && record->guard && (record->open_sides & side_bit(TEFF_DEVICE)))
+    fetch_ends(record);
   if (record->watch_ticket) runtime.on[TEFF_DEVICE]->unwatch(record->watch_ticket);
   record->watch_ticket = 0;
   record->open_sides = 0;

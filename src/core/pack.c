@@ -47,14 +47,16 @@ teff_status lay_out_pack(pack *made, const reach_plan *plan, const char *who) {
   size_t searched = 0;
   for (size_t k = 0; k < plan->slots.count; k++) searched += plan->slots.items[k].is_searched;
   for (made->hashed_count = 2; made->hashed_count < SLOTS_FOR_POINTER * searched;) made->hashed_count *= 2;
-  made->bytes = translation_bytes(plan) + (made->entry_count + made->hashed_count) * sizeof(teff_block_entry_);
+  made->bytes =
+      translation_bytes(plan) + (made->entry_count + made->hashed_count) * sizeof(teff_block_entry_);
   place_pieces(made, false);
   made->written_begin = made->bytes;
   place_pieces(made, true);
   if (!(made->image = take_block(MEMORY_HOST, made->bytes, NULL)) ||
       !(made->result = take_block(MEMORY_HOST, made->bytes - made->written_begin, NULL)) ||
       !(made->device = take_block(MEMORY_DEVICE, made->bytes, NULL)))
-    return fail(TEFF_ERROR_MEMORY, "there is no room for the %zu bytes of small blocks that %s reaches", made->bytes, who);
+    return fail(TEFF_ERROR_MEMORY, "there is no room for the %zu bytes of small blocks that %s reaches",
+                made->bytes, who);
   if (observing) observe_block(made->device, PACK_LABEL, made->bytes);
   TRY(order_after(NULL, &made->image->past, TEFF_WRITE, false));
   memset(made->image->data, 0, made->bytes);
@@ -81,7 +83,9 @@ static bool place_blocks(const pack *one, reach_plan *plan) {
     reached_block *next = plan->blocks.items[k];
     if (!is_accessed(next)) continue;
     while (next->is_packed && piece->end < next->memory.end) piece++;
-    while (next->is_packed && piece + 1 < one->pieces.items + one->pieces.count && piece[1].begin <= next->memory.begin) piece++;
+    while (next->is_packed && piece + 1 < one->pieces.items + one->pieces.count &&
+           piece[1].begin <= next->memory.begin)
+      piece++;
     const uint64_t shift = next->is_packed ? (uintptr_t)one->device->data + piece->offset - piece->begin
                                            : (uintptr_t)next->record->copies[TEFF_DEVICE]->data -
                                                  (uintptr_t)next->record->copies[TEFF_HOST]->data;
@@ -94,12 +98,16 @@ static bool place_blocks(const pack *one, reach_plan *plan) {
 static void write_table(const pack *one, const reach_plan *plan) {
   teff_translation_ *head = (teff_translation_ *)one->image->data;
   teff_fixed_pointer_ *fixed = (teff_fixed_pointer_ *)(head + 1);
-  teff_block_entry_ *sorted = (teff_block_entry_ *)(fixed + plan->fixed_count), *hashed = sorted + one->entry_count;
-  const teff_block_entry_ *on_device = (const teff_block_entry_ *)(one->device->data + translation_bytes(plan));
-  *head = (teff_translation_){(const teff_translation_ *)one->device->data, on_device, on_device + one->entry_count,
-                              0, (uint32_t)__builtin_clzll(one->hashed_count - 1)};
+  teff_block_entry_ *sorted = (teff_block_entry_ *)(fixed + plan->fixed_count),
+                    *hashed = sorted + one->entry_count;
+  const teff_block_entry_ *on_device =
+      (const teff_block_entry_ *)(one->device->data + translation_bytes(plan));
+  *head =
+      (teff_translation_){(const teff_translation_ *)one->device->data, on_device,
+                          on_device + one->entry_count, 0, (uint32_t)__builtin_clzll(one->hashed_count - 1)};
   for (const fixed_pointer *pointer = plan->fixed; pointer < plan->fixed + plan->fixed_count; pointer++)
-    *fixed++ = (teff_fixed_pointer_){pointer->value, pointer->value + (pointer->goal ? pointer->goal->shift : 0)};
+    *fixed++ =
+        (teff_fixed_pointer_){pointer->value, pointer->value + (pointer->goal ? pointer->goal->shift : 0)};
   for (size_t k = 0; k < plan->blocks.count; k++) {
     const reached_block *next = plan->blocks.items[k];
     teff_block_entry_ *last = head->count ? &sorted[head->count - 1] : NULL;
@@ -128,8 +136,9 @@ teff_status send_pack(pack *one, reach_plan *plan, teff_queue *queue, teff_trans
   }
   one->is_sent = false;
   if (begin < end)
-    TRY(move_between(one->image, one->device, queue,
-                     &(transfer){TEFF_DEVICE, one->device->data + begin, one->image->data + begin, end - begin, 1, 0}));
+    TRY(move_between(
+        one->image, one->device, queue,
+        &(transfer){TEFF_DEVICE, one->device->data + begin, one->image->data + begin, end - begin, 1, 0}));
   one->is_sent = true;
   return order_after(queue, &one->device->past, TEFF_WRITE, false);
 }
@@ -138,8 +147,9 @@ teff_status receive_pack(pack *one, teff_queue *queue) {
   const size_t begin = one->written_begin;
   add_to_history(&one->device->past, queue, begin < one->bytes ? TEFF_WRITE : TEFF_READ);
   if (begin == one->bytes) return TEFF_OK;
-  TRY(move_between(one->result, one->device, NULL,
-                   &(transfer){TEFF_HOST, one->result->data, one->device->data + begin, one->bytes - begin, 1, 0}));
+  TRY(move_between(
+      one->result, one->device, NULL,
+      &(transfer){TEFF_HOST, one->result->data, one->device->data + begin, one->bytes - begin, 1, 0}));
   for (const pack_piece *piece = one->pieces.items; piece < one->pieces.items + one->pieces.count; piece++)
     if (piece->is_written)
       merge_changes((char *)piece->begin, one->image->data + piece->offset,

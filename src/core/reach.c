@@ -103,7 +103,8 @@ static teff_status add_views(kept_plan *kept, const use *views, int view_count, 
       if (is_accessed(one) && (view->access != TEFF_READ || one->flags & TEFF_WRITES_) &&
           one->memory.begin < array->addresses.end && array->addresses.begin < one->memory.end &&
           (one->record || !view->record->is_on_stack))
-        return fail(TEFF_ERROR_CONFLICT, "it reaches \"%s\" both as a view and as %s, and writes it; use one of them",
+        return fail(TEFF_ERROR_CONFLICT,
+                    "it reaches \"%s\" both as a view and as %s, and writes it; use one of them",
                     view->record->label, one->name);
     }
     int place = array ? 0 : *count;
@@ -113,8 +114,8 @@ static teff_status add_views(kept_plan *kept, const use *views, int view_count, 
   return TEFF_OK;
 }
 
-/* The debug back end runs the host's code, which follows the host's pointers. So the data is lent to the host's
- * pages for the launch, with no transfer being counted. */
+/* The debug back end runs the host's code, which follows the host's pointers. So the data is lent to the
+ * host's pages for the launch, with no transfer being counted. */
 static void lend_to_host(const kept_plan *kept, bool lends) {
   for (const use *one = kept->uses.items; one < kept->uses.items + kept->uses.count; one++) {
     allocation *record = one->record;
@@ -127,9 +128,11 @@ static void lend_to_host(const kept_plan *kept, bool lends) {
     seal_unguarded(record, 0, record->bytes);
   }
   const pack *small = &kept->small_blocks;
-  for (const pack_piece *piece = small->pieces.items; piece < small->pieces.items + small->pieces.count; piece++)
+  for (const pack_piece *piece = small->pieces.items; piece < small->pieces.items + small->pieces.count;
+       piece++)
     if (!lends && piece->is_written)
-      (void)update_copy(small->device->data + piece->offset, (const char *)piece->begin, piece->end - piece->begin);
+      (void)update_copy(small->device->data + piece->offset, (const char *)piece->begin,
+                        piece->end - piece->begin);
 }
 
 static teff_status run_prepared(teff_queue *queue, launch *work, kept_plan *kept, const teff_reach_ *reach) {
@@ -146,7 +149,8 @@ static teff_status run_prepared(teff_queue *queue, launch *work, kept_plan *kept
 static void note_pointers_unchanged(const reach_plan *plan) {
   for (size_t k = 0; k < plan->blocks.count; k++) {
     const reached_block *one = plan->blocks.items[k];
-    if (one->record && one->record->is_mirror && (one->flags & (TEFF_WRITES_ | TEFF_WRITES_POINTERS_)) == TEFF_WRITES_)
+    if (one->record && one->record->is_mirror &&
+        (one->flags & (TEFF_WRITES_ | TEFF_WRITES_POINTERS_)) == TEFF_WRITES_)
       one->record->rewrites--;
   }
 }

@@ -90,7 +90,8 @@ static teff_status find_record(walk *state, reached_block *one) {
       one->is_packed = true;
     } else if (own.begin > one->memory.begin || own.end < one->memory.end ||
                record->copies[TEFF_HOST]->has_gaps) {
-      return fail(TEFF_ERROR_CONFLICT, "%s points into a block of which \"%s\" wraps only a part; wrap all of it, or none",
+      return fail(TEFF_ERROR_CONFLICT,
+                  "%s points into a block of which \"%s\" wraps only a part; wrap all of it, or none",
                   one->name, record->label);
     } else {
       one->record = record;
@@ -108,18 +109,19 @@ static teff_status add_block(walk *state, address_span memory, const char *name,
   }
   reached_block *added = *found = list_reserve(&state->plan->blocks, 1) ? malloc(sizeof *added) : NULL;
   if (!added) return out_of_memory();
-  *added = (reached_block){.memory = memory,
-                           .name = name,
-                           .is_packed = memory.end - memory.begin < page_bytes() ||
-                                        end_of_own_stack(memory.begin) ||
-                                        find_allocation((region){.start = (teff_index)memory.begin, .element_size = 1}, false)};
+  *added = (reached_block){
+      .memory = memory,
+      .name = name,
+      .is_packed = memory.end - memory.begin < page_bytes() || end_of_own_stack(memory.begin) ||
+                   find_allocation((region){.start = (teff_index)memory.begin, .element_size = 1}, false)};
   list_put(&state->plan->blocks, added);
   if (!tsearch(added, &state->blocks, by_extent)) return out_of_memory();
   return find_record(state, added);
 }
 
 /* `known` is the extent of a variable, or NULL. Numbers that stand for "none" point nowhere. */
-static teff_status arrive(walk *state, int32_t number, uintptr_t value, const address_span *known, reached_block **goal) {
+static teff_status arrive(walk *state, int32_t number, uintptr_t value, const address_span *known,
+                          reached_block **goal) {
   const teff_reach_ *reach = state->request->reach;
   const teff_target_ *target = &reach->targets[number];
   const char *name = reach->texts + target->name;
@@ -128,10 +130,11 @@ static teff_status arrive(walk *state, int32_t number, uintptr_t value, const ad
   if (target->fixed >= 0) state->plan->fixed[target->fixed].value = value;
   if (value + page_bytes() < 2 * page_bytes()) return TEFF_OK;
   if (!known && !find_extent(state, value, &memory))
-    return fail(TEFF_ERROR_ARGUMENT,
-                "%s points to memory that was freed, or that Teff does not know; take it from malloc in a file "
-                "that teffcc links, pass it to teff_wrap, or set a pointer that is not in use to NULL",
-                name);
+    return fail(
+        TEFF_ERROR_ARGUMENT,
+        "%s points to memory that was freed, or that Teff does not know; take it from malloc in a file "
+        "that teffcc links, pass it to teff_wrap, or set a pointer that is not in use to NULL",
+        name);
   TRY(add_block(state, known ? *known : memory, name, goal));
   (*goal)->flags |= target->flags;
   (*goal)->has_reader |= (target->flags & (TEFF_READS_ | TEFF_WRITES_)) == TEFF_READS_;
@@ -142,7 +145,8 @@ static teff_status arrive(walk *state, int32_t number, uintptr_t value, const ad
 /* The pointer may lie among a sanitizer's red zones. */
 static uintptr_t read_slot(const reach_request *request, const pointer_slot *slot) {
   uintptr_t value = 0;
-  (void)update_copy((char *)&value, slot->holder ? (const char *)slot->address : request->arguments + slot->address,
+  (void)update_copy((char *)&value,
+                    slot->holder ? (const char *)slot->address : request->arguments + slot->address,
                     sizeof value);
   return value;
 }
@@ -180,15 +184,18 @@ static teff_status follow_path(walk *state, const teff_path_ *path, arrival from
   }
   if (from.in) from.in->holds_pointers = true;
   /* Among the callers' frames, most words are no part of the array. */
-  const bool is_guess = from.in && from.in->memory.begin == state->request->frame && path->length >= TEFF_ENDLESS_;
-  for (uintptr_t address = slots.first; address < slots.end; address += (uintptr_t)teff_max(path->stride, 1)) {
+  const bool is_guess =
+      from.in && from.in->memory.begin == state->request->frame && path->length >= TEFF_ENDLESS_;
+  for (uintptr_t address = slots.first; address < slots.end;
+       address += (uintptr_t)teff_max(path->stride, 1)) {
     if (from.in) TRY(make_readable(from.in));
     pointer_slot slot = {.address = address,
                          .holder = from.in,
                          .is_searched = state->request->reach->targets[path->to].flags & TEFF_SEARCHED_};
     reached_block *goal = NULL;
     slot.value = read_slot(state->request, &slot);
-    if (!is_guess || find_extent(state, slot.value, &(address_span){0})) TRY(arrive(state, path->to, slot.value, NULL, &goal));
+    if (!is_guess || find_extent(state, slot.value, &(address_span){0}))
+      TRY(arrive(state, path->to, slot.value, NULL, &goal));
     slot.goal = goal;
     if (!list_push(&state->plan->slots, slot)) return out_of_memory();
   }
@@ -235,9 +242,10 @@ static teff_status check_pointers_stay(const reach_plan *plan) {
       if (inner->memory.begin >= one->memory.end) break;
       if ((one->holds_pointers && inner->flags & TEFF_WRITES_POINTERS_) ||
           (inner->holds_pointers && one->flags & TEFF_WRITES_POINTERS_))
-        return fail(TEFF_ERROR_CONFLICT,
-                    "it may change pointers in %s while it follows pointers there; do that in a loop of its own",
-                    one->name);
+        return fail(
+            TEFF_ERROR_CONFLICT,
+            "it may change pointers in %s while it follows pointers there; do that in a loop of its own",
+            one->name);
     }
   }
   return TEFF_OK;
@@ -264,7 +272,8 @@ static uint64_t hash_surroundings(const reach_request *request) {
   uint64_t hash = request->frame;
   for (size_t k = 0; request->loop && k < request->loop->variable_count; k++)
     hash = TEFF_HASH_POINTER_(TEFF_HASH_POINTER_(hash + (uintptr_t)request->loop->variables[k].address, 0) +
-                                  request->loop->variables[k].size, 0);
+                                  request->loop->variables[k].size,
+                              0);
   return hash;
 }
 
@@ -274,8 +283,9 @@ teff_status make_reach_plan(reach_plan *plan, const reach_request *request) {
   const teff_reach_ *reach = request->reach;
   const uint64_t epoch = memory_epoch();
   *plan = (reach_plan){.surroundings = hash_surroundings(request),
-                       .fixed_count = (reach->block_size - reach->translation_offset - sizeof(teff_translation_)) /
-                                      sizeof(teff_fixed_pointer_)};
+                       .fixed_count =
+                           (reach->block_size - reach->translation_offset - sizeof(teff_translation_)) /
+                           sizeof(teff_fixed_pointer_)};
   if (!(plan->fixed = calloc(plan->fixed_count + 1, sizeof *plan->fixed))) return out_of_memory();
   note_copy();
   walk state = {.plan = plan, .request = request};

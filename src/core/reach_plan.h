@@ -10,7 +10,7 @@
 typedef struct {
   address_span memory;
   const char *name;
-  unsigned flags; /* those of its targets */
+  unsigned flags;                  /* those of its targets */
   bool holds_pointers, has_reader; /* the second: a target that is only read */
   bool is_packed;
   allocation *record; /* also of a block that only holds pointers, if it has one */

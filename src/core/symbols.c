@@ -41,7 +41,8 @@ static const teff_symbol_ *find_symbol(uintptr_t address, const teff_symbols_ **
       else
         high = middle;
     }
-    if (low && address - start_of(*table, &symbols[low - 1]) <= symbols[low - 1].size) return &symbols[low - 1];
+    if (low && address - start_of(*table, &symbols[low - 1]) <= symbols[low - 1].size)
+      return &symbols[low - 1];
   }
   return NULL;
 }

@@ -59,7 +59,8 @@ static const char *culprit_of(const touch *one) {
 
 static teff_status serve_in_child(guard *own) {
   if (!is_current(own->record, TEFF_HOST))
-    return fail(TEFF_ERROR_BACKEND, "a child of fork touched \"%s\", which only its parent's GPU has; open it before the fork",
+    return fail(TEFF_ERROR_BACKEND,
+                "a child of fork touched \"%s\", which only its parent's GPU has; open it before the fork",
                 own->record->label);
   protect_pages(own, PROT_READ | PROT_WRITE);
   return TEFF_OK;
@@ -71,9 +72,10 @@ static teff_status serve_locked(const touch *one) {
   if (runtime.forked) return serve_in_child(own);
   allocation *record = own->record;
   /* A fault does not say whether it was a write, but one on pages that could be read was. */
-  const teff_access access = !one->is_fault                   ? one->access
-                             : one->changes == protection_changes() && own->protection == PROT_READ ? TEFF_WRITE
-                                                              : TEFF_READ;
+  const teff_access access = !one->is_fault ? one->access
+                             : one->changes == protection_changes() && own->protection == PROT_READ
+                                 ? TEFF_WRITE
+                                 : TEFF_READ;
   if (own->protection & (access == TEFF_READ ? PROT_READ : PROT_WRITE) && (!one->is_lasting || record->opens))
     return TEFF_OK;
   if (observing && !is_current(record, TEFF_HOST)) observe_fetch(culprit_of(one), record->bytes);
@@ -94,14 +96,16 @@ static void *serve(void *context) {
   return NULL;
 }
 
-/* The driver needs more stack than a signal's own has, and a thread that runs a launch cannot wait in the core.
+/* The driver needs more stack than a signal's own has, and a thread that runs a launch cannot wait in the
+ * core.
  */
 static void serve_from_handler(touch *one) {
   stack_t stack;
   pthread_t helper;
   if (core_is_locked_here()) {
-    set_failure("a call of Teff's was handed memory of a guarded array at %p; copy that part to a variable first",
-                (void *)one->address);
+    set_failure(
+        "a call of Teff's was handed memory of a guarded array at %p; copy that part to a variable first",
+        (void *)one->address);
     report_fatal();
   }
   const bool is_confined = (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK) ||
@@ -156,7 +160,8 @@ void catch_faults(void) {
   struct sigaction now;
   if (sigaction(SIGSEGV, NULL, &now) != 0 || now.sa_sigaction == on_fault) return;
   previous = now;
-  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK},
+  sigaction(SIGSEGV,
+            &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK},
             NULL);
 }
 

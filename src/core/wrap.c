@@ -42,8 +42,8 @@ static teff_status check_unshared(region wanted, const char *label) {
       label, other->label);
 }
 
-teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_element element, const char *label,
-                        char *data) {
+teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_element element,
+                        const char *label, char *data) {
   const bool column_major = box.rank > 1 && magnitude(box.stride[0]) < magnitude(box.stride[box.rank - 1]);
   TRY(create_allocation(owner, box, element, label, column_major ? TEFF_COLUMN_MAJOR : 0));
   allocation *record = owner->allocation;
@@ -64,7 +64,8 @@ teff_status adopt_array(teff_handle_ *owner, teff_side side, shape box, teff_ele
   if (side == TEFF_DEVICE) add_to_history(&array->past, queue_on(side), TEFF_WRITE);
   if (side == TEFF_HOST && !has_one_copy(record)) {
     note_copy();
-    record->is_on_stack = !watch_heap_block((uintptr_t)lowest, &(address_span){0}) && end_of_own_stack((uintptr_t)lowest);
+    record->is_on_stack =
+        !watch_heap_block((uintptr_t)lowest, &(address_span){0}) && end_of_own_stack((uintptr_t)lowest);
   }
   advance_memory_epoch();
   return TEFF_OK;
@@ -95,7 +96,8 @@ static teff_status unguard(const teff_handle_ *handle) {
   allocation *record;
   TRY(resolve_existing(handle, "teff_unguard", &record));
   if (!record->wrapped)
-    return fail(TEFF_ERROR_ARGUMENT, "teff_unguard: \"%s\" wraps no array, so it has no guard", record->label);
+    return fail(TEFF_ERROR_ARGUMENT, "teff_unguard: \"%s\" wraps no array, so it has no guard",
+                record->label);
   if (record->guard) TRY(settle_on(record, TEFF_HOST, "teff_unguard"));
   end_guard(record);
   record->is_unguarded = true;

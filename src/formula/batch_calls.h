@@ -17,15 +17,15 @@ typedef double called_lanes
     __attribute__((vector_size(CALLED_LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* The functions of one argument that SLEEF has for all numbers, and their accuracy. */
-#define WIDE_FUNCTIONS(X)                                                                             \
-  X(exp, u10)                                                                                         \
-  X(exp2, u10)                                                                                        \
-  X(expm1, u10)                                                                                       \
-  X(log, u10)                                                                                         \
-  X(log2, u10)                                                                                        \
-  X(log10, u10)                                                                                       \
-  X(sin, u10) X(cos, u10) X(tan, u10) X(asin, u10) X(acos, u10) X(atan, u10) X(tanh, u10) X(erf, u10) \
-      X(erfc, u15)
+#define WIDE_FUNCTIONS(X) \
+  X(exp, u10)             \
+  X(exp2, u10)            \
+  X(expm1, u10)           \
+  X(log, u10)             \
+  X(log2, u10)            \
+  X(log10, u10)           \
+  X(sin, u10)             \
+  X(cos, u10) X(tan, u10) X(asin, u10) X(acos, u10) X(atan, u10) X(tanh, u10) X(erf, u10) X(erfc, u15)
 #define WIDE_NAME(name, accuracy) [teff_do_##name##_] = SLEEF_PREFIX "finz_" #name "d4_" #accuracy "avx2",
 
 static any_function *find_wide(int operation) {

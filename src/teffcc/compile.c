@@ -143,7 +143,8 @@ int compile_source(const command *user, const argument *given, const char *outpu
   word_list host = joined(compiler, ending);
   add_argument(&host, &source);
   word_list first = joined(user->launcher, host);
-  const bool is_trial = user->makes_bitcode && !is_text && may_hold_own_loops(try_read_file(source.word).data);
+  const bool is_trial =
+      user->makes_bitcode && !is_text && may_hold_own_loops(try_read_file(source.word).data);
   if (is_trial) ADD(&first, OUTLINING_OPTION, "-Wno-unknown-pragmas");
   if (!is_text) ask_host_for_dependencies(&first, user, given->word);
   /* The host's compiler usually takes longest, so it starts first. */
@@ -169,7 +170,9 @@ int compile_source(const command *user, const argument *given, const char *outpu
   const argument rewritten = {C_SOURCE, scratch_path(LOOPS_FOR_HOST), NULL, "cpp-output"};
   if (last.count) pass.text = scratch_path(LOOPS_FOR_DEVICE);
   const word_list with_directives =
-      may_have_directives ? recompile_for_directives(user, compiler, ending, last.count ? &rewritten : &source, output) : (word_list){0};
+      may_have_directives
+          ? recompile_for_directives(user, compiler, ending, last.count ? &rewritten : &source, output)
+          : (word_list){0};
   if (with_directives.count) last = with_directives;
   if (has_device_pass) {
     const device_code code = finish_device_pass(user, &pass, files, may_have_directives);

@@ -149,7 +149,8 @@ device_code finish_device_pass(const command *user, device_pass *pass, word_list
   if (pass->text) {
     write_file(scratch_path("unit.i"), read_file(pass->text));
     const char *options = enable_device_directives(user) ? "-emit-llvm -fopenmp=libomp" : "-emit-llvm";
-    const bool is_whole = succeeded(start_clang(joined(pass->clang, split_words(options)), "-c -o", "unit.bc", "cpp-output", scratch_path("unit.i")));
+    const bool is_whole = succeeded(start_clang(joined(pass->clang, split_words(options)), "-c -o", "unit.bc",
+                                                "cpp-output", scratch_path("unit.i")));
     if (!is_whole) code.complaint = last_complaint();
     if (!is_whole && !compile_what_clang_can(pass->clang, options, "unit.bc")) return code;
   } else if (!compiled || host_may_have_directives || files_may_hold_directives(user, own_files)) {

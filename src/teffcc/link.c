@@ -81,8 +81,8 @@ static word_list make_additions(const command *user, const char *program, bool h
   /* A program is marked as protected only if all its objects are. */
   const char *protection = last_option(user, "-fcf-protection* -mbranch-protection=*");
   if (protection) ADD(&compile, protection);
-  ADD(&compile, format("-I%s/include", user->prefix), "-w", "-O1", "-fno-builtin", "-fPIC", "-fdata-sections", "-c", "-o", object,
-      "-x", "c", source);
+  ADD(&compile, format("-I%s/include", user->prefix), "-w", "-O1", "-fno-builtin", "-fPIC", "-fdata-sections",
+      "-c", "-o", object, "-x", "c", source);
   run(compile);
   return additions;
 }
@@ -98,7 +98,8 @@ void link_program(const command *user) {
   remove_unless_finished(output);
   const bool has_kernels = elf_section(program, LAYOUT_SECTION).size,
              has_runtime = elf_section(program, RUNTIME_SECTION).size;
-  if (has_kernels || has_runtime || (user->takes_openmp && user->gpu && user->adds_library) || contains(elf_section(program, ".dynstr"), "libteff.so")) {
+  if (has_kernels || has_runtime || (user->takes_openmp && user->gpu && user->adds_library) ||
+      contains(elf_section(program, ".dynstr"), "libteff.so")) {
     /* The first link has shown any warnings. */
     const char *log = scratch_path("link.log");
     if (!succeeded(start(link_command(user, make_additions(user, output, has_kernels)), log)))

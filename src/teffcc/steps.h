@@ -66,9 +66,10 @@ typedef struct {
 bool may_hold_own_loops(const char *text);
 word_list clang_for_loops(const command *user, const device_pass *pass);
 
-/* Compiles the file again if any of its loops becomes a kernel. Gives the command that it ran, which ends with
- * the text that it compiles, or an empty one. */
-word_list recompile_for_loops(const command *user, const compilation *job, word_list files, bool must_recompile);
+/* Compiles the file again if any of its loops becomes a kernel. Gives the command that it ran, which ends
+ * with the text that it compiles, or an empty one. */
+word_list recompile_for_loops(const command *user, const compilation *job, word_list files,
+                              bool must_recompile);
 
 /* These make each pass list the files that it reads. */
 void ask_host_for_dependencies(word_list *host, const command *user, const char *source);

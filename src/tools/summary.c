@@ -140,7 +140,8 @@ static void print_table(FILE *out, table in, double elapsed) {
       "     time  share     calls      each  region",
       "     time to device     bytes   to host     bytes    GB/s  transfers of",
       "    bytes     times  fetched back by this host code, which is the next to port",
-      "     peak    copies  side    memory of", "    times  launches did not run together"};
+      "     peak    copies  side    memory of",
+      "    times  launches did not run together"};
   size_t seen = 0;
   for (size_t k = 0; k < rows.count; k++) {
     if (rows.items[k]->in != in) continue;
@@ -203,4 +204,5 @@ const listener summary_listener = {.open = open_summary,
                                    .needs_waits = always,
                                    .end = count_event,
                                    .memory = count_memory,
-                                   .chain_break = count_break, .fetch = count_fetch};
+                                   .chain_break = count_break,
+                                   .fetch = count_fetch};

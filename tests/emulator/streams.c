@@ -1,8 +1,8 @@
 /* Streams, events and graphs, and the work that they hold. */
 #include "driver.h"
 
-#include <stdlib.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -156,7 +156,8 @@ static const char *judge(const operation *tried, bool worked) {
 }
 
 /* Gives whether to go on: the operation made that many calls. What Teff takes only once, such as a row of the
- * profile or the code of a kernel that has become hot, is no leak, so a trial that seems to leak is repeated. */
+ * profile or the code of a kernel that has become hot, is no leak, so a trial that seems to leak is repeated.
+ */
 static bool run_trial(operation *tried, long number, bool lasting) {
   enum { MOST_SINGLE_GAINS = 6 };
   const char *failed = NULL, *verdict = NULL;

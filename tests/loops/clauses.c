@@ -14,9 +14,9 @@ DEFINE_TEST(a_reduction_adds_to_the_value_of_its_variable) {
   unsigned all = 0xFF0, any = 0x10000, parity = 1;
   int holds = 1, happens = 0;
   float complex turn = 1;
-#pragma teff parallel for reduction(+ : sum, global_total, turn) reduction(- : difference) reduction(* : product) \
-    reduction(min : lowest) reduction(max : highest) reduction(& : all) reduction(| : any) reduction(^ : parity) \
-    reduction(&& : holds) reduction(|| : happens)
+#pragma teff parallel for reduction(+ : sum, global_total, turn) reduction(- : difference)     \
+    reduction(* : product) reduction(min : lowest) reduction(max : highest) reduction(& : all) \
+        reduction(| : any) reduction(^ : parity) reduction(&& : holds) reduction(|| : happens)
   for (int i = 0; i < COUNT; i++) {
     sum += i;
     global_total += 1;
@@ -55,7 +55,8 @@ DEFINE_TEST(arrays_and_their_sections_are_reduced) {
   int whole[3] = {1, 2, 3}, length = 10, table[2][2] = {{0}};
   double *bins = calloc(20, sizeof *bins), peaks[4] = {5000, 0, 0, -1};
   bins[4] = bins[5] = 0.5;
-#pragma teff parallel for reduction(+ : whole, bins[5 : length], table[:2][:2]) reduction(max : peaks[:3])
+#pragma teff parallel for reduction(+ : whole, bins[5 : length], table[ : 2][ : 2]) \
+    reduction(max : peaks[ : 3])
   for (int i = 0; i < COUNT; i++) {
     whole[i % 3]++;
     bins[5 + i % length] += 2;
@@ -64,7 +65,8 @@ DEFINE_TEST(arrays_and_their_sections_are_reduced) {
   }
   assert_memory_equal(whole, ((int[]){335, 335, 336}), sizeof whole);
   assert_memory_equal(table, ((int[]){450, 50, 450, 50}), sizeof table);
-  for (int k = 0; k < 20; k++) assert_exactly(bins[k], (k == 4 || k == 5 ? 0.5 : 0) + (k >= 5 && k < 15 ? 200 : 0));
+  for (int k = 0; k < 20; k++)
+    assert_exactly(bins[k], (k == 4 || k == 5 ? 0.5 : 0) + (k >= 5 && k < 15 ? 200 : 0));
   for (int k = 0; k < 4; k++) assert_exactly(peaks[k], ((double[]){5000, 997, 998, -1})[k]);
   free(bins);
 }
@@ -116,6 +118,8 @@ DEFINE_TEST(atomic_updates_reach_shared_variables) {
   free(taken);
 }
 
-RUN_TESTS(TEST(a_reduction_adds_to_the_value_of_its_variable), TEST(a_loop_with_no_iterations_leaves_its_variables_alone),
+RUN_TESTS(TEST(a_reduction_adds_to_the_value_of_its_variable),
+          TEST(a_loop_with_no_iterations_leaves_its_variables_alone),
           TEST(arrays_and_their_sections_are_reduced), TEST(private_variables_belong_to_an_iteration),
-          TEST(a_false_condition_runs_the_loop_in_order_on_the_host), TEST(atomic_updates_reach_shared_variables))
+          TEST(a_false_condition_runs_the_loop_in_order_on_the_host),
+          TEST(atomic_updates_reach_shared_variables))

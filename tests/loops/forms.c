@@ -10,13 +10,13 @@ enum { CELLS = 64 };
 #define PRAGMA(words) _Pragma(#words)
 
 /* Counts the visits of each cell, in place and in a plain loop. */
-#define assert_same_visits(clauses, cell, ...)     \
-  do {                                             \
-    int got[CELLS] = {0}, wanted[CELLS] = {0};     \
-    PRAGMA(teff parallel for clauses)              \
-    __VA_ARGS__ got[cell] += 1;                    \
-    __VA_ARGS__ wanted[cell] += 1;                 \
-    assert_memory_equal(got, wanted, sizeof got);  \
+#define assert_same_visits(clauses, cell, ...)    \
+  do {                                            \
+    int got[CELLS] = {0}, wanted[CELLS] = {0};    \
+    PRAGMA(teff parallel for clauses)             \
+    __VA_ARGS__ got[cell] += 1;                   \
+    __VA_ARGS__ wanted[cell] += 1;                \
+    assert_memory_equal(got, wanted, sizeof got); \
   } while (0)
 
 static int unknown(int number) { return *(volatile int *)&number; }
@@ -50,7 +50,8 @@ DEFINE_TEST(a_loop_may_count_with_any_integer_or_a_pointer) {
   assert_same_visits(, UINT_MAX - i, for (unsigned i = UINT_MAX; i > UINT_MAX - 30; i -= 2));
   assert_same_visits(, i >> 40, for (long i = 0; i < 50L << 40; i += 1L << 40));
   assert_same_visits(, SIZE_MAX - i, for (size_t i = SIZE_MAX - 9; i < SIZE_MAX; i++));
-  assert_same_visits(, i - (size_t)LONG_MAX + 9, for (size_t i = (size_t)LONG_MAX - 9; i < (size_t)LONG_MAX + 9; i++));
+  assert_same_visits(, i - (size_t)LONG_MAX + 9,
+                     for (size_t i = (size_t)LONG_MAX - 9; i < (size_t)LONG_MAX + 9; i++));
   assert_same_visits(, p - numbers, for (const short *p = numbers + 1; p < numbers + n; p += 2));
   assert_same_visits(, p - numbers, for (const short *p = numbers + n; p != numbers; p--));
 }
@@ -60,7 +61,8 @@ DEFINE_TEST(nests_collapse_whatever_their_shape) {
   int i, j;
   assert_same_visits(collapse(2), 8 * i + j, for (i = 0; i < n; i++) for (j = n; j > 1; j -= 2));
   assert_same_visits(collapse(2), 8 * i + j, for (i = 0; i < n; i++) for (j = i; j < n; j++));
-  assert_same_visits(collapse(3), 16 * i + 4 * j + k, for (i = 0; i < 4; i++) for (j = 1; j < 4; j++) for (int k = 0; k < j; k++));
+  assert_same_visits(collapse(3), 16 * i + 4 * j + k,
+                     for (i = 0; i < 4; i++) for (j = 1; j < 4; j++) for (int k = 0; k < j; k++));
   assert_same_visits(collapse(2), 8 * i + j, for (i = 0; i < n; i++) for (j = n; j < 3; j++));
 }
 
@@ -181,12 +183,15 @@ DEFINE_TEST(a_step_that_leads_away_from_the_limit_is_refused) {
   expect_error();
 #pragma teff parallel for
   for (int i = 0; i < 4; i += step) cells[i] = 1;
-  check_error(TEFF_ERROR_ARGUMENT, (const char *const[]){"forms.c:", "does not lead towards its limit", NULL}, __FILE__, __LINE__);
+  check_error(TEFF_ERROR_ARGUMENT, (const char *const[]){"forms.c:", "does not lead towards its limit", NULL},
+              __FILE__, __LINE__);
   assert_int_equal(cells[0], 0);
 }
 
-RUN_TESTS(TEST(a_loop_may_count_in_any_direction_and_step), TEST(a_loop_may_count_with_any_integer_or_a_pointer),
-          TEST(nests_collapse_whatever_their_shape), TEST(a_body_may_use_variable_length_arrays),
-          TEST(a_body_may_use_the_functions_own_macros_and_types), TEST(a_body_may_jump_within_itself_and_reuse_a_name),
-          TEST(views_work_through_teff_at), TEST(a_loop_that_a_kernel_reaches_runs_within_its_iteration),
+RUN_TESTS(TEST(a_loop_may_count_in_any_direction_and_step),
+          TEST(a_loop_may_count_with_any_integer_or_a_pointer), TEST(nests_collapse_whatever_their_shape),
+          TEST(a_body_may_use_variable_length_arrays),
+          TEST(a_body_may_use_the_functions_own_macros_and_types),
+          TEST(a_body_may_jump_within_itself_and_reuse_a_name), TEST(views_work_through_teff_at),
+          TEST(a_loop_that_a_kernel_reaches_runs_within_its_iteration),
           TEST(a_step_that_leads_away_from_the_limit_is_refused))

@@ -45,12 +45,14 @@ DEFINE_TEST(steady_launches_move_nothing_and_a_read_fetches_once) {
 /* Each kind of array has ends that share their pages with other data, or none. */
 DEFINE_TEST(random_touches_and_launches_agree_with_a_model) {
   static int in_file[COUNT];
-  int on_stack[COUNT] = {0}, *on_heap = calloc(COUNT, sizeof(int)), *larger = calloc(COUNT + 300, sizeof(int));
+  int on_stack[COUNT] = {0}, *on_heap = calloc(COUNT, sizeof(int)),
+      *larger = calloc(COUNT + 300, sizeof(int));
   int *arrays[] = {in_file, on_stack, on_heap, larger + 77}, (*model)[COUNT] = calloc(4, sizeof *model);
   ints wrapped = teff_wrap(int, "part", arrays[3], COUNT);
   uint64_t seed = 19;
   for (int step = 0; step < 400; step++) {
-    const uint64_t which = random_below(&seed, 4), deed = random_below(&seed, 4), edge = random_below(&seed, 3);
+    const uint64_t which = random_below(&seed, 4), deed = random_below(&seed, 4),
+                   edge = random_below(&seed, 3);
     const int place = (int)(edge == 0 ? random_below(&seed, COUNT) : edge == 1 ? 3 : COUNT - 2);
     if (deed == 0) {
       which == 3 ? add_to(wrapped, step) : add(arrays[which], COUNT, step);
@@ -75,7 +77,8 @@ DEFINE_TEST(a_wrapped_array_may_be_freed_before_its_release) {
     assert_int_equal(numbers[count / 2], 2);
     add_to(wrapped, 2);
     free(numbers);
-    if (teff_has_device_memory()) assert_error(TEFF_ERROR_STALE, add_to(wrapped, 1), "\"early\"", "was freed");
+    if (teff_has_device_memory())
+      assert_error(TEFF_ERROR_STALE, add_to(wrapped, 1), "\"early\"", "was freed");
     teff_release(&wrapped);
   }
 }
@@ -190,7 +193,8 @@ DEFINE_TEST(real_faults_go_to_the_programs_handler) {
   const char *const settings[] = {"ASAN_OPTIONS=handle_segv=0", "TSAN_OPTIONS=handle_segv=0", NULL};
   for (int k = 0; k < 3; k++) {
     char output[1024];
-    assert_int_equal(run_in_child(scenarios[k], settings, output, sizeof output), (k == 2 ? 128 : 0) + SIGSEGV);
+    assert_int_equal(run_in_child(scenarios[k], settings, output, sizeof output),
+                     (k == 2 ? 128 : 0) + SIGSEGV);
     assert_contains(output, "fetched 6");
   }
 }
@@ -198,13 +202,18 @@ DEFINE_TEST(real_faults_go_to_the_programs_handler) {
 DEFINE_TEST(the_profile_names_the_function_that_fetches) {
   char output[4096];
   skip_without_device_memory();
-  assert_int_equal(run_in_child("profile", (const char *[]){"TEFF_PROFILE=1", NULL}, output, sizeof output), 0);
+  assert_int_equal(run_in_child("profile", (const char *[]){"TEFF_PROFILE=1", NULL}, output, sizeof output),
+                   0);
   assert_contains(output, "add_loop_");
   assert_contains(output, "run_child");
 }
 
-RUN_TESTS(TEST(steady_launches_move_nothing_and_a_read_fetches_once), TEST(random_touches_and_launches_agree_with_a_model),
-          TEST(a_wrapped_array_may_be_freed_before_its_release), TEST(a_block_that_a_loop_has_used_can_be_wrapped),
-          TEST(the_programs_input_and_output_see_the_right_values), TEST(threads_may_touch_one_array_together_or_launch_on_their_own),
-          TEST(a_child_of_fork_has_the_values), TEST(the_values_outlast_a_shutdown), TEST(exit_handlers_have_the_values),
-          TEST(real_faults_go_to_the_programs_handler), TEST(the_profile_names_the_function_that_fetches))
+RUN_TESTS(TEST(steady_launches_move_nothing_and_a_read_fetches_once),
+          TEST(random_touches_and_launches_agree_with_a_model),
+          TEST(a_wrapped_array_may_be_freed_before_its_release),
+          TEST(a_block_that_a_loop_has_used_can_be_wrapped),
+          TEST(the_programs_input_and_output_see_the_right_values),
+          TEST(threads_may_touch_one_array_together_or_launch_on_their_own),
+          TEST(a_child_of_fork_has_the_values), TEST(the_values_outlast_a_shutdown),
+          TEST(exit_handlers_have_the_values), TEST(real_faults_go_to_the_programs_handler),
+          TEST(the_profile_names_the_function_that_fetches))

@@ -17,7 +17,9 @@ static struct {
   double *weights;
 } settings;
 
-TEFF_KERNEL(amplify, (i), each_out(double, y)) { *y = amplified(lookup[i]) * settings.weights[i % settings.count]; }
+TEFF_KERNEL(amplify, (i), each_out(double, y)) {
+  *y = amplified(lookup[i]) * settings.weights[i % settings.count];
+}
 
 DEFINE_TEST(a_kernel_sees_the_values_that_globals_have_at_its_launch) {
   teff_view(double, 1) y = teff_new(double, "y", LARGE);
@@ -87,7 +89,8 @@ static void relax(double **to, double **from, int rows, int columns) {
 DEFINE_TEST(arrays_of_row_pointers_may_be_swapped_and_reordered) {
   enum { ROWS = 6 };
   for (int columns = SMALL; columns < 1000; columns += 600) {
-    double *whole = calloc((size_t)ROWS * (size_t)columns, sizeof *whole), *a[ROWS], **b = (double **)malloc(sizeof a);
+    double *whole = calloc((size_t)ROWS * (size_t)columns, sizeof *whole), *a[ROWS],
+           **b = (double **)malloc(sizeof a);
     for (int i = 0; i < ROWS; i++) {
       a[i] = whole + (ptrdiff_t)i * columns;
       b[i] = calloc((size_t)columns, sizeof **b);
@@ -119,7 +122,9 @@ static node *new_tree(int low, int high) {
   return made;
 }
 
-static int keys_below(const node *top) { return top ? top->key + keys_below(top->below[0]) + keys_below(top->below[1]) : 0; }
+static int keys_below(const node *top) {
+  return top ? top->key + keys_below(top->below[0]) + keys_below(top->below[1]) : 0;
+}
 
 static int free_tree(node *top) {
   if (!top) return 0;
@@ -195,7 +200,8 @@ DEFINE_TEST(two_pointers_may_lead_into_one_block) {
 DEFINE_TEST(blocks_come_from_every_allocator_and_from_views) {
   void *aligned = NULL;
   assert_int_equal(posix_memalign(&aligned, 256, LARGE * sizeof(double)), 0);
-  double *blocks[] = {aligned, aligned_alloc(64, LARGE * sizeof(double)), realloc(malloc(8), LARGE * sizeof(double))};
+  double *blocks[] = {aligned, aligned_alloc(64, LARGE * sizeof(double)),
+                      realloc(malloc(8), LARGE * sizeof(double))};
   teff_view(double, 1) view = teff_new(double, "view", LARGE);
   teff_fill(view, 1.5);
   const double *opened = teff_open_read(view, TEFF_HOST).data;
@@ -214,9 +220,11 @@ DEFINE_TEST(blocks_come_from_every_allocator_and_from_views) {
 DEFINE_TEST(a_pointer_to_unknown_or_freed_memory_is_named) {
   skip_without_device_memory();
   simulation s = {new_particles(LARGE), 1};
-  double *known = s.inner->x, *mapped = mmap(NULL, sizeof(double[LARGE]), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  double *known = s.inner->x, *mapped = mmap(NULL, sizeof(double[LARGE]), PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   s.inner->x = mapped;
-  assert_error(TEFF_ERROR_ARGUMENT, drift_all(teff_range(0, LARGE), s), "drift_all", "s->inner->x points to", "teff_wrap");
+  assert_error(TEFF_ERROR_ARGUMENT, drift_all(teff_range(0, LARGE), s), "drift_all", "s->inner->x points to",
+               "teff_wrap");
   teff_view(double, 1) wrapped = teff_wrap(double, "mapped", mapped, LARGE);
   drift_all(teff_range(0, LARGE), s);
   assert_exactly(mapped[LARGE - 1], LARGE - 1);
@@ -225,12 +233,16 @@ DEFINE_TEST(a_pointer_to_unknown_or_freed_memory_is_named) {
   s.inner->x = known;
   drift_all(teff_range(0, LARGE), s);
   free(known);
-  assert_error(TEFF_ERROR_ARGUMENT, drift_all(teff_range(0, LARGE), s), "s->inner->x points to memory that was freed");
+  assert_error(TEFF_ERROR_ARGUMENT, drift_all(teff_range(0, LARGE), s),
+               "s->inner->x points to memory that was freed");
   s.inner->x = NULL;
   free_particles(s.inner);
 }
 
-RUN_TESTS(TEST(a_kernel_sees_the_values_that_globals_have_at_its_launch), TEST(only_the_members_that_a_kernel_follows_must_be_valid),
-          TEST(arrays_of_row_pointers_may_be_swapped_and_reordered), TEST(linked_structures_are_followed_in_loops_and_by_recursion),
+RUN_TESTS(TEST(a_kernel_sees_the_values_that_globals_have_at_its_launch),
+          TEST(only_the_members_that_a_kernel_follows_must_be_valid),
+          TEST(arrays_of_row_pointers_may_be_swapped_and_reordered),
+          TEST(linked_structures_are_followed_in_loops_and_by_recursion),
           TEST(a_helper_may_take_a_struct_of_pointers_by_value), TEST(two_pointers_may_lead_into_one_block),
-          TEST(blocks_come_from_every_allocator_and_from_views), TEST(a_pointer_to_unknown_or_freed_memory_is_named))
+          TEST(blocks_come_from_every_allocator_and_from_views),
+          TEST(a_pointer_to_unknown_or_freed_memory_is_named))

@@ -75,7 +75,8 @@ static bool needs_backup(const debug_launch *state, const launch_view *view) {
 }
 
 /* Repeating a launch in a child process costs more than the launch itself, so each kernel is repeated ever
- * more rarely. A host kernel may have side effects, and one that reaches the program's memory cannot be undone, so those are never repeated. */
+ * more rarely. A host kernel may have side effects, and one that reaches the program's memory cannot be
+ * undone, so those are never repeated. */
 static bool is_due_for_repeat(const launch *work) {
   if (work->count == 0 || (work->kernel->traits & TEFF_ON_HOST_) || reach_of(work->kernel)) return false;
   const uint64_t earlier = __atomic_fetch_add(&work->kernel->memo->debug_launches, 1, __ATOMIC_RELAXED);

@@ -21,10 +21,12 @@ static refusal check_variable(LLVMValueRef variable, const program *whole) {
                      .cure = "make it a local variable, and pass it to the functions that need it"};
   if (strstr(name_of(variable), UNREACHABLE_SUFFIX))
     return (refusal){.deed = format("uses '%s', a static variable of a function that may write it", name),
-                     .cure = "make it a local variable if it is only working space, declare it const if it is a "
-                             "table, or else move it to file scope"};
-  return (refusal){.deed = format("uses the address of '%s' in a constant, such as a const table of pointers", name),
-                   .cure = "remove the table's const, or name the variable in the code itself"};
+                     .cure =
+                         "make it a local variable if it is only working space, declare it const if it is a "
+                         "table, or else move it to file scope"};
+  return (refusal){
+      .deed = format("uses the address of '%s' in a constant, such as a const table of pointers", name),
+      .cure = "remove the table's const, or name the variable in the code itself"};
 }
 
 static bool is_too_precise(LLVMTypeRef type) {

@@ -97,7 +97,8 @@ static call_chain users_part(call_chain chain, const kernel *source) {
     frame next = chain.frames[i];
     if (strstr(next.file, "include/teff") || starts_with(next.file, TEFF_LIBRARY_FOLDER)) continue;
     bool is_body = starts_with(next.function, "teff_") && strstr(next.function, source->name);
-    if (is_body) next.function = source->traits & TEFF_IN_PLACE_ ? "the loop" : format("kernel %s", source->name);
+    if (is_body)
+      next.function = source->traits & TEFF_IN_PLACE_ ? "the loop" : format("kernel %s", source->name);
     *APPEND(kept.frames, kept.count) = next;
     if (is_body) break;
   }
@@ -119,7 +120,8 @@ static const char *cure_for_loop(const char *cure) {
       {"make this a TEFF_HOST_KERNEL", "leave the loop on the host"},
       {"the kernel or in a TEFF_HOST_KERNEL", "the loop"},
       {", or in a TEFF_TEAM_KERNEL use a scratch(T, rank, name) role", ""},
-      {", a view made before the launch, or in a TEFF_TEAM_KERNEL a scratch(T, rank, name) role", ", or a block that is allocated before the loop"},
+      {", a view made before the launch, or in a TEFF_TEAM_KERNEL a scratch(T, rank, name) role",
+       ", or a block that is allocated before the loop"},
       {"a reduce or scatter role", "a reduction"},
       {"a reduce role", "a reduction"},
       {"teff_atomic_add and its relatives;", "'omp atomic';"},
@@ -137,13 +139,16 @@ static void report_deed(const kernel *source, const refusal *first, const refusa
   const call_chain chain = users_part(chain_to(first->instruction), source);
   const frame place = place_of(chain, source);
   if (source->traits & TEFF_OPTIONAL_) {
-    fprintf(stderr, "%s:%u: note: this loop stays on the host, since it %s (%s:%u)\n  cure: %s\n", source->file,
-            (unsigned)source->line, first->deed, place.file, place.line, cure_for_loop(first->cure));
+    fprintf(stderr, "%s:%u: note: this loop stays on the host, since it %s (%s:%u)\n  cure: %s\n",
+            source->file, (unsigned)source->line, first->deed, place.file, place.line,
+            cure_for_loop(first->cure));
     return;
   }
   const bool is_loop = source->traits & TEFF_IN_PLACE_;
   fprintf(stderr, "%s:%u: error: %s %s\n", place.file, place.line,
-          is_loop ? format("the loop at line %u", (unsigned)source->line) : format("kernel '%s'", source->name), first->deed);
+          is_loop ? format("the loop at line %u", (unsigned)source->line)
+                  : format("kernel '%s'", source->name),
+          first->deed);
   /* The optimizer forgets the names of local variables, but the line itself shows them. */
   quote_line(place.file, place.line);
   for (size_t i = 0; i < chain.count; i++)

@@ -60,7 +60,10 @@ symbol_list elf_symbols(byte_range file) {
     if (!*name || (kind != STT_FUNC && kind != STT_OBJECT && next.st_shndx != SHN_UNDEF)) continue;
     *APPEND(all.item, all.count) = (elf_symbol){format("%.*s", (int)strcspn(name, "@"), name),
                                                 ELF64_ST_BIND(next.st_info) == STB_LOCAL ? source : NULL,
-                                                next.st_value, next.st_size, next.st_shndx != SHN_UNDEF, kind == STT_FUNC};
+                                                next.st_value,
+                                                next.st_size,
+                                                next.st_shndx != SHN_UNDEF,
+                                                kind == STT_FUNC};
   }
   return all;
 }

@@ -147,6 +147,7 @@ byte_range prepare_cpu_bitcode(LLVMModuleRef module, LLVMTargetMachineRef machin
   if (!is_self_contained(module)) return bytes_of("");
   settle_rounding(module, NULL, may_fuse);
   LLVMValueRef step = LLVMGetNamedFunction(module, PART_PREFIX "step");
+  if (source->traits & TEFF_INT_INDICES_) widen_indices(step);
   *is_heavy = has_loop(step) || calls_function(step);
   if (spreads) facts.count = count_partials(step, &facts, *is_heavy);
   set_name(add_constant_bytes(module, &facts, sizeof facts, _Alignof(partial_facts)), PARTIAL_FACTS_NAME);

@@ -10,6 +10,9 @@
 byte_range prepare_cpu_bitcode(LLVMModuleRef module, LLVMTargetMachineRef machine, const kernel *source,
                                bool *is_heavy);
 
+/* indices.c: for a kernel with TEFF_INT_INDICES_. */
+void widen_indices(LLVMValueRef step);
+
 /* variant.c: gives the form of jit/cpu_image.h, or nothing. */
 byte_range make_cpu_variant(const code_order *order);
 

@@ -156,7 +156,8 @@ static const char *element_behind(const reader *in, const char *name) {
     if (!is(end, name) || !is(end + 1, ";")) continue;
     const token *begin = end;
     while (begin > in->tokens && is_word_part(*begin[-1].text) && !is(begin - 1, "typedef")) begin--;
-    if (begin > in->tokens && begin < end && is(begin - 1, "typedef")) return element_behind(in, text_of((phrase){begin, end}));
+    if (begin > in->tokens && begin < end && is(begin - 1, "typedef"))
+      return element_behind(in, text_of((phrase){begin, end}));
   }
   return NULL;
 }

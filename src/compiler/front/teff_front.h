@@ -17,15 +17,16 @@ void prune(const char *path, const char *diagnostics);
  * what the two compilers made in the type pass of teff/detail/abi/gpu_code.h. */
 void print_member_notes(const char *host_object, const char *device_object);
 
-/* The files in the folder. The first three hold the preprocessed source, and the last of those may be missing. */
+/* The files in the folder. The first three hold the preprocessed source, and the last of those may be
+ * missing. */
 #define LOOPS_TO_PARSE "loops_to_parse.i"
 #define LOOPS_FOR_HOST "loops_for_host.i"
 #define LOOPS_FOR_DEVICE "loops_for_device.i"
 #define LOOP_KERNELS "loop_kernels.c"
 #define LOOP_KERNELS_START "teff_loop_kernels_start_"
 
-/* If any loop is taken, rewrites the second and third file and makes the fourth. Gives false, after messages, if
- * a loop that is marked for Teff cannot be taken. */
+/* If any loop is taken, rewrites the second and third file and makes the fourth. Gives false, after messages,
+ * if a loop that is marked for Teff cannot be taken. */
 bool outline_loops(const char *folder, bool takes_openmp, word_list options);
 
 #endif

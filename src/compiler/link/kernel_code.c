@@ -19,7 +19,7 @@ typedef struct {
   const program *whole;
   const kernel *source;
   LLVMTargetMachineRef machine;
-  word_list names; /* the external names that gathering looked up */
+  word_list names;               /* the external names that gathering looked up */
   byte_range bitcode_with_lines; /* if it is at hand */
 } job;
 
@@ -115,7 +115,9 @@ static refusal_list report_placed(const job *work, const variant *made, refusal_
 
 /* Starts again with line numbers. They are sharpest before the optimizer has moved and merged things. */
 static _Noreturn void explain(job *work, const target *chosen, refusal_list reasons) {
-  const byte_range bitcode = work->bitcode_with_lines.data ? work->bitcode_with_lines : bitcode_of(prepare_iteration(work, gather_iteration(work, true)));
+  const byte_range bitcode = work->bitcode_with_lines.data
+                                 ? work->bitcode_with_lines
+                                 : bitcode_of(prepare_iteration(work, gather_iteration(work, true)));
   const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), false);
   reasons = report_placed(work, &made, reasons);
   if (reasons.count) {
@@ -127,7 +129,8 @@ static _Noreturn void explain(job *work, const target *chosen, refusal_list reas
 
 /* The ready code can reach all that any variant can, so it is the one that is checked. With `may_retry`, a
  * kernel that is refused gets no image and no message. */
-static byte_range make_ready_image(job *work, const target *chosen, byte_range bitcode, bool may_retry, bool *is_straight) {
+static byte_range make_ready_image(job *work, const target *chosen, byte_range bitcode, bool may_retry,
+                                   bool *is_straight) {
   const variant made = compose_variant(READY_ORDER(work->source, chosen->id, bitcode), true);
   optimize_variant(&made);
   const refusal_list reasons = find_refusals(made.module, chosen, work->whole, work->source);
@@ -190,8 +193,10 @@ static byte_range make_images(job *work, LLVMModuleRef prepared, bool may_retry,
   return code;
 }
 
-static byte_range join_parts(const kernel_code_header *header, byte_range facts, byte_range cpu_code, byte_range gpu_code) {
-  return concatenated((const byte_range[]){{(const char *)header, sizeof *header}, facts, cpu_code, gpu_code}, 4);
+static byte_range join_parts(const kernel_code_header *header, byte_range facts, byte_range cpu_code,
+                             byte_range gpu_code) {
+  return concatenated((const byte_range[]){{(const char *)header, sizeof *header}, facts, cpu_code, gpu_code},
+                      4);
 }
 
 /* Each of the two ways to compile a kernel gives nothing if the kernel needs the other. */
@@ -236,10 +241,12 @@ static byte_range try_compiling(job *work, attempt way) {
   LLVMModuleRef gathered = gather_iteration(work, way == WITH_REACH || work->source->home->wants_lines);
   const outputs wanted = choose_outputs(work);
   const bool options[] = {way == WITH_REACH, work->source->home->wants_lines};
-  const digest key = add_to_digest(add_to_digest(code_key(gathered, work->source), &wanted, sizeof wanted), options, sizeof options);
+  const digest key = add_to_digest(add_to_digest(code_key(gathered, work->source), &wanted, sizeof wanted),
+                                   options, sizeof options);
   byte_range code = find_entry(key);
   if (!code.data) {
-    code = way == WITH_REACH ? compile_with_reach(work, gathered, wanted) : compile_with_roles(work, gathered, wanted, way == TRYING_ROLES);
+    code = way == WITH_REACH ? compile_with_reach(work, gathered, wanted)
+                             : compile_with_roles(work, gathered, wanted, way == TRYING_ROLES);
     if (!code.data) return code;
     store_in_cache(key, code.data, code.size);
   }

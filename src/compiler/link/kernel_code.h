@@ -4,8 +4,8 @@
 
 #include "compiler/link/program.h"
 
-/* The footprints follow this, then the facts of its reach, the CPU's bitcode and ready code, the GPU's bitcode, and one packed image
- * for each target. */
+/* The footprints follow this, then the facts of its reach, the CPU's bitcode and ready code, the GPU's
+ * bitcode, and one packed image for each target. */
 typedef struct {
   uint32_t is_straight, work, footprints_size, bitcode_size;
   uint32_t is_heavy, cpu_bitcode_size, cpu_ready_size, reach_size;

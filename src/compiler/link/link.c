@@ -94,17 +94,22 @@ static void write_reach(FILE *file, const kernel *source, const char *facts, con
   for (uint32_t number = 0; number < header.target_count; number++) {
     teff_target_ goal;
     memcpy(&goal, facts + sizeof header + number * sizeof goal, sizeof goal);
-    const char *label = facts + texts + goal.symbol, *alias = format("teff_variable_%s_%u", source->id, number);
+    const char *label = facts + texts + goal.symbol,
+               *alias = format("teff_variable_%s_%u", source->id, number);
     const bool is_external = *label && !strchr(label, ':');
     if (is_external)
-      fprintf(file, "extern char %s[] __asm__(%s) __attribute__((visibility(\"default\")));\n", alias, quoted(bytes_of(label)));
-    variables = format("%s{%s, %s},", variables, is_external ? alias : "0", *label && !is_external ? quoted(bytes_of(label)) : "0");
+      fprintf(file, "extern char %s[] __asm__(%s) __attribute__((visibility(\"default\")));\n", alias,
+              quoted(bytes_of(label)));
+    variables = format("%s{%s, %s},", variables, is_external ? alias : "0",
+                       *label && !is_external ? quoted(bytes_of(label)) : "0");
   }
   fprintf(file,
-          "static const teff_variable_ teff_variables_%s[] = {%s};\nstatic const teff_reach_ " REACH_PREFIX "%s = "
-          "{(const void *)(%s + %zu), (const void *)(%s + %zu), %s + %zu, %u, %u, %u, %u, teff_variables_%s, &" SYMBOL_TABLE "};\n",
-          source->id, variables, source->id, address, sizeof header, address, paths, address, texts, header.target_count,
-          header.path_count, header.translation_offset, header.block_size, source->id);
+          "static const teff_variable_ teff_variables_%s[] = {%s};\nstatic const teff_reach_ " REACH_PREFIX
+          "%s = "
+          "{(const void *)(%s + %zu), (const void *)(%s + %zu), %s + %zu, %u, %u, %u, %u, teff_variables_%s, "
+          "&" SYMBOL_TABLE "};\n",
+          source->id, variables, source->id, address, sizeof header, address, paths, address, texts,
+          header.target_count, header.path_count, header.translation_offset, header.block_size, source->id);
 }
 
 static void write_kernel(FILE *file, const kernel *source) {
@@ -119,7 +124,8 @@ static void write_kernel(FILE *file, const kernel *source) {
   memcpy(&header, code.data, sizeof header);
   const char *cpu_code = code.data + sizeof header + header.footprints_size + header.reach_size,
              *bitcode = cpu_code + header.cpu_bitcode_size + header.cpu_ready_size;
-  if (header.reach_size) write_reach(file, source, code.data + sizeof header, format("%s + %zu", label, sizeof header));
+  if (header.reach_size)
+    write_reach(file, source, code.data + sizeof header, format("%s + %zu", label, sizeof header));
   const char *reach = header.reach_size ? format("&" REACH_PREFIX "%s", source->id) : "0";
   unsigned count = 0;
   fprintf(file, "static const teff_gpu_image_ teff_ready_%s[] = {", source->id);
@@ -159,8 +165,11 @@ bool link_kernels(const char *program_path, const char *header, bool for_gpu) {
     if (source->is_dropped) continue;
     write_kernel(file, source);
     if ((source->traits & TEFF_IN_PLACE_) && source->home->wants_report)
-      fprintf(stderr, "%s:%" PRIu64 ": note: this loop is the kernel %s, for the %s\n", source->file, source->line, source->name,
-              !source->home->wants_gpu ? "CPU" : source->traits & TEFF_OPTIONAL_ ? "GPU" : "CPU and the GPU");
+      fprintf(stderr, "%s:%" PRIu64 ": note: this loop is the kernel %s, for the %s\n", source->file,
+              source->line, source->name,
+              !source->home->wants_gpu          ? "CPU"
+              : source->traits & TEFF_OPTIONAL_ ? "GPU"
+                                                : "CPU and the GPU");
   }
   fputs("#pragma GCC visibility pop\n", file);
   finish_file(file, header_path);

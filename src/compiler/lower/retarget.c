@@ -76,7 +76,8 @@ void retarget(LLVMModuleRef module) {
 void declare_markers(LLVMModuleRef module) {
   static const char *const pure[] = {"memory", "nounwind", "willreturn", "nosync", "speculatable"};
   EACH_FUNCTION(function, module) {
-    if (!LLVMIsDeclaration(function) || !matches(name_of(function), CELL_MARKER " " READ_ONLY_MARKER " " LOCAL_MARKER " " LATE_MARKER
+    if (!LLVMIsDeclaration(function) ||
+        !matches(name_of(function), CELL_MARKER " " READ_ONLY_MARKER " " LOCAL_MARKER " " LATE_MARKER
                                                 " teff_gpu_mode_ " TRANSLATE_MARKER " " OFFSET_MARKER "*"))
       continue;
     remove_attribute(function, "convergent");

@@ -18,7 +18,8 @@ static unsigned access_by_call(LLVMValueRef call, unsigned operand) {
   if (LLVMGetCallSiteEnumAttribute(call, operand + 1, attribute_kind("byval"))) return TEFF_READS_;
   if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee)) return 0;
   if (matches(name_of(callee), "vprintf __assert_fail " FORMAT_MARKER)) return TEFF_READS_;
-  return matches(name_of(callee), "llvm.* " READ_ONLY_MARKER " " LOCAL_MARKER " " STRING_MARKER) ? 0 : UPDATES;
+  return matches(name_of(callee), "llvm.* " READ_ONLY_MARKER " " LOCAL_MARKER " " STRING_MARKER) ? 0
+                                                                                                 : UPDATES;
 }
 
 unsigned access_through(reach_analysis *state, LLVMValueRef instruction, unsigned operand) {
@@ -26,11 +27,14 @@ unsigned access_through(reach_analysis *state, LLVMValueRef instruction, unsigne
   switch (opcode_of(instruction)) {
   case LLVMLoad: return TEFF_READS_;
   case LLVMStore:
-    return operand ? TEFF_WRITES_ | (copies_pointer(state, LLVMGetOperand(instruction, 0)) ? TEFF_WRITES_POINTERS_ : 0) : 0;
+    return operand ? TEFF_WRITES_ |
+                         (copies_pointer(state, LLVMGetOperand(instruction, 0)) ? TEFF_WRITES_POINTERS_ : 0)
+                   : 0;
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg: {
     LLVMValueRef stored = LLVMGetOperand(instruction, (unsigned)LLVMGetNumOperands(instruction) - 1);
-    const bool replaces = LLVMIsAAtomicCmpXchgInst(instruction) || LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg;
+    const bool replaces =
+        LLVMIsAAtomicCmpXchgInst(instruction) || LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg;
     return operand ? 0 : UPDATES | (replaces && copies_pointer(state, stored) ? TEFF_WRITES_POINTERS_ : 0);
   }
   case LLVMCall: return access_by_call(instruction, operand);
@@ -41,7 +45,8 @@ unsigned access_through(reach_analysis *state, LLVMValueRef instruction, unsigne
 static const char *name_of_target(const reach_analysis *state, const memory *goal) {
   if (goal->variable) return variable_name(goal->variable);
   if (pointer_name(goal->load)) return pointer_name(goal->load);
-  for (size_t i = 0; goal->holder && goal->holder->kind == IN_ARGUMENTS && i < state->source->layout_count; i++) {
+  for (size_t i = 0; goal->holder && goal->holder->kind == IN_ARGUMENTS && i < state->source->layout_count;
+       i++) {
     const teff_gpu_layout_ *value = &state->source->layouts[i];
     const int64_t inside = goal->offset_in_holder + (int64_t)state->source->arguments_offset - value->offset;
     if (value->offset < 0 || inside < 0 || inside >= (int64_t)value->size) continue;
@@ -66,13 +71,16 @@ static void check_call(reach_analysis *state, LLVMValueRef call) {
   const place_set callee = places_of(state, LLVMGetCalledValue(call));
   if (has_kind(callee, IN_HOST) || has_kind(callee, IN_UNKNOWN))
     refuse(state, call,
-           has_kind(callee, IN_HOST) ? format("calls a function through '%s', which points to the host's code", first_name(state, callee))
-                                     : "calls a function through a pointer held in a view",
+           has_kind(callee, IN_HOST)
+               ? format("calls a function through '%s', which points to the host's code",
+                        first_name(state, callee))
+               : "calls a function through a pointer held in a view",
            "choose the function with a switch, or by an index into a const table of functions");
   if (!equal(callee_name(call), STRING_MARKER)) return;
   const place_set text = places_of(state, LLVMGetOperand(call, 0));
   if (has_kind(text, IN_HOST))
-    refuse(state, call, format("prints the string at '%s', which is in the host's memory", first_name(state, text)),
+    refuse(state, call,
+           format("prints the string at '%s', which is in the host's memory", first_name(state, text)),
            "print a string literal or a const array");
 }
 
@@ -92,7 +100,8 @@ static bool is_plain(LLVMValueRef access) { return LLVMGetOrdering(access) == LL
 static bool is_read_plainly(reach_analysis *state, place wanted) {
   for (size_t i = 0; i < state->instructions.count; i++) {
     LLVMValueRef load = state->instructions.item[i];
-    const place_set address = LLVMIsALoadInst(load) && is_plain(load) ? places_of(state, LLVMGetOperand(load, 0)) : (place_set){0};
+    const place_set address =
+        LLVMIsALoadInst(load) && is_plain(load) ? places_of(state, LLVMGetOperand(load, 0)) : (place_set){0};
     for (size_t k = 0; k < address.count; k++)
       if (address.item[k].in == wanted.in && may_coincide(address.item[k].at, wanted.at)) return true;
   }
@@ -102,17 +111,20 @@ static bool is_read_plainly(reach_analysis *state, place wanted) {
 /* A store to one element of an array may be meant for a single iteration, such as the first. */
 static void check_for_race(reach_analysis *state, LLVMValueRef store, place_set address) {
   const memory *goal = address.item->in;
-  if (address.count != 1 || address.item->at.length || !is_plain(store) || !(goal->variable || goal->holder)) return;
-  const LLVMTypeKind kind = goal->variable ? LLVMGetTypeKind(LLVMGlobalGetValueType(goal->variable)) : LLVMArrayTypeKind;
+  if (address.count != 1 || address.item->at.length || !is_plain(store) || !(goal->variable || goal->holder))
+    return;
+  const LLVMTypeKind kind =
+      goal->variable ? LLVMGetTypeKind(LLVMGlobalGetValueType(goal->variable)) : LLVMArrayTypeKind;
   if ((kind == LLVMArrayTypeKind || kind == LLVMStructTypeKind) &&
       (function_of(store) != state->step ||
        can_avoid(LLVMGetEntryBasicBlock(state->step), LLVMGetInstructionParent(store), &(value_table){0})))
     return;
   if (is_read_plainly(state, *address.item))
     refuse(state, store,
-           format("reads and writes %s'%s', which all its iterations share", goal->variable ? "" : "one place in ",
-                  name_of_target(state, goal)),
-           "make it a local variable if it is only working space; if it is a result, use a reduction or an atomic update");
+           format("reads and writes %s'%s', which all its iterations share",
+                  goal->variable ? "" : "one place in ", name_of_target(state, goal)),
+           "make it a local variable if it is only working space; if it is a result, use a reduction or an "
+           "atomic update");
 }
 
 static void check_store(reach_analysis *state, LLVMValueRef store, place_set address) {
@@ -120,7 +132,8 @@ static void check_store(reach_analysis *state, LLVMValueRef store, place_set add
   if (is_pointer(LLVMGetOperand(store, 0)) &&
       (has_kind(stored, IN_LOCAL) || has_kind(stored, IN_CONSTANT) || has_kind(stored, IN_DEVICE)))
     refuse(state, store,
-           format("stores the address of a local variable, a constant or an element in '%s', where the host could not follow it",
+           format("stores the address of a local variable, a constant or an element in '%s', where the host "
+                  "could not follow it",
                   first_name(state, address)),
            "store an index in place of the pointer");
   check_for_race(state, store, address);
@@ -153,7 +166,8 @@ static void mark_holders(reach_analysis *state) {
 
 /* Variables come first, since nothing else could give their addresses. */
 static void give_slots(reach_analysis *state, bool to_variables) {
-  const uint64_t used = state->translation_offset + sizeof(teff_translation_), largest = targets[0]->largest_block;
+  const uint64_t used = state->translation_offset + sizeof(teff_translation_),
+                 largest = targets[0]->largest_block;
   const uint32_t room = (uint32_t)(used < largest ? (largest - used) / sizeof(teff_fixed_pointer_) : 0);
   for (size_t i = 0; i < state->target_count; i++) {
     memory *goal = state->targets[i];
@@ -171,7 +185,8 @@ uint32_t settle_targets(reach_analysis *state) {
     memory *goal = state->targets[i];
     goal->is_needed = goal->variable;
     if (goal->holder)
-      *APPEND(state->paths, state->path_count) = (pointer_path){goal->holder, goal, exactly(goal->offset_in_holder)};
+      *APPEND(state->paths, state->path_count) =
+          (pointer_path){goal->holder, goal, exactly(goal->offset_in_holder)};
   }
   for (size_t i = 0; i < state->instructions.count; i++) {
     LLVMValueRef next = state->instructions.item[i];

@@ -56,7 +56,8 @@ memory *fixed_target_of(reach_analysis *state, LLVMValueRef value);
 /* accesses.c: what an instruction does through an operand, as the flags of a teff_target_. */
 unsigned access_through(reach_analysis *state, LLVMValueRef instruction, unsigned operand);
 
-/* Sets the targets' flags, numbers and slots, and adds refusals. Gives the number of those that are needed. */
+/* Sets the targets' flags, numbers and slots, and adds refusals. Gives the number of those that are needed.
+ */
 uint32_t settle_targets(reach_analysis *state);
 
 /* rewrite.c */

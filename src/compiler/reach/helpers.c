@@ -1,5 +1,5 @@
-/* A helper is inlined if it can be, so that each of its calls is analysed by itself. One that recurses gets the
- * translation as a further argument. */
+/* A helper is inlined if it can be, so that each of its calls is analysed by itself. One that recurses gets
+ * the translation as a further argument. */
 #include "compiler/analysis/intervals.h"
 #include "compiler/device/variant.h"
 #include "compiler/reach/analysis.h"
@@ -11,7 +11,8 @@ static bool is_helper(LLVMValueRef function) {
 
 void inline_all_helpers(LLVMModuleRef module) {
   EACH_FUNCTION(function, module) {
-    if (is_helper(function) && !LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline")))
+    if (is_helper(function) &&
+        !LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline")))
       add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   }
 }
@@ -31,10 +32,12 @@ static bool can_get_table(const reach_analysis *state, LLVMValueRef function, va
 static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned parameters) {
   const bool is_call = LLVMIsACallInst(from);
   for (unsigned index = LLVMAttributeFunctionIndex; index != parameters + 1; index++) {
-    const unsigned count = (is_call ? LLVMGetCallSiteAttributeCount : LLVMGetAttributeCountAtIndex)(from, index);
+    const unsigned count =
+        (is_call ? LLVMGetCallSiteAttributeCount : LLVMGetAttributeCountAtIndex)(from, index);
     LLVMAttributeRef *all = NEW_ARRAY(LLVMAttributeRef, count);
     (is_call ? LLVMGetCallSiteAttributes : LLVMGetAttributesAtIndex)(from, index, all);
-    for (unsigned k = 0; k < count; k++) (is_call ? LLVMAddCallSiteAttribute : LLVMAddAttributeAtIndex)(to, index, all[k]);
+    for (unsigned k = 0; k < count; k++)
+      (is_call ? LLVMAddCallSiteAttribute : LLVMAddAttributeAtIndex)(to, index, all[k]);
   }
 }
 
@@ -43,8 +46,9 @@ static LLVMValueRef widen(reach_analysis *state, LLVMValueRef function) {
   LLVMValueRef *parameters = NEW_ARRAY(LLVMValueRef, count);
   LLVMGetParams(function, parameters);
   parameters[count] = LLVMGetParam(state->step, STEP_ARGUMENTS);
-  LLVMValueRef wider = LLVMAddFunction(state->module, name_of(function),
-                                       function_type(LLVMGetReturnType(LLVMGlobalGetValueType(function)), parameters, count + 1));
+  LLVMValueRef wider = LLVMAddFunction(
+      state->module, name_of(function),
+      function_type(LLVMGetReturnType(LLVMGlobalGetValueType(function)), parameters, count + 1));
   LLVMSetLinkage(wider, LLVMInternalLinkage);
   copy_attributes(wider, function, count);
   if (LLVMGetSubprogram(function)) LLVMSetSubprogram(wider, LLVMGetSubprogram(function));
@@ -63,11 +67,14 @@ static void call_wider(const reach_analysis *state, LLVMValueRef call, LLVMValue
   for (unsigned k = 0; k < count; k++) arguments[k] = LLVMGetOperand(call, k);
   arguments[count] = LLVMGetLastParam(caller);
   if (caller == state->step) {
-    LLVMValueRef offset = word_constant(state->translation_offset - state->source->arguments_offset + offsetof(teff_translation_, copy));
-    arguments[count] = LLVMBuildLoad2(builder, LLVMTypeOf(arguments[count]),
-                                      LLVMBuildGEP2(builder, LLVMInt8Type(), LLVMGetParam(caller, STEP_ARGUMENTS), &offset, 1, ""), "");
+    LLVMValueRef offset = word_constant(state->translation_offset - state->source->arguments_offset +
+                                        offsetof(teff_translation_, copy));
+    arguments[count] = LLVMBuildLoad2(
+        builder, LLVMTypeOf(arguments[count]),
+        LLVMBuildGEP2(builder, LLVMInt8Type(), LLVMGetParam(caller, STEP_ARGUMENTS), &offset, 1, ""), "");
   }
-  LLVMValueRef replacement = LLVMBuildCall2(builder, LLVMGlobalGetValueType(wider), wider, arguments, count + 1, "");
+  LLVMValueRef replacement =
+      LLVMBuildCall2(builder, LLVMGlobalGetValueType(wider), wider, arguments, count + 1, "");
   copy_attributes(replacement, call, count);
   replace_instruction(call, replacement);
 }

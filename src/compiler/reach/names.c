@@ -1,5 +1,5 @@
-/* Rebuilds expressions such as s->atoms->p from the names that clang gives to variables and to the addresses of
- * members. The text becomes the name of the load, which the optimizer keeps. */
+/* Rebuilds expressions such as s->atoms->p from the names that clang gives to variables and to the addresses
+ * of members. The text becomes the name of the load, which the optimizer keeps. */
 #include "compiler/reach/analysis.h"
 #include <stdlib.h>
 #include <string.h>
@@ -54,8 +54,10 @@ void name_pointers(LLVMModuleRef module) {
       if (LLVMIsAAllocaInst(next))
         ADD(&names.seen, format("%s", name_of(next)));
       else if (*name_of(next))
-        *(const char **)record_of(&names.members, next, sizeof(char *)) = without_suffix(&names, name_of(next));
-      const char *text = LLVMIsALoadInst(next) && is_pointer(next) ? object_at(&names, LLVMGetOperand(next, 0), 0) : NULL;
+        *(const char **)record_of(&names.members, next, sizeof(char *)) =
+            without_suffix(&names, name_of(next));
+      const char *text =
+          LLVMIsALoadInst(next) && is_pointer(next) ? object_at(&names, LLVMGetOperand(next, 0), 0) : NULL;
       if (text && !starts_with(text, "teff_")) set_name(next, format("{%s}", text));
     }
   }

@@ -14,7 +14,8 @@ static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(
 static offsets normal(int64_t first, int64_t length, int64_t stride) {
   if (llabs(first) > largest_offset || stride > largest_offset) return ANY_OFFSET;
   if (!length || !stride) return exactly(first);
-  return length > largest_offset ? (offsets){first % stride, TEFF_ENDLESS_, stride} : (offsets){first, length, stride};
+  return length > largest_offset ? (offsets){first % stride, TEFF_ENDLESS_, stride}
+                                 : (offsets){first, length, stride};
 }
 
 offsets add_offsets(offsets a, offsets b) {
@@ -53,7 +54,8 @@ static offsets offsets_of_index(LLVMValueRef index, uint64_t count, int64_t size
 /* A divisor of the number. The optimizer writes `rows[i + 1]` as an offset of `((i << 32) + (1 << 32)) >> 29`
  * bytes, or the like. */
 static int64_t known_factor(LLVMValueRef number, int depth) {
-  if (is_constant_integer(number)) return LLVMConstIntGetSExtValue(number) == INT64_MIN ? 1 : llabs(LLVMConstIntGetSExtValue(number));
+  if (is_constant_integer(number))
+    return LLVMConstIntGetSExtValue(number) == INT64_MIN ? 1 : llabs(LLVMConstIntGetSExtValue(number));
   const LLVMOpcode opcode = opcode_of(number);
   if (opcode == LLVMSExt || opcode == LLVMZExt) return known_factor(LLVMGetOperand(number, 0), depth);
   if (!LLVMIsABinaryOperator(number) || !depth) return 1;
@@ -81,15 +83,18 @@ offsets offsets_of_step(LLVMModuleRef module, LLVMValueRef address) {
     LLVMValueRef index = LLVMGetOperand(address, i);
     if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
       const unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
-      sum = add_offsets(sum, exactly((int64_t)LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), type, member)));
+      sum = add_offsets(sum,
+                        exactly((int64_t)LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), type, member)));
       type = LLVMStructGetTypeAtIndex(type, member);
       continue;
     }
-    const uint64_t count = i > 1 && LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetArrayLength2(type) : 0;
+    const uint64_t count =
+        i > 1 && LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetArrayLength2(type) : 0;
     const int64_t known = known_factor(index, DEEPEST_FACTOR),
                   factor = is_constant_integer(index) || known < 1 || known > LARGEST_FACTOR ? 1 : known;
     if (i > 1) type = LLVMGetElementType(type);
-    sum = add_offsets(sum, offsets_of_index(index, count, (int64_t)size_of(module, type) * (count ? 1 : factor)));
+    sum = add_offsets(sum,
+                      offsets_of_index(index, count, (int64_t)size_of(module, type) * (count ? 1 : factor)));
   }
   return sum;
 }

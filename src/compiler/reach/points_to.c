@@ -37,7 +37,8 @@ static bool names_global(LLVMValueRef constant) {
 }
 
 place_set places_of(reach_analysis *state, LLVMValueRef value) {
-  if (!can_hold_pointer(LLVMTypeOf(value)) || (LLVMIsAConstant(value) && !names_global(value))) return (place_set){0};
+  if (!can_hold_pointer(LLVMTypeOf(value)) || (LLVMIsAConstant(value) && !names_global(value)))
+    return (place_set){0};
   value_facts *facts = facts_of(state, value);
   if (LLVMIsAConstant(value)) add_place(&facts->places, &state->shared[IN_CONSTANT], ANY_OFFSET);
   return facts->places;
@@ -84,7 +85,8 @@ static memory *held_at(const reach_analysis *state, place one) {
 static void load_from_host(reach_analysis *state, LLVMValueRef load, place from, bool is_fixed) {
   memory *goal = is_fixed ? held_at(state, from) : own_memory(state, load, (memory){IN_HOST, .load = load});
   if (!goal)
-    goal = new_memory(state, (memory){IN_HOST, .load = load, .holder = from.in, .offset_in_holder = from.at.first});
+    goal = new_memory(state,
+                      (memory){IN_HOST, .load = load, .holder = from.in, .offset_in_holder = from.at.first});
   may_point_to(state, load, goal, exactly(0));
   if (state->lists_paths && !is_fixed)
     *APPEND(state->paths, state->path_count) = (pointer_path){from.in, goal, from.at};
@@ -97,8 +99,11 @@ static void load_from_arguments(reach_analysis *state, LLVMValueRef load, place 
     const teff_gpu_layout_ *value = &state->source->layouts[i];
     const int64_t start = value->offset - (int64_t)state->source->arguments_offset;
     place part = from;
-    const bool is_elsewhere = is_endless(from.at) && (from.at.first < start || from.at.first >= start + (int64_t)value->size);
-    if (value->offset < 0 || is_elsewhere || !clip_offsets(&part.at, start, start + (int64_t)value->size - WORD)) continue;
+    const bool is_elsewhere =
+        is_endless(from.at) && (from.at.first < start || from.at.first >= start + (int64_t)value->size);
+    if (value->offset < 0 || is_elsewhere ||
+        !clip_offsets(&part.at, start, start + (int64_t)value->size - WORD))
+      continue;
     load_from_host(state, load, part, is_fixed);
     is_in_value = true;
   }
@@ -110,10 +115,12 @@ static offsets words_of(const reach_analysis *state, LLVMValueRef value) {
   return (offsets){0, length, length ? WORD : 0};
 }
 
-static void load_from(reach_analysis *state, LLVMValueRef load, place_set addresses, offsets shift, bool is_only_way);
+static void load_from(reach_analysis *state, LLVMValueRef load, place_set addresses, offsets shift,
+                      bool is_only_way);
 
 /* A copy's source is read only now, since only now is it known where a pointer lies. */
-static void load_from_copy(reach_analysis *state, LLVMValueRef load, local_write *copy, offsets at, bool is_only_way) {
+static void load_from_copy(reach_analysis *state, LLVMValueRef load, local_write *copy, offsets at,
+                           bool is_only_way) {
   LLVMValueRef size = LLVMGetOperand(copy->writer, 2);
   offsets inside = subtract_offsets(at, copy->at);
   if (copy->is_being_read ||
@@ -141,7 +148,8 @@ static void load_from_local(reach_analysis *state, LLVMValueRef load, place from
   }
 }
 
-static void load_from(reach_analysis *state, LLVMValueRef load, place_set addresses, offsets shift, bool is_only_way) {
+static void load_from(reach_analysis *state, LLVMValueRef load, place_set addresses, offsets shift,
+                      bool is_only_way) {
   /* The set may be the load's own, which is about to grow. */
   place_set shifted = {0};
   add_places(&shifted, addresses, shift);
@@ -176,9 +184,11 @@ static void write_to(reach_analysis *state, LLVMValueRef address, LLVMValueRef w
 static void enter_function(reach_analysis *state, LLVMValueRef call, LLVMValueRef callee) {
   for (unsigned k = 0; k < LLVMGetNumArgOperands(call) && k < LLVMCountParams(callee); k++)
     flow(state, LLVMGetParam(callee, k), LLVMGetOperand(call, k), exactly(0));
-  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(callee); block; block = LLVMGetNextBasicBlock(block)) {
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(callee); block;
+       block = LLVMGetNextBasicBlock(block)) {
     LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-    if (LLVMIsAReturnInst(last) && LLVMGetNumOperands(last)) flow(state, call, LLVMGetOperand(last, 0), exactly(0));
+    if (LLVMIsAReturnInst(last) && LLVMGetNumOperands(last))
+      flow(state, call, LLVMGetOperand(last, 0), exactly(0));
   }
 }
 
@@ -205,7 +215,8 @@ static void visit_arithmetic(reach_analysis *state, LLVMValueRef result) {
   const LLVMOpcode opcode = opcode_of(result);
   for (unsigned k = 0; k < (opcode == LLVMSub ? 1 : 2); k++) {
     LLVMValueRef own = LLVMGetOperand(result, k), other = LLVMGetOperand(result, !k);
-    if (!is_constant_integer(other) && !(places_of(state, own).count && facts_of(state, own)->is_an_address)) continue;
+    if (!is_constant_integer(other) && !(places_of(state, own).count && facts_of(state, own)->is_an_address))
+      continue;
     flow(state, result, own, ANY_OFFSET);
   }
 }
@@ -213,19 +224,29 @@ static void visit_arithmetic(reach_analysis *state, LLVMValueRef result) {
 static void visit(reach_analysis *state, LLVMValueRef next) {
   const LLVMOpcode opcode = opcode_of(next);
   LLVMValueRef variable = anchored_variable(next), stored = stored_value(next);
-  if (stored && places_of(state, stored).count) write_to(state, LLVMGetOperand(next, opcode == LLVMStore), next);
+  if (stored && places_of(state, stored).count)
+    write_to(state, LLVMGetOperand(next, opcode == LLVMStore), next);
   if (opcode == LLVMCall) visit_call(state, next);
   if (!can_hold_pointer(LLVMTypeOf(next))) return;
   if (variable) {
-    may_point_to(state, next, own_memory(state, variable, (memory){IN_HOST, .variable = variable}), exactly(0));
+    may_point_to(state, next, own_memory(state, variable, (memory){IN_HOST, .variable = variable}),
+                 exactly(0));
     return;
   }
   switch (opcode) {
-  case LLVMAlloca: may_point_to(state, next, own_memory(state, next, (memory){.kind = IN_LOCAL}), exactly(0)); break;
-  case LLVMGetElementPtr: flow(state, next, LLVMGetOperand(next, 0), offsets_of_step(state->module, next)); break;
-  case LLVMLoad: load_from(state, next, places_of(state, LLVMGetOperand(next, 0)), words_of(state, next), true); break;
+  case LLVMAlloca:
+    may_point_to(state, next, own_memory(state, next, (memory){.kind = IN_LOCAL}), exactly(0));
+    break;
+  case LLVMGetElementPtr:
+    flow(state, next, LLVMGetOperand(next, 0), offsets_of_step(state->module, next));
+    break;
+  case LLVMLoad:
+    load_from(state, next, places_of(state, LLVMGetOperand(next, 0)), words_of(state, next), true);
+    break;
   case LLVMAtomicRMW:
-  case LLVMAtomicCmpXchg: load_from(state, next, places_of(state, LLVMGetOperand(next, 0)), exactly(0), false); break;
+  case LLVMAtomicCmpXchg:
+    load_from(state, next, places_of(state, LLVMGetOperand(next, 0)), exactly(0), false);
+    break;
   case LLVMAdd:
   case LLVMSub:
   case LLVMAnd:
@@ -261,7 +282,8 @@ void find_places(reach_analysis *state) {
                                            [STEP_POINT] = IN_CONTEXT,
                                            [STEP_PARTIAL] = IN_DEVICE,
                                            [STEP_CONTEXT] = IN_CONTEXT};
-  for (unsigned kind = 0; kind < COUNT_OF(state->shared); kind++) state->shared[kind].kind = (memory_kind)kind;
+  for (unsigned kind = 0; kind < COUNT_OF(state->shared); kind++)
+    state->shared[kind].kind = (memory_kind)kind;
   state->shared[IN_ARGUMENTS].number = TEFF_FROM_ARGUMENTS_;
   for (unsigned k = 0; k < COUNT_OF(parameters); k++)
     may_point_to(state, LLVMGetParam(state->step, k), &state->shared[parameters[k]], exactly(0));

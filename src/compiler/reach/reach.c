@@ -25,19 +25,23 @@ static byte_range describe(const reach_analysis *state) {
   size_t target_count = 0, path_count = 0;
   byte_range texts = {"", 1};
   for (size_t i = 0; i < state->target_count; i++)
-    if (state->targets[i]->is_needed) *APPEND(listed, target_count) = describe_target(state, state->targets[i], &texts);
+    if (state->targets[i]->is_needed)
+      *APPEND(listed, target_count) = describe_target(state, state->targets[i], &texts);
   for (const pointer_path *path = state->paths; path < state->paths + state->path_count; path++)
     if (path->to->is_needed)
-      *APPEND(paths, path_count) = (teff_path_){path->from->number, path->to->number, path->at.first, path->at.length, path->at.stride};
+      *APPEND(paths, path_count) = (teff_path_){path->from->number, path->to->number, path->at.first,
+                                                path->at.length, path->at.stride};
   const reach_header header = {(uint32_t)target_count, (uint32_t)path_count, state->translation_offset,
-                               (uint32_t)(state->translation_offset + sizeof(teff_translation_) + state->slot_count * sizeof(teff_fixed_pointer_))};
+                               (uint32_t)(state->translation_offset + sizeof(teff_translation_) +
+                                          state->slot_count * sizeof(teff_fixed_pointer_))};
   /* What follows the facts stays aligned. */
-  return concatenated((const byte_range[]){{(const char *)&header, sizeof header},
-                                           {(const char *)listed, target_count * sizeof *listed},
-                                           {paths ? (const char *)paths : "", path_count * sizeof *paths},
-                                           texts,
-                                           {(const char[sizeof(uint64_t)]){0}, -texts.size % sizeof(uint64_t)}},
-                      5);
+  return concatenated(
+      (const byte_range[]){{(const char *)&header, sizeof header},
+                           {(const char *)listed, target_count * sizeof *listed},
+                           {paths ? (const char *)paths : "", path_count * sizeof *paths},
+                           texts,
+                           {(const char[sizeof(uint64_t)]){0}, -texts.size % sizeof(uint64_t)}},
+      5);
 }
 
 byte_range translate_addresses(LLVMModuleRef module, LLVMTargetMachineRef machine, const kernel *source) {

@@ -23,7 +23,8 @@ void name_pointers(LLVMModuleRef module);
 /* Before the first inlining. */
 void inline_all_helpers(LLVMModuleRef module);
 
-/* Gives the kernel's facts, or nothing if it reaches no such memory. Exits with a message if it is refused. */
+/* Gives the kernel's facts, or nothing if it reaches no such memory. Exits with a message if it is refused.
+ */
 byte_range translate_addresses(LLVMModuleRef module, LLVMTargetMachineRef machine, const kernel *source);
 
 #endif

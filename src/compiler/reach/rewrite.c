@@ -24,15 +24,18 @@ static LLVMValueRef table_for(rewriter *job, LLVMBuilderRef builder) {
     return offset_by(builder, LLVMGetParam(function, STEP_ARGUMENTS),
                      word_constant(state->translation_offset - state->source->arguments_offset));
   if (has_value(state->with_table, function)) return LLVMGetLastParam(function);
-  add_refusal(&state->refusals,
-              (refusal){job->access, "reaches the host's memory in a reducer, or in a function that it calls through a pointer",
-                        "call the function directly, or pass it the numbers that it needs", NULL});
+  add_refusal(
+      &state->refusals,
+      (refusal){job->access,
+                "reaches the host's memory in a reducer, or in a function that it calls through a pointer",
+                "call the function directly, or pass it the numbers that it needs", NULL});
   return LLVMConstNull(pointer_type());
 }
 
 static LLVMValueRef load_fixed(rewriter *job, LLVMBuilderRef builder, const memory *goal, size_t member) {
   const size_t offset = sizeof(teff_translation_) + (size_t)goal->slot * sizeof(teff_fixed_pointer_) + member;
-  return LLVMBuildLoad2(builder, pointer_type(), offset_by(builder, table_for(job, builder), word_constant(offset)), "");
+  return LLVMBuildLoad2(builder, pointer_type(),
+                        offset_by(builder, table_for(job, builder), word_constant(offset)), "");
 }
 
 static LLVMBuilderRef builder_after(LLVMValueRef value) {
@@ -43,15 +46,18 @@ static LLVMBuilderRef builder_after(LLVMValueRef value) {
 
 /* The library launches with the strided layout if a block that one pointer only reads is written through
  * another. */
-static LLVMValueRef promise_if_read_only(const rewriter *job, LLVMBuilderRef builder, LLVMValueRef twin, place_set set) {
+static LLVMValueRef promise_if_read_only(const rewriter *job, LLVMBuilderRef builder, LLVMValueRef twin,
+                                         place_set set) {
   LLVMValueRef step = job->state->step;
   for (size_t i = 0; i < set.count; i++)
     if (set.item[i].in->kind != IN_HOST || set.item[i].in->flags & TEFF_WRITES_) return twin;
   if (LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)) != step) return twin;
   _Static_assert(offsetof(teff_context_, layout_) == 0, "the layout is loaded from the start of the context");
   LLVMValueRef layout = LLVMBuildLoad2(builder, LLVMInt32Type(), LLVMGetParam(step, STEP_CONTEXT), ""),
-               may_alias = LLVMBuildICmp(builder, LLVMIntEQ, layout, LLVMConstInt(LLVMInt32Type(), TEFF_STRIDED_, false), "");
-  return LLVMBuildSelect(builder, may_alias, twin, build_call(builder, READ_ONLY_MARKER, pointer_type(), &twin, 1), "");
+               may_alias = LLVMBuildICmp(builder, LLVMIntEQ, layout,
+                                         LLVMConstInt(LLVMInt32Type(), TEFF_STRIDED_, false), "");
+  return LLVMBuildSelect(builder, may_alias, twin,
+                         build_call(builder, READ_ONLY_MARKER, pointer_type(), &twin, 1), "");
 }
 
 static const memory *only_memory(place_set set) {
@@ -74,7 +80,8 @@ static LLVMValueRef translate(rewriter *job, LLVMValueRef pointer, place_set set
     }
   } else {
     for (size_t i = 0; i < set.count; i++) set.item[i].in->flags |= TEFF_SEARCHED_;
-    twin = build_call(builder, TRANSLATE_MARKER, pointer_type(), (LLVMValueRef[]){table_for(job, builder), pointer}, 2);
+    twin = build_call(builder, TRANSLATE_MARKER, pointer_type(),
+                      (LLVMValueRef[]){table_for(job, builder), pointer}, 2);
   }
   return promise_if_read_only(job, builder, twin, set);
 }
@@ -105,7 +112,8 @@ static void keep_copies(rewriter *job) {
   EACH_FUNCTION(function, job->state->module) {
     for (unsigned k = 0; k < LLVMCountParams(function); k++)
       if (LLVMGetEnumAttributeAtIndex(function, k + 1, attribute_kind("byval")))
-        *(LLVMValueRef *)record_of(&job->twins, LLVMGetParam(function, k), sizeof(LLVMValueRef)) = LLVMGetParam(function, k);
+        *(LLVMValueRef *)record_of(&job->twins, LLVMGetParam(function, k), sizeof(LLVMValueRef)) =
+            LLVMGetParam(function, k);
   }
 }
 
@@ -121,12 +129,14 @@ void rewrite_accesses(reach_analysis *state) {
   for (size_t i = 0; i < state->instructions.count; i++) {
     LLVMValueRef next = job.access = state->instructions.item[i];
     if (is_spared(state, next)) {
-      LLVMValueRef host = load_fixed(&job, builder_before(next), fixed_target_of(state, next), offsetof(teff_fixed_pointer_, host));
+      LLVMValueRef host = load_fixed(&job, builder_before(next), fixed_target_of(state, next),
+                                     offsetof(teff_fixed_pointer_, host));
       *APPEND(changes, count) = (change){next, host, -1};
       continue;
     }
     for (int k = 0; k < LLVMGetNumOperands(next); k++) {
-      LLVMValueRef twin = access_through(state, next, (unsigned)k) ? twin_of(&job, LLVMGetOperand(next, (unsigned)k)) : NULL;
+      LLVMValueRef twin =
+          access_through(state, next, (unsigned)k) ? twin_of(&job, LLVMGetOperand(next, (unsigned)k)) : NULL;
       if (twin) *APPEND(changes, count) = (change){next, twin, k};
     }
   }

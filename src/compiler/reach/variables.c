@@ -60,7 +60,8 @@ const char *variable_symbol(LLVMValueRef variable) {
 const char *variable_name(LLVMValueRef variable) {
   const char *name = name_of(variable), *own = variable_symbol(variable), *second = name + strcspn(name, ".");
   if (strchr(own, ':')) return strrchr(own, ':') + 1;
-  const bool has_function = *second && !strchr("0123456789", second[1]) && !equal(second, HOST_VARIABLE_SUFFIX) &&
+  const bool has_function = *second && !strchr("0123456789", second[1]) &&
+                            !equal(second, HOST_VARIABLE_SUFFIX) &&
                             !starts_with(second, HOST_VARIABLE_SUFFIX ".");
   return has_function ? format("%.*s", (int)strcspn(second + 1, "."), second + 1) : own;
 }
@@ -90,9 +91,10 @@ static LLVMValueRef expand(LLVMValueRef constant, LLVMValueRef start, value_tabl
   const LLVMOpcode opcode = opcode_of(constant);
   LLVMBuilderRef builder = builder_before(start);
   if (differs && opcode == LLVMGetElementPtr)
-    return *made = LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), *operands.item, operands.item + 1,
-                                 (unsigned)operands.count - 1, "");
-  if (differs && operands.count == 1) return *made = LLVMBuildCast(builder, opcode, *operands.item, LLVMTypeOf(constant), "");
+    return *made = LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), *operands.item,
+                                 operands.item + 1, (unsigned)operands.count - 1, "");
+  if (differs && operands.count == 1)
+    return *made = LLVMBuildCast(builder, opcode, *operands.item, LLVMTypeOf(constant), "");
   if (differs && (opcode == LLVMAdd || opcode == LLVMSub))
     return *made = LLVMBuildBinOp(builder, opcode, operands.item[0], operands.item[1], "");
   return *made = constant;

@@ -29,7 +29,9 @@ static void *in_pages(size_t alignment, size_t bytes) {
   const size_t padded_bytes = teff_padded_size_(bytes), page = (size_t)getpagesize();
   void *block;
   if (!padded_bytes || !alignment || alignment & (alignment - 1)) return NULL;
-  return __real_posix_memalign(&block, alignment > page ? alignment : page, padded_bytes) ? NULL : tracked(block, bytes, padded_bytes);
+  return __real_posix_memalign(&block, alignment > page ? alignment : page, padded_bytes)
+             ? NULL
+             : tracked(block, bytes, padded_bytes);
 }
 
 HOOK void *__wrap_malloc(size_t bytes) {
@@ -91,8 +93,8 @@ HOOK void __wrap_free(void *block) {
   __real_free(block);
 }
 
-/* Other libraries may free the program's blocks, so the program stands in front of the C library for them too.
- * The look-up may itself free a block, which then leaks. */
+/* Other libraries may free the program's blocks, so the program stands in front of the C library for them
+ * too. The look-up may itself free a block, which then leaks. */
 #ifdef TEFF_INTERPOSES_
 static void *find_next(void **known, const char *name) {
   static __thread int is_looking;

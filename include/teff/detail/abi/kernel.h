@@ -57,13 +57,13 @@ enum {
   TEFF_ORDERED_ = 64,     /* partial results must join in index order */
   TEFF_TEAMS_ = 128,
   TEFF_ON_HOST_ = 256,
-  TEFF_HAS_SPANS_ = 512,   /* a role that the body indexes by itself */
-  TEFF_HAS_MATRIX_ = 1024, /* an in or inout role of rank 2 */
-  TEFF_HAS_WORDS_ = 2048,  /* an each_ role whose elements have more than two bytes */
-  TEFF_HAS_BOX_ = 4096,     /* an in or inout role of a rank above 2 */
-  TEFF_IN_PLACE_ = 8192, /* teffcc has made it from a loop */
-  TEFF_OPTIONAL_ = 1 << 20, /* that loop can stay with the host's OpenMP */
-  TEFF_FROM_OPENMP_ = TEFF_IN_PLACE_ | TEFF_OPTIONAL_
+  TEFF_HAS_SPANS_ = 512,      /* a role that the body indexes by itself */
+  TEFF_HAS_MATRIX_ = 1024,    /* an in or inout role of rank 2 */
+  TEFF_HAS_WORDS_ = 2048,     /* an each_ role whose elements have more than two bytes */
+  TEFF_HAS_BOX_ = 4096,       /* an in or inout role of a rank above 2 */
+  TEFF_IN_PLACE_ = 8192,      /* teffcc has made it from a loop */
+  TEFF_OPTIONAL_ = 1 << 20,   /* that loop can stay with the host's OpenMP */
+  TEFF_INT_INDICES_ = 1 << 21 /* its range fits in ints */
 };
 
 #define TEFF_IS_PLAIN_(traits) (!((traits) & (TEFF_SCANS_ | TEFF_SCATTERS_ | TEFF_TEAMS_ | TEFF_ON_HOST_)))
@@ -165,7 +165,8 @@ typedef struct {
 TEFF_API_ teff_status teff_launch_(const teff_kernel_ *kernel, const teff_range *range,
                                    const void *const *arguments);
 
-/* What a loop in place knows besides its roles: where it stands, and the variables whose addresses it takes. */
+/* What a loop in place knows besides its roles: where it stands, and the variables whose addresses it takes.
+ */
 typedef struct {
   const void *address;
   size_t size;
@@ -175,7 +176,8 @@ enum { TEFF_LOOP_THREADS_ = 2 * TEFF_MAX_INDICES, TEFF_LOOP_GRAIN_ };
 
 typedef struct {
   const char *place;
-  const long *numbers; /* a begin and an end for each of six indices, and then the two below, which may be 0 */
+  const long
+      *numbers; /* a begin and an end for each of six indices, and then the two below, which may be 0 */
   const teff_loop_variable_ *variables;
   size_t variable_count;
 } teff_loop_;
@@ -185,7 +187,8 @@ TEFF_API_ int teff_takes_loop_(const teff_kernel_ *kernel);
 
 /* A loop from OpenMP that cannot run is no error, since the host then runs it. */
 typedef enum { TEFF_LOOP_RAN_, TEFF_LOOP_STAYS_, TEFF_LOOP_FAILED_ } teff_loop_outcome_;
-TEFF_API_ teff_loop_outcome_ teff_launch_loop_(const teff_kernel_ *kernel, const void *const *arguments, const teff_loop_ *loop);
+TEFF_API_ teff_loop_outcome_ teff_launch_loop_(const teff_kernel_ *kernel, const void *const *arguments,
+                                               const teff_loop_ *loop);
 
 /* A CHECKED iteration shows its body each single value in the place that teff_lend_ gives, where the debug
  * back end sees a stray index or write. teff_reclaim_ then copies the writable ones back. */

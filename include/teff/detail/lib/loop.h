@@ -1,5 +1,5 @@
-/* What the kernels that teffcc writes for loops in place need. They follow the user's whole file, so the user's
- * macros have done their work. */
+/* What the kernels that teffcc writes for loops in place need. They follow the user's whole file, so the
+ * user's macros have done their work. */
 #ifndef TEFF_DETAIL_LIB_LOOP_H
 #define TEFF_DETAIL_LIB_LOOP_H
 
@@ -20,8 +20,8 @@
 #undef TEFF_HAS_MEMBERS_
 #define TEFF_HAS_MEMBERS_(T) 0
 
-#define TEFF_LOOP_(name, ...) TEFF_KERNEL_(name, TEFF_IN_PLACE_, teff_no_team_, __VA_ARGS__)
-#define TEFF_OPENMP_LOOP_(name, ...) TEFF_KERNEL_(name, TEFF_FROM_OPENMP_, teff_no_team_, __VA_ARGS__)
+#define TEFF_LOOP_(name, traits, ...) \
+  TEFF_KERNEL_(name, TEFF_IN_PLACE_ | (traits), teff_no_team_, __VA_ARGS__)
 
 #define TEFF_DEFINE_XOR_(op, T) \
   TEFF_REDUCER(op, T, (teff_total_, teff_part_), 0) { *teff_total_ ^= *teff_part_; }

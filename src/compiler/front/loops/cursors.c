@@ -26,5 +26,6 @@ const char *spelling_of(CXCursor cursor) { return clang_getCString(clang_getCurs
 CXType canonical_type(CXCursor cursor) { return clang_getCanonicalType(clang_getCursorType(cursor)); }
 
 bool is_array_type(CXType canonical) {
-  return canonical.kind == CXType_ConstantArray || canonical.kind == CXType_IncompleteArray || canonical.kind == CXType_VariableArray;
+  return canonical.kind == CXType_ConstantArray || canonical.kind == CXType_IncompleteArray ||
+         canonical.kind == CXType_VariableArray;
 }

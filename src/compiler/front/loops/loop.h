@@ -1,14 +1,20 @@
 /* What is known of a loop that becomes a kernel.
  *
- * libclang reads one preprocessed text of the file. The texts that the two compilers will compile differ from it
- * and from each other, in what the system's macros expand to. So all is said here in names, not in positions. */
+ * libclang reads one preprocessed text of the file. The texts that the two compilers will compile differ from
+ * it and from each other, in what the system's macros expand to. So all is said here in names, not in
+ * positions. */
 #ifndef COMPILER_FRONT_LOOPS_LOOP_H
 #define COMPILER_FRONT_LOOPS_LOOP_H
 
 #include "compiler/front/loops/syntax.h"
 #include <clang-c/Index.h>
 
-enum { IS_READ = 1, IS_ASSIGNED = 2, IS_UPDATED_ATOMICALLY = 4, MAY_CHANGE = 8 /* its address is handed on */ };
+enum {
+  IS_READ = 1,
+  IS_ASSIGNED = 2,
+  IS_UPDATED_ATOMICALLY = 4,
+  MAY_CHANGE = 8 /* its address is handed on */
+};
 
 typedef enum {
   AS_CONSTANT, /* a const integer whose value is known */
@@ -36,11 +42,13 @@ typedef struct {
 
   passing how;
   listed_variable clause;
-  const char *type;   /* as a type name for the body. For a view, that of its span */
-  const char *stored; /* the type in which it or its elements are passed, or a constant's value or a view's role */
+  const char *type; /* as a type name for the body. For a view, that of its span */
+  const char
+      *stored; /* the type in which it or its elements are passed, or a constant's value or a view's role */
   long long size, alignment;
   bool is_array, is_complete;
-  bool *is_meant; /* if the body uses the name for other things too: for each occurrence, whether it is this */
+  bool
+      *is_meant; /* if the body uses the name for other things too: for each occurrence, whether it is this */
   size_t occurrence_count;
 } capture;
 
@@ -53,7 +61,7 @@ typedef struct {
   size_t capture_count;
   word_list declarations; /* of the function's own types, which the body needs again */
   word_list extents;      /* expressions for the lengths of variable-length arrays */
-  bool has_views;
+  bool has_views, counts_with_ints;
 } loop_facts;
 
 /* While a loop is being studied. */
@@ -113,7 +121,8 @@ void write_iteration(FILE *out, const loop_facts *loop, const loop_header *level
 bool is_index_itself(const loop_facts *loop, const capture *index, const loop_header *level);
 bool can_rewrite(const loop_facts *loop, const loop_site *site);
 
-/* launch.c: the statements that stand in the loop's place, and the kernel, which is yet to be preprocessed. */
+/* launch.c: the statements that stand in the loop's place, and the kernel, which is yet to be preprocessed.
+ */
 void write_launch(FILE *out, const loop_facts *loop, const loop_header *levels);
 void write_kernel(FILE *out, const loop_facts *loop);
 

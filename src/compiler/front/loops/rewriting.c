@@ -1,9 +1,12 @@
-/* Writes a preprocessed file with a launch before each loop that is taken. The loop itself stays, for when the
- * launch does not happen: its `if` clause is false, it is inside a kernel, or OpenMP is to run it after all. */
+/* Writes a preprocessed file with a launch before each loop that is taken. The loop itself stays, for when
+ * the launch does not happen: its `if` clause is false, it is inside a kernel, or OpenMP is to run it after
+ * all. */
 #include "compiler/front/loops/loop.h"
 #include <string.h>
 
-static void write_marker(FILE *out, const char *file, unsigned line) { fprintf(out, "\n# %u %s\n", line, quoted(bytes_of(file))); }
+static void write_marker(FILE *out, const char *file, unsigned line) {
+  fprintf(out, "\n# %u %s\n", line, quoted(bytes_of(file)));
+}
 
 static const char *condition_for(const loop_facts *loop) {
   const loop_clauses *clauses = &loop->clauses;
@@ -33,7 +36,8 @@ static void write_site(FILE *out, const loop_text *file, const loop_site *site, 
 }
 
 /* On the CPU the region stays whole, with its one start of the threads. Gives the number of its loops. */
-static size_t write_region(FILE *out, const loop_text *file, const loop_site *first, const loop_facts *const *loops) {
+static size_t write_region(FILE *out, const loop_text *file, const loop_site *first,
+                           const loop_facts *const *loops) {
   size_t count = 0;
   fputs("{ if (0", out);
   for (; first + count < file->sites + file->site_count && first[count].region == first->region; count++)
@@ -49,13 +53,19 @@ static size_t write_region(FILE *out, const loop_text *file, const loop_site *fi
   return count;
 }
 
-static void write_declarations(FILE *out, const loop_text *file, const loop_facts *const *loops, bool is_host) {
-  fputs("struct teff_place_ { const void *address_; unsigned long size_; }; int teff_openmp_level_(void) __asm__(\"omp_get_level\");\n", out);
+static void write_declarations(FILE *out, const loop_text *file, const loop_facts *const *loops,
+                               bool is_host) {
+  fputs("struct teff_place_ { const void *address_; unsigned long size_; }; int teff_openmp_level_(void) "
+        "__asm__(\"omp_get_level\");\n",
+        out);
   for (size_t i = 0; i < file->site_count; i++) {
     if (!loops[i]) continue;
     write_captures(out, loops[i]);
     if (is_host)
-      fprintf(out, "static int teff_takes_%s(void); static int teff_run_%s(const void *, const long *, const struct teff_place_ *);\n", loops[i]->name, loops[i]->name);
+      fprintf(out,
+              "static int teff_takes_%s(void); static int teff_run_%s(const void *, const long *, const "
+              "struct teff_place_ *);\n",
+              loops[i]->name, loops[i]->name);
   }
 }
 
@@ -81,6 +91,7 @@ void write_rewritten(FILE *out, const loop_text *file, const loop_facts *const *
   fputs(written, out);
   for (size_t i = 0; i < file->site_count; i++) {
     loop_header levels[MOST_LEVELS];
-    if (loops[i] && read_levels(file->sites[i].first, loops[i]->rank, levels)) write_iteration(out, loops[i], levels, is_host);
+    if (loops[i] && read_levels(file->sites[i].first, loops[i]->rank, levels))
+      write_iteration(out, loops[i], levels, is_host);
   }
 }

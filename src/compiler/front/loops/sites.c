@@ -47,7 +47,8 @@ static loop_site *add_site(loop_text *file, const char *directive, const char *c
                        .clauses = clauses,
                        .first = token_at(file, directive)};
   line_marker place = {"", 1, false};
-  for (const char *line = file->text; line < directive && next_line(line) <= directive; line = next_line(line)) {
+  for (const char *line = file->text; line < directive && next_line(line) <= directive;
+       line = next_line(line)) {
     const line_marker marker = read_line_marker(line);
     place = marker.file ? marker : (line_marker){place.file, place.line + 1, false};
   }
@@ -59,9 +60,12 @@ static loop_site *add_site(loop_text *file, const char *directive, const char *c
 static void leave_loops(loop_text *file, const char *text, const char *end, obstacle problem) {
   for (; text < end; text = skip_token(text)) {
     const char *words = directive_words(text, "omp"), *ours = directive_words(text, "teff");
-    while (words && after_word(words, "parallel target teams distribute master masked")) words = after_word(words, "*");
+    while (words && after_word(words, "parallel target teams distribute master masked"))
+      words = after_word(words, "*");
     if (after_word(words, "for loop taskloop")) add_site(file, text, "")->problem = problem;
-    if (ours) add_site(file, text, "")->problem = (obstacle){"lies inside a construct of OpenMP's", "mark only the outer loop, or only this one", NULL};
+    if (ours)
+      add_site(file, text, "")->problem = (obstacle){"lies inside a construct of OpenMP's",
+                                                     "mark only the outer loop, or only this one", NULL};
   }
 }
 
@@ -96,11 +100,19 @@ static const char *read_openmp(loop_text *file, const char *directive, const cha
     add_site(file, directive, after_for(after_parallel));
   } else if (after_parallel && !after_word(after_parallel, "sections master masked")) {
     if (!add_region(file, directive, after_parallel, end))
-      leave_loops(file, directive, end, (obstacle){"is in a parallel region that holds more than loops", "give the loop an 'omp parallel for' of its own, outside the region", NULL});
+      leave_loops(file, directive, end,
+                  (obstacle){"is in a parallel region that holds more than loops",
+                             "give the loop an 'omp parallel for' of its own, outside the region", NULL});
   } else if (after_word(words, "for loop")) {
-    leave_loops(file, directive, end, (obstacle){"has its parallel region in another function", "write 'omp parallel for', and call the function outside any region", NULL});
-  } else if (after_parallel || after_word(words, "teams taskloop") || (after_word(words, "target") && !after_word(after_word(words, "target"), "data enter exit update"))) {
-    leave_loops(file, directive, end, (obstacle){"belongs to a construct that Teff does not take", "write 'omp parallel for'", NULL});
+    leave_loops(file, directive, end,
+                (obstacle){"has its parallel region in another function",
+                           "write 'omp parallel for', and call the function outside any region", NULL});
+  } else if (after_parallel || after_word(words, "teams taskloop") ||
+             (after_word(words, "target") &&
+              !after_word(after_word(words, "target"), "data enter exit update"))) {
+    leave_loops(
+        file, directive, end,
+        (obstacle){"belongs to a construct that Teff does not take", "write 'omp parallel for'", NULL});
   } else {
     return line_end(directive);
   }
@@ -113,12 +125,16 @@ loop_text find_sites(const char *text, bool takes_openmp) {
   for (const char *next = text; *next;) {
     const char *words = directive_words(next, "omp");
     /* A loop may carry OpenMP's directive too, for other compilers. */
-    const char *ours = directive_words(next, "teff") || after_for(after_word(words, "parallel")) ? find_directive(next, "teff") : NULL;
+    const char *ours = directive_words(next, "teff") || after_for(after_word(words, "parallel"))
+                           ? find_directive(next, "teff")
+                           : NULL;
     if (ours) {
       const char *clauses = after_for(after_word(directive_words(ours, "teff"), "parallel"));
       loop_site *added = add_site(&file, ours, clauses ? clauses : "");
       added->begin = next;
-      if (!clauses) added->problem = (obstacle){"has a directive that Teff does not know", "write '#pragma teff parallel for'", NULL};
+      if (!clauses)
+        added->problem =
+            (obstacle){"has a directive that Teff does not know", "write '#pragma teff parallel for'", NULL};
       next = added->end > line_end(ours) ? added->end : line_end(ours);
     } else {
       next = words && takes_openmp ? read_openmp(&file, next, words) : skip_token(next);

@@ -7,7 +7,8 @@ void object(loop_study *study, const token *place, const char *reason, const cha
 
 /* The loop that is all of a body, or NULL. */
 static const token *only_loop_in(token_span body) {
-  while (is_word(body.first, "{") && after_group(body.first) == body.end) body = (token_span){body.first + 1, body.end - 1};
+  while (is_word(body.first, "{") && after_group(body.first) == body.end)
+    body = (token_span){body.first + 1, body.end - 1};
   loop_header inner;
   return !read_header(body.first, &inner).reason && inner.body.end == body.end ? body.first : NULL;
 }
@@ -18,21 +19,24 @@ size_t read_levels(const token *keyword, size_t most, loop_header *levels) {
   for (; keyword && rank < most && rank < MOST_LEVELS; keyword = only_loop_in(levels[rank++].body)) {
     if (read_header(keyword, &levels[rank]).reason) break;
     for (size_t outer = 0; outer < rank; outer++)
-      if (mentions((token_span){keyword + 1, levels[rank].body.first}, levels[outer].variable->text)) return rank;
+      if (mentions((token_span){keyword + 1, levels[rank].body.first}, levels[outer].variable->text))
+        return rank;
   }
   return rank;
 }
 
 static void list_inner_indices(loop_study *study) {
   size_t level = study->facts->rank;
-  for (const token *next = study->body.first; next < study->body.end && level < study->facts->clauses.collapse; next++) {
+  for (const token *next = study->body.first;
+       next < study->body.end && level < study->facts->clauses.collapse; next++) {
     loop_header inner;
     if (!is_word(next, "for") || read_header(next, &inner).reason) continue;
     ADD(&study->inner_indices, inner.variable->text);
     level++;
   }
   if (level < study->facts->clauses.collapse)
-    object(study, NULL, format("collapses %u loops, but has only %zu", study->facts->clauses.collapse, level), "lower the number in its collapse clause");
+    object(study, NULL, format("collapses %u loops, but has only %zu", study->facts->clauses.collapse, level),
+           "lower the number in its collapse clause");
 }
 
 typedef struct {
@@ -43,7 +47,8 @@ typedef struct {
 
 static void note_declarations(surroundings *around, CXCursor cursor) {
   const enum CXCursorKind kind = clang_getCursorKind(cursor);
-  if (kind == CXCursor_VarDecl || kind == CXCursor_ParmDecl) *APPEND(around->variables.item, around->variables.count) = cursor;
+  if (kind == CXCursor_VarDecl || kind == CXCursor_ParmDecl)
+    *APPEND(around->variables.item, around->variables.count) = cursor;
   if (kind != CXCursor_DeclStmt) return;
   *APPEND(around->statements.item, around->statements.count) = cursor;
   const cursor_list parts = children_of(cursor);
@@ -54,7 +59,8 @@ static void check_limit(loop_study *study, CXCursor test) {
   while (clang_getCursorKind(test) == CXCursor_ParenExpr) test = *children_of(test).item;
   const CXType compared = canonical_type(*children_of(test).item);
   if (compared.kind >= CXType_Float && compared.kind <= CXType_LongDouble)
-    object(study, tokens_of(study->file, test).first, "has a limit that is no integer", "work out the number of iterations before the loop");
+    object(study, tokens_of(study->file, test).first, "has a limit that is no integer",
+           "work out the number of iterations before the loop");
 }
 
 /* Gives whether it has found the body. */
@@ -69,7 +75,8 @@ static bool descend(loop_study *study, CXCursor parent, surroundings *around) {
     }
     if (clang_getCursorKind(child) == CXCursor_FunctionDecl) around->function = child;
     for (size_t level = 0; level < study->facts->rank; level++)
-      if (tokens_of(study->file, parent).first == study->levels[level].keyword && clang_getCursorKind(parent) == CXCursor_ForStmt && children.count == 4)
+      if (tokens_of(study->file, parent).first == study->levels[level].keyword &&
+          clang_getCursorKind(parent) == CXCursor_ForStmt && children.count == 4)
         check_limit(study, children.item[1]);
     around->body = child;
     return text.first == study->body.first || descend(study, child, around);
@@ -90,8 +97,11 @@ static void check_for_errors(loop_study *study, token_span function) {
     unsigned offset;
     clang_getFileLocation(clang_getDiagnosticLocation(next), NULL, NULL, NULL, &offset);
     const token *place = token_at(study->file, study->file->text + offset);
-    if (clang_getDiagnosticSeverity(next) >= CXDiagnostic_Error && place >= function.first && place < function.end)
-      object(study, place, format("is in a function that clang cannot compile: %s", clang_getCString(clang_getDiagnosticSpelling(next))),
+    if (clang_getDiagnosticSeverity(next) >= CXDiagnostic_Error && place >= function.first &&
+        place < function.end)
+      object(study, place,
+             format("is in a function that clang cannot compile: %s",
+                    clang_getCString(clang_getDiagnosticSpelling(next))),
              "write the function in C that clang also takes");
   }
 }
@@ -104,20 +114,28 @@ static void study_in_function(loop_study *study, const surroundings *around) {
     const CXCursor *index = look_up(around, study->levels[level].variable->text);
     if (index) capture_of(study, *index)->how = AS_INDEX;
   }
-  if (facts->capture_count != facts->rank) object(study, NULL, "does not have a variable of its own", "write its start as in 'int i = 0'");
-  for (const listed_variable *next = facts->clauses.variables; next < facts->clauses.variables + facts->clauses.variable_count; next++)
+  if (facts->capture_count != facts->rank)
+    object(study, NULL, "does not have a variable of its own", "write its start as in 'int i = 0'");
+  for (const listed_variable *next = facts->clauses.variables;
+       next < facts->clauses.variables + facts->clauses.variable_count; next++)
     if (!look_up(around, next->name))
-      object(study, NULL, format("lists '%s' in a clause, but there is no such variable", next->name), "declare it before the loop, or drop it from the clause");
+      object(study, NULL, format("lists '%s' in a clause, but there is no such variable", next->name),
+             "declare it before the loop, or drop it from the clause");
   if (study->problem.reason) return;
   find_uses(study, around->body);
   for (size_t i = 0; i < around->statements.count; i++) repeat_declaration(study, around->statements.item[i]);
   choose_passing(study);
+  facts->counts_with_ints = !study->problem.reason;
+  for (size_t level = 0; level < facts->rank && facts->counts_with_ints; level++)
+    facts->counts_with_ints =
+        equal(facts->captures[level].stored, "int") && study->levels[level].unit_step == 1;
 }
 
 obstacle study_loop(const loop_text *file, CXTranslationUnit unit, loop_facts *facts) {
   const loop_site *site = facts->site;
   loop_study study = {.facts = facts, .file = file, .unit = unit, .problem = site->problem};
-  if (!study.problem.reason && site->region) study.problem = read_clauses(site->region_clauses, &facts->clauses);
+  if (!study.problem.reason && site->region)
+    study.problem = read_clauses(site->region_clauses, &facts->clauses);
   if (!study.problem.reason) study.problem = read_clauses(site->clauses, &facts->clauses);
   if (!study.problem.reason) study.problem = read_header(site->first, study.levels);
   if (study.problem.reason) return study.problem;

@@ -9,7 +9,8 @@ bool is_name(const token *one) { return is_word_part(*one->text) && !isdigit((un
 bool is_operator(const token *one, const char *spelling) { return starts_with(one->at, spelling); }
 
 bool is_member(const token *one) {
-  return equal(one[-1].text, ".") || (equal(one[-1].text, ">") && is_operator(one - 2, "->") && !is_operator(one - 3, "-->"));
+  return equal(one[-1].text, ".") ||
+         (equal(one[-1].text, ">") && is_operator(one - 2, "->") && !is_operator(one - 3, "-->"));
 }
 
 const token *after_group(const token *one) {

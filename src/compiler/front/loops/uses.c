@@ -9,7 +9,9 @@ typedef struct node {
   size_t position; /* among the parent's children */
 } node;
 
-static enum CXCursorKind kind_of(const node *one) { return one ? clang_getCursorKind(one->cursor) : CXCursor_NullStmt; }
+static enum CXCursorKind kind_of(const node *one) {
+  return one ? clang_getCursorKind(one->cursor) : CXCursor_NullStmt;
+}
 
 static bool is_in_body(const loop_study *study, CXCursor cursor) {
   const token *first = tokens_of(study->file, cursor).first;
@@ -76,14 +78,17 @@ static void note_use(loop_study *study, capture *one, const token *place, unsign
 }
 
 static bool is_variable(CXCursor declared) {
-  return clang_getCursorKind(declared) == CXCursor_VarDecl || clang_getCursorKind(declared) == CXCursor_ParmDecl;
+  return clang_getCursorKind(declared) == CXCursor_VarDecl ||
+         clang_getCursorKind(declared) == CXCursor_ParmDecl;
 }
 
 static void note_variable(loop_study *study, const node *reference) {
   const CXCursor declared = clang_getCursorReferenced(reference->cursor);
   if (!is_variable(declared) || is_in_body(study, declared)) return;
-  const bool is_array = is_array_type(canonical_type(declared)) && clang_getCursorKind(declared) != CXCursor_ParmDecl;
-  note_use(study, capture_of(study, declared), tokens_of(study->file, reference->cursor).first, use_of(reference, is_array));
+  const bool is_array =
+      is_array_type(canonical_type(declared)) && clang_getCursorKind(declared) != CXCursor_ParmDecl;
+  note_use(study, capture_of(study, declared), tokens_of(study->file, reference->cursor).first,
+           use_of(reference, is_array));
 }
 
 static bool is_view(CXCursor expression) {
@@ -99,7 +104,8 @@ static bool is_same_for_all(loop_study *study, CXCursor expression) {
     for (size_t level = 0; level < study->facts->rank; level++)
       if (equal(name, study->levels[level].variable->text)) return false;
     for (size_t i = 0; i < study->facts->clauses.variable_count; i++)
-      if (equal(name, study->facts->clauses.variables[i].name) && study->facts->clauses.variables[i].sharing & ~(unsigned)(SHARED | FIRSTPRIVATE))
+      if (equal(name, study->facts->clauses.variables[i].name) &&
+          study->facts->clauses.variables[i].sharing & ~(unsigned)(SHARED | FIRSTPRIVATE))
         return false;
     return !has_word(study->inner_indices, name) && !is_in_body(study, clang_getCursorReferenced(expression));
   }
@@ -112,13 +118,18 @@ static bool is_same_for_all(loop_study *study, CXCursor expression) {
 /* While loops are outlined, teff_at(view, ...) is view.element_[...]. */
 static void note_view(loop_study *study, const node *view) {
   const token_span text = without_brackets(tokens_of(study->file, view->cursor));
-  const char *member = kind_of(view->parent) == CXCursor_MemberRefExpr ? spelling_of(view->parent->cursor) : "?";
+  const char *member =
+      kind_of(view->parent) == CXCursor_MemberRefExpr ? spelling_of(view->parent->cursor) : "?";
   const node *above = view->parent;
-  while (!*member && kind_of(above->parent) == CXCursor_MemberRefExpr) member = spelling_of((above = above->parent)->cursor);
+  while (!*member && kind_of(above->parent) == CXCursor_MemberRefExpr)
+    member = spelling_of((above = above->parent)->cursor);
   if (!matches(member, "element_ extent stride origin"))
-    object(study, text.first, format("uses the view '%s' as a whole", text_of(text)), "name a view only in teff_at, or to read its extent, stride or origin");
+    object(study, text.first, format("uses the view '%s' as a whole", text_of(text)),
+           "name a view only in teff_at, or to read its extent, stride or origin");
   if (!is_same_for_all(study, view->cursor))
-    object(study, text.first, format("uses the view '%s', which may differ between iterations", text_of(text)), "choose the view before the loop");
+    object(study, text.first,
+           format("uses the view '%s', which may differ between iterations", text_of(text)),
+           "choose the view before the loop");
   word_list words = {0};
   for (const token *next = text.first; next < text.end; next++) ADD(&words, next->text);
   capture *one = find_capture(study, words, clang_getNullCursor(), canonical_type(view->cursor));
@@ -136,11 +147,15 @@ static void check_statement(loop_study *study, const node *one) {
   if ((kind == CXCursor_BreakStmt && !around) || kind == CXCursor_ReturnStmt ||
       (kind == CXCursor_GotoStmt && !is_in_body(study, clang_getCursorReferenced(one->cursor))))
     object(study, place, format("is left by '%s', but its iterations run at the same time", place->text),
-           "use 'continue'; to find the first iteration at which something holds, use reduction(min : ...) on its index");
-  if (kind == CXCursor_VarDecl && clang_Cursor_getStorageClass(one->cursor) == CX_SC_Static && !clang_isConstQualifiedType(canonical_type(one->cursor)))
-    object(study, place, format("declares the static variable '%s'", spelling_of(one->cursor)), "declare it const, or before the loop");
+           "use 'continue'; to find the first iteration at which something holds, use reduction(min : ...) "
+           "on its index");
+  if (kind == CXCursor_VarDecl && clang_Cursor_getStorageClass(one->cursor) == CX_SC_Static &&
+      !clang_isConstQualifiedType(canonical_type(one->cursor)))
+    object(study, place, format("declares the static variable '%s'", spelling_of(one->cursor)),
+           "declare it const, or before the loop");
   if (kind == CXCursor_LabelStmt && study->facts->site->region)
-    object(study, place, "has a label, and shares a parallel region", "give the loop an 'omp parallel for' of its own");
+    object(study, place, "has a label, and shares a parallel region",
+           "give the loop an 'omp parallel for' of its own");
 }
 
 static void walk(loop_study *study, const node *one) {
@@ -158,9 +173,11 @@ void find_uses(loop_study *study, CXCursor body) {
   for (const char *at = study->body.first[-1].at; at < study->body.end[-1].at; at = skip_token(at)) {
     const char *words = directive_words(at, "omp");
     if (directive_words(at, "teff") || (words && token_is(words, "parallel for loop")))
-      object(study, token_at(study->file, at), "holds another parallel loop", "mark only the outer loop, with collapse(2) if the two are nested directly");
+      object(study, token_at(study->file, at), "holds another parallel loop",
+             "mark only the outer loop, with collapse(2) if the two are nested directly");
     if (words && !token_is(words, "atomic simd flush unroll"))
-      object(study, token_at(study->file, at), format("holds an 'omp %.*s' construct", (int)(skip_token(words) - words), words),
+      object(study, token_at(study->file, at),
+             format("holds an 'omp %.*s' construct", (int)(skip_token(words) - words), words),
              "use a reduction, or make each update an 'omp atomic'");
   }
   walk(study, &(node){body, NULL, 0});
