@@ -1,5 +1,8 @@
 /* Times loops in place, on views and on plain arrays, beside the same kernels with written roles. It runs on
  * the back end that TEFF_BACKEND names, and prints a Markdown table. */
+#ifdef __clang_analyzer__ /* which must take teff_at of a view, as teffcc's first look at the file does */
+#define TEFF_OUTLINING_
+#endif
 #include "harness.h"
 #include "inputs.h"
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,9 +40,9 @@ uintptr_t end_of_own_stack(uintptr_t address) {
 
 mapping_kind kind_of_mapping(uintptr_t begin, uintptr_t end) {
   FILE *maps = fopen("/proc/self/maps", "re");
-  char *text = NULL;
+  char text[2 * PATH_MAX];
   bool is_private = true, is_read_only = true;
-  for (size_t room = 0; maps && begin < end && getline(&text, &room, maps) > 0;) {
+  while (maps && begin < end && fgets(text, sizeof text, maps)) {
     char *rest;
     const uintptr_t low = strtoumax(text, &rest, 16), high = strtoumax(rest + 1, &rest, 16);
     if (high <= begin) continue;
@@ -50,7 +51,6 @@ mapping_kind kind_of_mapping(uintptr_t begin, uintptr_t end) {
     is_read_only &= rest[2] == '-' && rest[4] == 'p';
     begin = high;
   }
-  free(text);
   if (maps) fclose(maps);
   return begin < end    ? MAPPED_OTHERWISE
          : is_private   ? MAPPED_PRIVATELY

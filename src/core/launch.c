@@ -172,16 +172,18 @@ static teff_status launch_locked(launch *work, const teff_range *range, const vo
 
 /* The kernel's block must have room for a translation if there is a request. */
 TEFF_INLINE_ teff_status run_launch(const teff_kernel_ *kernel, const teff_range *range,
-                                    const void *const *arguments, reach_request *request) {
+                                    const void *const *arguments, const reach_request *given) {
   launch_view views[MAX_LAUNCH_VIEWS];
   launch work;
   work.kernel = kernel;
   work.views = views;
   work.block = STACK_BYTES(kernel->block_size);
-  if (request) request->arguments = work.block + kernel->arguments_offset;
+  reach_request request;
+  if (given)
+    request = (reach_request){given->reach, work.block + kernel->arguments_offset, given->loop, given->frame};
   char *total = STACK_BYTES(kernel->partial_size);
   teff_status status = enter();
-  if (status == TEFF_OK) status = launch_locked(&work, range, arguments, total, request);
+  if (status == TEFF_OK) status = launch_locked(&work, range, arguments, total, given ? &request : NULL);
   unlock_core();
   TRY(status);
   for (int k = 0; work.total && kernel->roles[k].name; k++) {
@@ -197,7 +199,7 @@ __attribute__((noinline)) static teff_status launch_reaching(const teff_kernel_ 
                                                              const teff_range *range,
                                                              const void *const *arguments,
                                                              const teff_loop_ *loop) {
-  reach_request request = {reach_of(kernel), NULL, loop, (uintptr_t)__builtin_frame_address(0)};
+  const reach_request request = {reach_of(kernel), NULL, loop, (uintptr_t)__builtin_frame_address(0)};
   teff_kernel_ widened = *kernel;
   widened.block_size = request.reach->block_size;
   return run_launch(&widened, range, arguments, &request);

@@ -51,20 +51,21 @@ void forget_reach_plans(void) {
 static teff_status fill_plan(kept_plan *kept, const launch *work, const reach_request *request) {
   TRY(make_reach_plan(&kept->plan, request));
   TRY(lay_out_pack(&kept->small_blocks, &kept->plan, work->kernel->name));
-  if (!list_reserve(&kept->uses, kept->plan.blocks.count + MAX_LAUNCH_VIEWS)) return out_of_memory();
   kept->is_aliased = kept->small_blocks.has_overlap;
+  use *last = NULL;
   for (size_t k = 0; k < kept->plan.blocks.count; k++) {
     const reached_block *one = kept->plan.blocks.items[k];
     const teff_access access = one->flags & TEFF_WRITES_ ? TEFF_WRITE : TEFF_READ;
     kept->is_aliased |= access == TEFF_WRITE && one->has_reader;
     if (!is_accessed(one) || one->is_packed) continue;
-    use *last = kept->uses.count ? &kept->uses.items[kept->uses.count - 1] : NULL;
-    if (last && last->record == one->record)
+    if (last && last->record == one->record) {
       kept->is_aliased |= (last->access |= access) != TEFF_READ;
-    else
-      list_put(&kept->uses, use_of(one->record, access));
+      continue;
+    }
+    if (!list_push(&kept->uses, use_of(one->record, access))) return out_of_memory();
+    last = &kept->uses.items[kept->uses.count - 1];
   }
-  return TEFF_OK;
+  return list_reserve(&kept->uses, MAX_LAUNCH_VIEWS) ? TEFF_OK : out_of_memory();
 }
 
 static teff_status find_plan(const launch *work, const reach_request *request, kept_plan **found) {

@@ -63,7 +63,11 @@ const char *function_at(uintptr_t address) {
 }
 
 uintptr_t address_of_symbol(const teff_symbols_ *table, const char *name) {
-  for (const teff_symbol_ *symbol = first_of(table); symbol < first_of(table) + table->count; symbol++)
-    if (strcmp((const char *)table + symbol->name, name) == 0) return start_of(table, symbol);
-  return 0;
+  uintptr_t found = 0;
+  for (const teff_symbol_ *symbol = first_of(table); symbol < first_of(table) + table->count; symbol++) {
+    if (strcmp((const char *)table + symbol->name, name) != 0) continue;
+    if (found) return 0;
+    found = start_of(table, symbol);
+  }
+  return found;
 }

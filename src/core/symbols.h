@@ -11,7 +11,7 @@ bool find_variable(uintptr_t address, address_span *found);
 /* NULL if it is not known. */
 const char *function_at(uintptr_t address);
 
-/* 0 if the table has no such name. */
+/* 0 unless the table has that name exactly once. */
 uintptr_t address_of_symbol(const teff_symbols_ *table, const char *name);
 
 #endif

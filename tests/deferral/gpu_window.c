@@ -87,6 +87,7 @@ DEFINE_TEST(a_const_array_is_refused_though_the_launch_could_wait) {
   restart_to_run(IN_TINY_TILES, 0);
   static const word fixed[SIDE][SIDE] = {{1}};
   TEFF_SCOPED grid u = new_grid(), constant = teff_wrap(word, "constant", &fixed[0][0], SIDE, SIDE);
+  seed(teff_over(u), u);
   assert_error(TEFF_ERROR_ARGUMENT, seed(teff_over(constant), constant), "const array");
 }
 

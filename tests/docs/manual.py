@@ -13,7 +13,7 @@ compile together, at file scope. One of these lines can stand right before a blo
 from support import *
 
 PAGES = [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/*.md"))]
-WARNINGS = "-Wall -Wextra -Werror"
+WARNINGS = "-Wall -Wextra -Werror" + ("" if HAS_GPU_SUPPORT else " -Wno-unknown-pragmas")
 PRELUDE = "".join(f"#include <{name}.h>\n" for name in ["math", "stdio", "stdlib"])
 BLOCK = re.compile(r"(?m)^(?:<!-- (?P<note>.*?) *-->\n)?```(?P<language>\w*)\n(?P<text>(?s:.*?))^```$")
 

@@ -28,6 +28,19 @@ TEFF_KERNEL(combine, (i), each_out(long, to), each_inout(long, x), each_in(long,
 SWEEP(map_kernel, three_views) { return combine(ALL, blank, on_host, on_device) == TEFF_OK; }
 SWEEP(overwrite, three_views) { return combine(ALL, on_host, on_device, blank) == TEFF_OK; }
 
+static long large_table[FAR_APART], small_table[2], *tables[] = {large_table, small_table};
+
+static void with_tables(void) {
+  three_views();
+  large_table[1] = tables[1][1] = 7;
+}
+
+TEFF_KERNEL(look_up, (i), each_inout(long, x)) {
+  linger();
+  *x += tables[i % 2][1];
+}
+SWEEP(reaching_kernel, with_tables) { return look_up(ALL, on_host) == TEFF_OK; }
+
 TEFF_HOST_KERNEL(add_on_host, (i), each_inout(long, x), each_in(long, y)) {
   linger();
   *x += y;
@@ -155,7 +168,8 @@ SWEEP(free_a_graph, recorded) {
   return true;
 }
 
-RUN_TESTS(TEST(map_kernel), TEST(overwrite), TEST(host_kernel), TEST(reduction), TEST(dynamic_reduction),
-          TEST(scan_kernel), TEST(array_reduction), TEST(scatter_kernel), TEST(scatter_to_a_large_target),
-          TEST(locked_atomics), TEST(teams_with_lanes), TEST(teams_with_large_scratch), TEST(record_a_graph),
-          TEST(run_a_graph), TEST(run_a_graph_in_stages), TEST(draw_a_graph), TEST(free_a_graph))
+RUN_TESTS(TEST(map_kernel), TEST(reaching_kernel), TEST(overwrite), TEST(host_kernel), TEST(reduction),
+          TEST(dynamic_reduction), TEST(scan_kernel), TEST(array_reduction), TEST(scatter_kernel),
+          TEST(scatter_to_a_large_target), TEST(locked_atomics), TEST(teams_with_lanes),
+          TEST(teams_with_large_scratch), TEST(record_a_graph), TEST(run_a_graph),
+          TEST(run_a_graph_in_stages), TEST(draw_a_graph), TEST(free_a_graph))

@@ -1,4 +1,7 @@
 /* Every form of loop that OpenMP allows, and what a body may name, against the same loop on the host. */
+#ifdef __clang_analyzer__ /* which must take teff_at of a view, as teffcc's first look at the file does */
+#define TEFF_OUTLINING_
+#endif
 #include "common.h"
 
 #include <limits.h>

@@ -98,7 +98,7 @@ DEFINE_TEST(a_block_that_a_loop_has_used_can_be_wrapped) {
 DEFINE_TEST(the_programs_input_and_output_see_the_right_values) {
   int *numbers = new_on_device(1);
   FILE *file = tmpfile();
-  assert_non_null(file);
+  if (!file) abort();
   assert_int_equal(fwrite(numbers, 1, BYTES, file), BYTES);
   assert_int_equal(fflush(file), 0);
   add(numbers, COUNT, 1);

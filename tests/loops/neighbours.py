@@ -70,6 +70,46 @@ class Neighbours(TeffccTest):
                 with self.subTest(options, **settings):
                     self.assertEqual(self.here.run("./a.out", **settings), "12000003\n")
 
+    def test_static_variables_of_one_name_are_never_confused(self):
+        part = "static int own; void set_%s(int x) { own = x; } int get_%s(void) { return own; }\n"
+        self.here.write("main.c", """#include <stdio.h>
+void set_a(int), set_b(int);
+int get_a(void), get_b(void);
+int main(void) {
+  int sum = 0;
+  set_a(1), set_b(10);
+#pragma teff parallel for reduction(+ : sum)
+  for (int i = 0; i < 2; i++) sum += get_a() + get_b();
+  printf("%d", sum);
+}
+""")
+        for name, letter in ("a/part.c", "a"), ("b/part.c", "b"), ("other.c", "b"):
+            self.here.write(name, part % (letter, letter))
+        self.here.teffcc("-O2 main.c a/part.c other.c -o apart")
+        self.here.teffcc("-O2 main.c a/part.c b/part.c -o alike")
+        for device in DEVICES:
+            self.assertEqual(self.here.run("./apart", **device), "22")
+            self.assertIn("own cannot be found", self.here.run("./alike", fails=True, **device))
+
+    def test_a_loop_on_views_and_plain_memory_has_ended_when_it_returns(self):
+        self.here.write("main.c", """#include <stdlib.h>
+#include <teff.h>
+int main(void) {
+  enum { N = 4000000 };
+  teff_view(double, 1) x = teff_new(double, "x", N);
+  double *gain = malloc(sizeof *gain);
+  for (int step = 1; step <= 40; step++) {
+    *gain = step;
+#pragma teff parallel for
+    for (int i = 0; i < N; i++) teff_at(x, i) += *gain;
+  }
+  return teff_get(x, N - 1) != 820;
+}
+""")
+        for options in "", "--teff-cpu-only":
+            self.here.teffcc(f"-O2 {options} main.c")
+            self.here.run("./a.out", TEFF_BACKEND="threads", TEFF_FORCE_TILES="1")
+
     def test_address_sanitizer_runs_beside_guards_and_names_the_line(self):
         self.here.teffcc("-O1 -g -fsanitize=address main.c")
         for device in DEVICES:

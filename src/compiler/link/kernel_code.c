@@ -14,6 +14,7 @@
 #include "jit/cpu_image.h"
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
   const program *whole;
@@ -225,7 +226,9 @@ static byte_range compile_with_reach(job *work, LLVMModuleRef gathered, outputs 
   kernel_code_header header = {.reach_size = (uint32_t)facts.size};
   const byte_range cpu_code = wanted.has_cpu_code ? compile_for_cpu(work, &header) : bytes_of("");
   kernel widened = *work->source;
-  widened.block_size = ((const reach_header *)(const void *)facts.data)->block_size;
+  reach_header sizes;
+  memcpy(&sizes, facts.data, sizeof sizes);
+  widened.block_size = sizes.block_size;
   widened.reaches = true;
   job imaging = *work;
   imaging.source = &widened;

@@ -58,9 +58,12 @@ static const char *name_of_target(const reach_analysis *state, const memory *goa
 
 /* For a refusal. A kernel that needs no target is judged as one with only roles, so this one is needed. */
 static const char *first_name(const reach_analysis *state, place_set set) {
-  while (set.item->in->kind != IN_HOST) set.item++;
-  set.item->in->is_needed = true;
-  return name_of_target(state, set.item->in);
+  for (size_t i = 0; i < set.count; i++) {
+    if (set.item[i].in->kind != IN_HOST) continue;
+    set.item[i].in->is_needed = true;
+    return name_of_target(state, set.item[i].in);
+  }
+  return "a pointer";
 }
 
 static void refuse(reach_analysis *state, LLVMValueRef instruction, const char *deed, const char *cure) {
@@ -110,9 +113,9 @@ static bool is_read_plainly(reach_analysis *state, place wanted) {
 
 /* A store to one element of an array may be meant for a single iteration, such as the first. */
 static void check_for_race(reach_analysis *state, LLVMValueRef store, place_set address) {
+  if (address.count != 1) return;
   const memory *goal = address.item->in;
-  if (address.count != 1 || address.item->at.length || !is_plain(store) || !(goal->variable || goal->holder))
-    return;
+  if (address.item->at.length || !is_plain(store) || !(goal->variable || goal->holder)) return;
   const LLVMTypeKind kind =
       goal->variable ? LLVMGetTypeKind(LLVMGlobalGetValueType(goal->variable)) : LLVMArrayTypeKind;
   if ((kind == LLVMArrayTypeKind || kind == LLVMStructTypeKind) &&

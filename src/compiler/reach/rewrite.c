@@ -60,17 +60,17 @@ static LLVMValueRef promise_if_read_only(const rewriter *job, LLVMBuilderRef bui
                          build_call(builder, READ_ONLY_MARKER, pointer_type(), &twin, 1), "");
 }
 
-static const memory *only_memory(place_set set) {
+static bool has_one_memory(place_set set) {
   for (size_t i = 1; i < set.count; i++)
-    if (set.item[i].in != set.item->in) return NULL;
-  return set.item->in;
+    if (set.item[i].in != set.item->in) return false;
+  return true;
 }
 
 static LLVMValueRef translate(rewriter *job, LLVMValueRef pointer, place_set set) {
   LLVMBuilderRef builder = builder_after(pointer);
-  const memory *only = only_memory(set);
+  const memory *only = set.item->in;
   LLVMValueRef twin;
-  if (only && only->slot >= 0) {
+  if (has_one_memory(set) && only->slot >= 0) {
     twin = load_fixed(job, builder, only, offsetof(teff_fixed_pointer_, device));
     if (set.count > 1 || set.item->at.length) {
       LLVMValueRef start = load_fixed(job, builder, only, offsetof(teff_fixed_pointer_, host));

@@ -54,7 +54,7 @@ static unsigned bits_of(LLVMValueRef value) {
 
 /* Strides wrap as their values do. */
 static shape linear(LLVMValueRef value, uint64_t stride, bool is_guess) {
-  const unsigned spare = 64 - bits_of(value);
+  const unsigned spare = (64 - bits_of(value)) % 64;
   return (shape){LINEAR, is_guess, (int64_t)(stride << spare) >> spare};
 }
 

@@ -104,7 +104,7 @@ void repeat_declaration(loop_study *study, CXCursor statement);
 
 /* uses.c: lists the captures and their uses, and objects to jumps and statements that cannot move. */
 void find_uses(loop_study *study, CXCursor body);
-capture *capture_of(loop_study *study, CXCursor declaration);
+capture *capture_of(loop_study *study, CXCursor declared);
 
 /* passing.c */
 void choose_passing(loop_study *study);

@@ -20,8 +20,8 @@ static bool is_in_body(const loop_study *study, CXCursor cursor) {
 
 static capture *find_capture(loop_study *study, word_list words, CXCursor declared, CXType type) {
   loop_facts *facts = study->facts;
-  const char *name = words.item[0];
-  for (size_t i = 1; i < words.count; i++) name = format("%s%s", name, words.item[i]);
+  const char *name = "";
+  for (size_t i = 0; i < words.count; i++) name = format("%s%s", name, words.item[i]);
   EACH_CAPTURE(one, facts) {
     if (equal(one->name, name)) return one;
   }
@@ -46,14 +46,15 @@ static bool is_under_atomic(const loop_study *study, const token *place) {
 
 /* What is done with an lvalue. libclang shows an implicit conversion as an unexposed expression. */
 static unsigned use_of(const node *lvalue, bool is_array) {
+  if (!lvalue || !lvalue->parent) return MAY_CHANGE;
   const node *parent = lvalue->parent;
-  const bool is_part_an_array = parent && is_array_type(canonical_type(parent->cursor));
+  const bool is_part_an_array = is_array_type(canonical_type(parent->cursor));
   switch (kind_of(parent)) {
   case CXCursor_ParenExpr: return use_of(parent, is_array);
   case CXCursor_MemberRefExpr: return use_of(parent, is_part_an_array);
   case CXCursor_UnexposedExpr:
     if (!is_array) return canonical_type(parent->cursor).kind == CXType_Void ? MAY_CHANGE : IS_READ;
-    return kind_of(parent->parent) == CXCursor_ArraySubscriptExpr
+    return parent->parent && kind_of(parent->parent) == CXCursor_ArraySubscriptExpr
                ? use_of(parent->parent, is_array_type(canonical_type(parent->parent->cursor)))
                : MAY_CHANGE;
   case CXCursor_BinaryOperator: return lvalue->position ? MAY_CHANGE : IS_ASSIGNED;
