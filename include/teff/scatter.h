@@ -66,29 +66,12 @@ enum {
     }                                                         \
   }
 
-#ifdef TEFF_DEVICE_PASS
-/* `state` arrives as an offset into shared memory. */
-TEFF_INLINE_ void *teff_shared_copy_(const teff_route_ *route) {
-  return (char *)teff_gpu_shared_() + (uintptr_t)route->state_;
-}
-
-#define TEFF_ROUTE_(f, T, elements, offset, term)                                                    \
-  if ((teff_gpu_mode_() & TEFF_GPU_SHARES_) && f->route_.strategy_ == TEFF_SCATTER_PRIVATE) {        \
-    const TEFF_AUTO_ f##element_ = (T *)teff_shared_copy_(&f->route_) + (offset - f->route_.first_); \
-    /* Shared memory itself combines the lanes that add to one 32-bit integer. */                    \
-    if (f->route_.op_ == teff_scatter_sum_ && TEFF_IS_KIND_(T, INTEGER) && sizeof(T) == 4)           \
-      (void)teff_on_word4_(TEFF_ADD_, f##element_, term, &(uint32_t){0});                            \
-    else                                                                                             \
-      TEFF_SCATTER_ATOMICALLY_(f->route_.op_, T, f##element_, term)                                  \
-  } else                                                                                             \
-    TEFF_SCATTER_ATOMICALLY_(f->route_.op_, T, elements + offset, term)
-#else
 enum { TEFF_BLOCK_BITS_ = 10 };
 
 /* Finds this thread a place for one block of the target: the target itself, if no other thread has it. */
 TEFF_API_ void *teff_claim_block_(void *state, teff_index block) __attribute__((__cold__));
 
-#define TEFF_ROUTE_(f, T, elements, offset, term)                                             \
+#define TEFF_ROUTE_ON_CPU_(f, T, elements, offset, term, ATOMICALLY)                          \
   if (f->route_.strategy_ == TEFF_SCATTER_PLAIN) {                                            \
     TEFF_SCATTER_PLAINLY_(f->route_.op_, T, elements + offset, term)                          \
   } else if (__builtin_expect(f->route_.strategy_ == TEFF_SCATTER_PRIVATE, 1)) {              \
@@ -98,7 +81,37 @@ TEFF_API_ void *teff_claim_block_(void *state, teff_index block) __attribute__((
     const TEFF_AUTO_ f##element_ = (T *)f##block_ + (offset & ((1 << TEFF_BLOCK_BITS_) - 1)); \
     TEFF_SCATTER_PLAINLY_(f->route_.op_, T, f##element_, term)                                \
   } else                                                                                      \
+    ATOMICALLY(f->route_.op_, T, elements + offset, term)
+
+#ifdef TEFF_DEVICE_PASS
+/* `state` arrives as an offset into shared memory. */
+TEFF_INLINE_ void *teff_shared_copy_(const teff_route_ *route) {
+  return (char *)teff_gpu_shared_() + (uintptr_t)route->state_;
+}
+
+/* In this pass Teff's atomics are the GPU's, but the compiler makes code for the CPU from it too. */
+#define TEFF_SCATTER_BY_EXCHANGE_(op, T, element, term)                                        \
+  TEFF_FOR_SCALARS_(T, teff_scalar_ *const teff_into_ = &TEFF_SCALAR_AT_(element);             \
+                    teff_scalar_ teff_old_, teff_new_;                                         \
+                    __atomic_load(teff_into_, &teff_old_, __ATOMIC_RELAXED);                   \
+                    do teff_new_ = TEFF_COMBINED_(op, teff_old_, TEFF_CONST_SCALAR_AT_(term)); \
+                    while (!__atomic_compare_exchange(teff_into_, &teff_old_, &teff_new_, 1,   \
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED));)
+
+#define TEFF_ROUTE_(f, T, elements, offset, term)                                                    \
+  if (teff_is_for_cpu_()) {                                                                          \
+    TEFF_ROUTE_ON_CPU_(f, T, elements, offset, term, TEFF_SCATTER_BY_EXCHANGE_)                      \
+  } else if ((teff_gpu_mode_() & TEFF_GPU_SHARES_) && f->route_.strategy_ == TEFF_SCATTER_PRIVATE) { \
+    const TEFF_AUTO_ f##element_ = (T *)teff_shared_copy_(&f->route_) + (offset - f->route_.first_); \
+    /* Shared memory itself combines the lanes that add to one 32-bit integer. */                    \
+    if (f->route_.op_ == teff_scatter_sum_ && TEFF_IS_KIND_(T, INTEGER) && sizeof(T) == 4)           \
+      (void)teff_on_word4_(TEFF_ADD_, f##element_, term, &(uint32_t){0});                            \
+    else                                                                                             \
+      TEFF_SCATTER_ATOMICALLY_(f->route_.op_, T, f##element_, term)                                  \
+  } else                                                                                             \
     TEFF_SCATTER_ATOMICALLY_(f->route_.op_, T, elements + offset, term)
+#else
+#define TEFF_ROUTE_(...) TEFF_ROUTE_ON_CPU_(__VA_ARGS__, TEFF_SCATTER_ATOMICALLY_)
 #endif
 
 TEFF_END_C_

@@ -140,7 +140,9 @@ size_t teff_untrack_(void *memory, int keeps_contents) {
 bool watch_heap_block(uintptr_t address, address_span *found) {
   if (state != TRACKING || !take_lock(&heap_lock)) return false;
   heap_block *record = (heap_block *)find_interval(blocks, address, address + 1, overlaps_bytes, &address);
-  if (!record) record = find(blocks, address, address + 1);
+  /* The end of one block may be meant as `next - 1`, for indices that start at 1. */
+  if (!record && !find(blocks, address + 1, address + 1 + 2 * sizeof(double)))
+    record = find(blocks, address, address + 1);
   if (record) {
     record->is_watched = true;
     *found = (address_span){record->addresses.begin, record->addresses.end - 1, record->padded_end};

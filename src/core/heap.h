@@ -13,7 +13,8 @@ typedef struct {
   uintptr_t padded_end; /* up to which nothing else lies */
 } address_span;
 
-/* Finds the block that holds the address or ends at it. Its end will be reported to forget_memory. */
+/* Finds the block that holds the address, or ends at it with no other close behind. Its end will be reported
+ * to forget_memory. */
 bool watch_heap_block(uintptr_t address, address_span *found);
 
 /* For a back end on which no copies are made. */

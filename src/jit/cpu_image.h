@@ -10,6 +10,7 @@ enum {
   CPU_TRAPS = 4,            /* no operation may raise an exception that the C code would not */
   CPU_FIRST_PASS = 8,       /* of a scan */
   CPU_READY = 16,           /* it serves every tile, one iteration at a time */
+  CPU_STRATEGY_SHIFT = 5,   /* two bits have that of all scatter targets, or 0 if each has its own */
   CPU_WIDTH_SHIFT = 8       /* the higher bits are the number of lanes, if the compiler is not to choose */
 };
 
@@ -41,7 +42,7 @@ typedef struct {
   X(nearbyint) X(nextafter) X(pow) X(remainder) X(remquo) X(rint) X(round) X(roundeven) X(scalbn) X(sin) \
   X(sinh) X(sqrt) X(tan) X(tanh) X(tgamma) X(trunc) X(cabs) X(carg) X(ccos) X(cexp) X(clog) X(cpow) X(csin) X(csqrt)
 #define CPU_OTHER_IMPORTS(X) \
-  X(memcmp) X(bcmp) X(memcpy) X(memmove) X(memset) X(__assert_fail) X(__muldc3) X(__mulsc3) X(__divdc3) X(__divsc3)
+  X(memcmp) X(bcmp) X(memcpy) X(memmove) X(memset) X(__assert_fail) X(teff_claim_block_) X(__muldc3) X(__mulsc3) X(__divdc3) X(__divsc3)
 /* clang-format on */
 
 #endif

@@ -153,6 +153,8 @@ DEFINE_TEST(memory_stays_flat_when_no_sequence_repeats) {
   if (!DEFERS(add) || !can_be_large()) skip();
   enum { LAUNCHES = 1000000 };
   TEFF_SCOPED teff_view(double, 1) x = start_with_zeroes(1);
+  /* Forced tiles would have a GPU's code compiled for each window. */
+  if (backend_is("cuda")) restart_to_run(AS_TIMED, 1);
   uint64_t seed = 1;
   size_t early = 0;
   for (int k = 0; k < LAUNCHES; k++) {

@@ -9,7 +9,7 @@ enum { COUNT = 1000 };
 static double global_total = 0.5;
 
 DEFINE_TEST(a_reduction_adds_to_the_value_of_its_variable) {
-  long sum = 7, difference = 3;
+  register long sum = 7, difference = 3;
   double product = 3, lowest = -5, highest = -1;
   unsigned all = 0xFF0, any = 0x10000, parity = 1;
   int holds = 1, happens = 0;

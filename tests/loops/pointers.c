@@ -239,7 +239,19 @@ DEFINE_TEST(a_pointer_to_unknown_or_freed_memory_is_named) {
   free_particles(s.inner);
 }
 
-RUN_TESTS(TEST(a_kernel_sees_the_values_that_globals_have_at_its_launch),
+DEFINE_TEST(a_pointer_before_a_block_is_never_taken_for_the_end_of_another) {
+  skip_without_device_memory();
+  double *blocks[SMALL];
+  for (int k = 0; k < SMALL; k++) blocks[k] = calloc(3, sizeof(double));
+  for (int k = 0; k < SMALL; k++) {
+    double *from_one = (double *)((uintptr_t)blocks[k] - sizeof(double));
+    assert_error(TEFF_ERROR_ARGUMENT, add_twice(from_one, blocks[k], 1), "to points to memory");
+  }
+  for (int k = 0; k < SMALL; k++) free(blocks[k]);
+}
+
+RUN_TESTS(TEST(a_pointer_before_a_block_is_never_taken_for_the_end_of_another),
+          TEST(a_kernel_sees_the_values_that_globals_have_at_its_launch),
           TEST(only_the_members_that_a_kernel_follows_must_be_valid),
           TEST(arrays_of_row_pointers_may_be_swapped_and_reordered),
           TEST(linked_structures_are_followed_in_loops_and_by_recursion),

@@ -173,7 +173,40 @@ DEFINE_TEST(refusals) {
   assert_int_equal(teff_get(f, 1, 2), 0);
 }
 
-RUN_TESTS(TEST(ten_neighbours), TEST(ten_neighbours_of_ten_million), TEST(padded_and_reversed_targets),
-          TEST(every_operation_combines_with_the_contents),
+double weight_of(long number);
+
+TEFF_KERNEL(weigh, (i), value(long, count), scatter(sum, double, 1, sums), scatter(max, short, 1, peaks),
+            reduce_array(sum, double, few), reduce(sum, double, total)) {
+  const double weight = weight_of(i);
+  teff_scatter(sums, i % count, weight);
+  teff_scatter(peaks, i % 3, (short)(i % 1000));
+  few[i % 2] += weight;
+  *total += weight / 3;
+}
+
+DEFINE_TEST(helpers_may_lie_in_other_files) {
+  const long rounds = 7, counts[] = {5, can_be_large() ? 300005 : 5004};
+  for (int size = 0; size < 2; size++) {
+    const long count = counts[size];
+    double first_total = 0;
+    FOR_STRATEGIES(strategy) {
+      TEFF_SCOPED teff_view(double, 1) sums = teff_new(double, "sums", count),
+                                       few = teff_new(double, "few", 2);
+      TEFF_SCOPED teff_view(short, 1) peaks = teff_new(short, "peaks", 3);
+      double total;
+      for (int launch = 0; launch < 3; launch++)
+        weigh(forced(teff_range(0, rounds * count), strategy), count, sums, peaks, few, &total);
+      for (long k = 0; k < count; k += 1 + count / 20) assert_exactly(teff_get(sums, k), 3 * 5.25);
+      assert_int_equal(teff_get(peaks, 1), size ? 999 : 34);
+      assert_exactly(teff_get(few, 0) + teff_get(few, 1), 5.25 * (double)count);
+      if (strategy == TEFF_SCATTER_AUTO) first_total = total;
+      assert_near(total, first_total, backend_is("cuda") ? 1e-5 : 0);
+      assert_near(total, 1.75 * (double)count, 1e-5);
+    }
+  }
+}
+
+RUN_TESTS(TEST(ten_neighbours), TEST(helpers_may_lie_in_other_files), TEST(ten_neighbours_of_ten_million),
+          TEST(padded_and_reversed_targets), TEST(every_operation_combines_with_the_contents),
           TEST(threads_copy_only_the_blocks_that_they_share), TEST(refusals),
           TEST(a_reduction_beside_a_scatter_keeps_its_bits))

@@ -208,7 +208,8 @@ static void choose_layouts(cpu_job *job) {
 }
 
 static unsigned mode_of(const cpu_job *job) {
-  return job->instructions | (enables_traps(job->exceptions) ? CPU_TRAPS : 0);
+  return job->instructions | (enables_traps(job->exceptions) ? CPU_TRAPS : 0) |
+         (unsigned)job->strategy << CPU_STRATEGY_SHIFT;
 }
 
 void hide_exceptions(const cpu_job *job) {
@@ -227,7 +228,9 @@ void plan_job(cpu_job *job, launch *const *links, int link_count) {
   job->final = true;
   job->exceptions = current_exceptions();
   choose_layouts(job);
-  job->loop = choose_loop(last, job->layouts[link_count - 1], job->path.order, mode_of(job));
+  /* A scatter's loop follows its strategy, which follows the number of workers. */
+  if (!(last->kernel->traits & TEFF_SCATTERS_))
+    job->loop = choose_loop(last, job->layouts[link_count - 1], job->path.order, mode_of(job));
 }
 
 /* Threads must gain more than the time for their copies of result arrays, which is about a tick for each
@@ -277,6 +280,7 @@ teff_status cpu_run(launch *const *links, int link_count) {
     job.strategy = (uint8_t)scatter_strategy(last, job.scatter);
     if (job.strategy == TEFF_SCATTER_AUTO && !TEFF_FOLDS_AND_SCATTERS_(kernel->traits))
       job.layouts[0] = TEFF_STRIDED_;
+    job.loop = choose_loop(last, job.layouts[0], job.path.order, mode_of(&job));
   }
   if (status == TEFF_OK) status = run_job(&job, expected, total);
   hide_exceptions(&job);

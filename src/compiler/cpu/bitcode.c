@@ -33,8 +33,9 @@ static void internalize(LLVMModuleRef module) {
   }
 }
 
-/* Atomics, and the formulas' functions, have other forms on the host than in the device pass. */
-static bool is_self_contained(LLVMModuleRef module) {
+/* Teff's atomics, and the formulas' functions, have other forms on the host than in the device pass. Atomics
+ * also rule out lanes, which a scatter has none of. */
+static bool is_self_contained(LLVMModuleRef module, bool scatters) {
   const value_list globals = globals_of(module), all = instructions_of(module);
   for (size_t i = 0; i < globals.count; i++) {
     const char *name = name_of(globals.item[i]);
@@ -46,12 +47,13 @@ static bool is_self_contained(LLVMModuleRef module) {
   }
   for (size_t i = 0; i < all.count; i++) {
     LLVMValueRef next = all.item[i];
-    if (LLVMIsAIndirectBrInst(next)) return false;
+    if (LLVMIsAIndirectBrInst(next) || (LLVMIsACallInst(next) && LLVMIsAInlineAsm(LLVMGetCalledValue(next))))
+      return false;
+    if (scatters) continue;
     if (LLVMIsAAtomicRMWInst(next) || LLVMIsAAtomicCmpXchgInst(next) || LLVMIsAFenceInst(next)) return false;
     if ((LLVMIsALoadInst(next) || LLVMIsAStoreInst(next)) &&
         (LLVMGetVolatile(next) || LLVMGetOrdering(next) != LLVMAtomicOrderingNotAtomic))
       return false;
-    if (LLVMIsACallInst(next) && LLVMIsAInlineAsm(LLVMGetCalledValue(next))) return false;
   }
   return true;
 }
@@ -134,17 +136,18 @@ byte_range prepare_cpu_bitcode(LLVMModuleRef module, LLVMTargetMachineRef machin
                          .count = 1,
                          .size = (uint32_t)source->partial_size};
   const bool spreads = (source->traits & (TEFF_REDUCES_ | TEFF_SCANS_)) &&
-                       !(source->traits & TEFF_ORDERED_) && facts.size <= LARGEST_SPREAD_PARTIAL &&
-                       find_fields(module, &facts);
+                       !(source->traits & (TEFF_ORDERED_ | TEFF_SCATTERS_)) &&
+                       facts.size <= LARGEST_SPREAD_PARTIAL && find_fields(module, &facts);
   LLVMStripModuleDebugInfo(module);
   isolate_host_parts(module);
   use_own_math(module);
   internalize(module);
+  replace_calls(module, CPU_MARKER, LLVMConstInt(LLVMInt32Type(), 1, false));
   replace_calls(module, CELL_MARKER, LLVMConstNull(LLVMInt32Type()));
   run_passes(module, machine,
              "globaldce,function(sroa),always-inline,globaldce,"
              "function(sroa,sccp,lower-constant-intrinsics,lower-expect,sccp,early-cse,adce),globaldce");
-  if (!is_self_contained(module)) return bytes_of("");
+  if (!is_self_contained(module, source->traits & TEFF_SCATTERS_)) return bytes_of("");
   settle_rounding(module, NULL, may_fuse);
   LLVMValueRef step = LLVMGetNamedFunction(module, PART_PREFIX "step");
   if (source->traits & TEFF_INT_INDICES_) widen_indices(step);

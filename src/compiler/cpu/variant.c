@@ -105,6 +105,7 @@ static bool folds(const cpu_variant *made) { return made->loops.traits & (TEFF_R
 
 static bool may_have_lanes(const cpu_variant *made) {
   const uint32_t mode = made->loops.mode;
+  if (made->loops.traits & TEFF_SCATTERS_) return false;
   if ((made->loops.traits & TEFF_SCANS_) && !(mode & CPU_FIRST_PASS)) return false;
   return !(mode & CPU_READY) && mode >> CPU_WIDTH_SHIFT != 1 && (!folds(made) || made->partials.count > 1);
 }

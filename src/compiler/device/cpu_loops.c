@@ -58,6 +58,7 @@ TEFF_INLINE_ void iterate(const void *arguments, const teff_tile_ *tile, const t
                           teff_index distance, void *partial) {
   teff_context_ context = teff_context_of_(loops.layout, is_final(tile));
   context.distance_ = distance;
+  context.strategy_ = (int)(loops.mode >> CPU_STRATEGY_SHIFT & 3);
   if (loops.layout == TEFF_MERGED_) context.start_ = row;
   _Pragma("unroll") for (int column = 0; column < columns_of(loops.layout); column++) {
     const teff_point_ point = loops.layout == TEFF_MERGED_   ? merged_point(tile, distance)

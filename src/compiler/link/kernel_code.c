@@ -52,6 +52,7 @@ static LLVMModuleRef gather_parts(job *work, LLVMTargetMachineRef machine) {
 
 static LLVMModuleRef gather_iteration(job *work, bool keeps_lines) {
   LLVMModuleRef module = gather_parts(work, work->machine);
+  replace_calls(module, CPU_MARKER, LLVMConstNull(LLVMInt32Type()));
   pack_printf_arguments(module);
   call_library_for_math(module);
   isolate_host_parts(module);
@@ -152,18 +153,21 @@ typedef struct {
 /* Footprints and the CPU's code stand for the host's code, which they are not made from. */
 static outputs choose_outputs(const job *work) {
   const unit *own = work->source->home;
-  bool differs = own->tests_pass, stays_plain = own->wants_plain_loops;
+  bool differs = own->tests_pass, stays_plain = own->wants_plain_loops, crosses_files = false;
   for (size_t i = 0; i < work->names.count; i++) {
     const unit *home = find_definition(work->whole, work->names.item[i]);
+    crosses_files |= home && home != own && !home->is_library;
     differs |= home && home->tests_pass;
     stays_plain |= home && home->wants_plain_loops;
   }
   const uint64_t traits = work->source->traits;
   /* On the CPU, such a loop stays with the program's own OpenMP. */
   stays_plain |= (traits & TEFF_OPTIONAL_) != 0;
+  /* A scatter gets no lanes, so all that it can gain is the inlining of helpers from other files. */
+  const uint64_t allowed = crosses_files && !(traits & TEFF_SCANS_) ? TEFF_SCATTERS_ : TEFF_SCANS_;
   return (outputs){TEFF_IS_PLAIN_(traits) && !differs,
-                   TEFF_IS_PLAIN_(traits & ~(uint64_t)TEFF_SCANS_) && !differs && !stays_plain,
-                   own->wants_gpu, own->may_fuse};
+                   TEFF_IS_PLAIN_(traits & ~allowed) && !differs && !stays_plain, own->wants_gpu,
+                   own->may_fuse};
 }
 
 static byte_range compile_for_cpu(job *work, kernel_code_header *header) {

@@ -10,6 +10,7 @@
 #define LINK_PREFIX "teff.link."
 
 /* The functions of gpu/primitives.h that passes replace. */
+#define CPU_MARKER "teff_is_for_cpu_"
 #define CELL_MARKER "teff_gpu_cell_"
 #define READ_ONLY_MARKER "teff_gpu_read_only_"
 #define LOCAL_MARKER "teff_gpu_is_local_"

@@ -28,7 +28,7 @@ TEFF_INLINE_ int teff_stores_(teff_context_ context, size_t place TEFF_UNUSED_) 
 #define TEFF_FLATTEN_
 #endif
 
-/* The compiler takes no kernel with teams or scatters, no host kernel, and none whose file it sees
+/* The compiler takes few kernels with scatters, none with teams, no host kernel, and none whose file it sees
  * differently or not at all. Those get a second loop here, for row-major views. It fuses no more than the
  * user's options do. */
 #if defined TEFF_UNIT_ && !defined TEFF_TESTS_PASS_

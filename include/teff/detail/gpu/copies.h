@@ -75,8 +75,9 @@ TEFF_INLINE_ int teff_next_joining_(const teff_copies_ *copies, void *total, tef
   return count == 1 || teff_arrives_last_(copies, first + apart, count);
 }
 
-#define TEFF_OWN_COPY_(array) \
-  (__typeof__(array.data_))(void *)teff_copy_of_(&array.copies_, teff_gpu_thread_(0))
+#define TEFF_OWN_COPY_(array)       \
+  (teff_is_for_cpu_() ? array.data_ \
+                      : (__typeof__(array.data_))(void *)teff_copy_of_(&array.copies_, teff_gpu_thread_(0)))
 
 /* The block's threads share out the numbers below `count`. */
 #define TEFF_FOR_BLOCK_(k, count) \

@@ -37,6 +37,9 @@ teff_u32_ *teff_gpu_locks_(void);
 /* The mode of abi/gpu_launch.h that the code is being made for. */
 teff_u32_ teff_gpu_mode_(void);
 
+/* Whether the code is being made for the CPU after all. */
+teff_u32_ teff_is_for_cpu_(void);
+
 /* The TEFF_CELL_ bits of the each_ role at that offset in the arguments, which are 0 outside a fused chain.
  */
 teff_u32_ teff_gpu_cell_(teff_u32_ place);

@@ -9,9 +9,21 @@ typedef struct {
   const loop_facts **loops; /* for each site */
 } compiled_text;
 
+/* A launch takes the addresses of variables. Only one that names its register needs the keyword. */
+static const char *without_register(const char *text) {
+  char *copy = format("%s", text);
+  for (const char *at = text; *at; at = skip_token(at)) {
+    if (!token_is(at, "register")) continue;
+    const char *end = at;
+    while (*end && !token_is(end, "; { asm __asm __asm__")) end = skip_token(end);
+    if (!is_word_part(*end)) memset(copy + (at - text), ' ', strlen("register"));
+  }
+  return copy;
+}
+
 static compiled_text read_text(const char *folder, const char *name, bool takes_openmp) {
   const char *text = try_read_file(format("%s/%s", folder, name)).data;
-  const loop_text file = find_sites(text ? text : "", takes_openmp);
+  const loop_text file = find_sites(without_register(text ? text : ""), takes_openmp);
   return (compiled_text){file, NEW_ARRAY(const loop_facts *, file.site_count)};
 }
 
