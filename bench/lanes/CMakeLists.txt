@@ -1,5 +1,4 @@
 find_program(TEFF_ISPC ispc DOC "The ISPC compiler that bench/lanes compares with")
-find_package(OpenMP COMPONENTS C)
 if(NOT TEFF_ISPC OR NOT OpenMP_C_FOUND OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(STATUS "Benchmarks: lanes-bench is left out; it needs x86-64, OpenMP, and ispc or TEFF_ISPC")
   return()
@@ -24,6 +23,6 @@ teff_enable(lanes-teff)
 teff_strict_warnings(lanes-teff)
 
 add_executable(lanes-bench ${ispc_objects})
-target_link_libraries(lanes-bench PRIVATE lanes-teff lanes-openmp bench-harness)
+target_link_libraries(lanes-bench PRIVATE lanes-teff lanes-openmp bench-openmp bench-harness)
 teff_enable(lanes-bench)
 set_target_properties(lanes-bench PROPERTIES LINKER_LANGUAGE C)

@@ -29,10 +29,6 @@ KERNELS(DECLARE_SIDES)
 
 typedef void block_function(const problem *p, int begin, int end);
 
-/* These let the OpenMP threads and Teff's take turns, so that neither spin while the others are timed. */
-void start_openmp_threads(int count);
-void stop_openmp_threads(void);
-
 void run_in_blocks(block_function *function, const problem *p);
 
 #endif

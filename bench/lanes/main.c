@@ -2,6 +2,7 @@
  * table. An argument selects the kernels whose titles contain it. */
 #include "harness.h"
 #include "lanes.h"
+#include "processors.h"
 #include "programs/nbody.h"
 
 #include <math.h>
@@ -136,10 +137,10 @@ static timing measure(const lanes_case *one) {
   memset(p.out, 0xFF, output_bytes);
   timing best = {INFINITY, INFINITY, INFINITY, true};
   for (int round = 0; round < ROUNDS; round++) {
-    start_openmp_threads(teff_thread_count());
+    plain_take_processors(teff_thread_count());
     best.plain = fmin(best.plain, time_blocks(code->in_c, &reference));
     best.ispc = fmin(best.ispc, time_blocks(code->in_ispc, &p));
-    stop_openmp_threads();
+    plain_leave_processors();
     best.right &= take_results(one, "ISPC", p.out, reference.out);
     code->in_teff(&p);
     best.teff = fmin(best.teff, bench_median_microseconds());

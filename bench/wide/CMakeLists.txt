@@ -12,7 +12,6 @@ function(teff_add_wide_bench name)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
 endfunction()
 
-find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   add_library(wide-openmp OBJECT plain.c)
   target_link_libraries(wide-openmp PRIVATE bench-harness PUBLIC OpenMP::OpenMP_C)
@@ -21,7 +20,7 @@ if(OpenMP_C_FOUND)
   # clang-tidy does not have gcc's omp.h.
   set_target_properties(wide-openmp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   teff_add_wide_bench(wide-bench)
-  target_link_libraries(wide-bench PRIVATE wide-openmp)
+  target_link_libraries(wide-bench PRIVATE wide-openmp bench-openmp)
 endif()
 
 # Built only when it is asked for.

@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include "harness.h"
+#include "processors.h"
 #include <math.h>
 #include <string.h>
 #include <teff.h>

@@ -1,5 +1,6 @@
 /* The loops of plain.c in CUDA: one thread for each point, and CUB for reductions. */
 #include "arithmetic.h"
+#include "processors.h"
 #include "wide.h"
 
 #include <cstdio>

@@ -80,10 +80,6 @@ bool plain_agree(const void *a, const void *b, number_kind kind, int64_t count, 
 
 void plain_wait(void);
 
-/* Between these the plain side has the processors; after them its threads do not spin. */
-void plain_take_processors(int threads);
-void plain_leave_processors(void);
-
 #ifdef __cplusplus
 }
 #endif

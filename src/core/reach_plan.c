@@ -211,10 +211,11 @@ static teff_status start_at_variables(walk *state) {
     const uintptr_t begin =
         variable->symbol ? address_of_symbol(reach->symbols, variable->symbol) : (uintptr_t)variable->address;
     if (!begin)
-      return fail(TEFF_ERROR_BACKEND,
-                  "the static variable %s cannot be found among the program's symbols, because of -flto or a "
-                  "second one in a file of the same name; make it a global, or rename it",
-                  reach->texts + target->name);
+      return fail(
+          TEFF_ERROR_BACKEND,
+          "the static variable %s cannot be found among the program's symbols, because of -flto, "
+          "a clang before 17, or a second one in a file of the same name; make it a global, or rename it",
+          reach->texts + target->name);
     address_span memory = {begin, begin + target->size, begin + target->size};
     const bool is_sized = find_variable(begin, &memory) || target->size;
     reached_block *goal;

@@ -1,6 +1,7 @@
 /* Compiles one C file for the host and for the GPU, and puts the second result into the first. */
 #include "compiler/common/sections.h"
 #include "compiler/front/teff_front.h"
+#include "host_compiler.h"
 #include "process.h"
 #include "steps.h"
 #include <inttypes.h>
@@ -30,9 +31,21 @@ static const char *unit_name(const command *user, const char *source) {
   return format("u%016" PRIx64, hash_words(EMPTY_HASH, identity));
 }
 
-static bool wants_plain_loops(const command *user) {
+static bool optimizes(const command *user) {
   const char *level = last_option(user, "-O*");
-  return !level || matches(level, "-O0 -Og") || option_is_on(user, "-fsanitize=*", "-fno-sanitize=all") ||
+  return level && !equal(level, "-O0");
+}
+
+/* A kernel reads a static variable where the program's symbols say that it is. clang would split a struct
+ * into its members, or narrow a variable that takes only two values. */
+static void keep_statics(word_list *compiler, const command *user) {
+  const host_compiler *host = describe_host_compiler(user);
+  if (host->is_clang && host->can_keep_statics) ADD(compiler, "-fkeep-persistent-storage-variables");
+}
+
+static bool wants_plain_loops(const command *user) {
+  return !optimizes(user) || equal(last_option(user, "-O*"), "-Og") ||
+         option_is_on(user, "-fsanitize=*", "-fno-sanitize=all") ||
          last_option(
              user, "--coverage -ftest-coverage -fprofile-arcs -fprofile-generate* -fprofile-instr-generate* "
                    "-fsanitize-coverage=* -finstrument-functions* -pg -p -ftrapv -fsignaling-nans");
@@ -56,6 +69,7 @@ static const char *write_unit(const command *user, const char *name, const char 
                         .wants_plain_loops = wants_plain_loops(user),
                         .may_fuse = may_fuse(user),
                         .wants_report = user->wants_report,
+                        .hides_statics = optimizes(user) && !describe_host_compiler(user)->can_keep_statics,
                         .source_size = strlen(source) + 1,
                         .bitcode_size = code.bitcode.size};
   for (size_t i = 0; i < notes.count; i++) header.notes_size += strlen(notes.item[i]) + 1;
@@ -136,7 +150,10 @@ int compile_source(const command *user, const argument *given, const char *outpu
   if (source.word != given->word && !is_text) user = searching_here(user);
 
   word_list compiler = compiler_with_options(user), ending = {0}, files = {0};
-  if (has_device_pass) ADD(&compiler, unit_definition);
+  if (has_device_pass) {
+    ADD(&compiler, unit_definition);
+    keep_statics(&compiler, user);
+  }
   if (has_device_pass && contains(try_read_file(source.word), "TEFF_DEVICE_PASS"))
     ADD(&compiler, "-DTEFF_TESTS_PASS_");
   ADD(&ending, user->last_stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o", output);

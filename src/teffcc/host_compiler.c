@@ -147,6 +147,8 @@ const host_compiler *describe_host_compiler(const command *user) {
   const char *version = value_of_macro(definitions, "__VERSION__");
   host.version = version ? version : "";
   host.is_clang = value_of_macro(definitions, "__clang__");
+  const char *major = value_of_macro(definitions, "__clang_major__");
+  host.can_keep_statics = !major || strtol(major, NULL, 10) >= 17;
   host.has_openacc = value_of_macro(definitions, "_OPENACC");
   if (add_search_path(clang, report, borrowed)) {
     host.has_openmp = value_of_macro(definitions, "_OPENMP");

@@ -91,6 +91,39 @@ int main(void) {
             self.assertEqual(self.here.run("./apart", **device), "22")
             self.assertIn("own cannot be found", self.here.run("./alike", fails=True, **device))
 
+    def test_a_kernel_never_reads_static_variables_that_clang_has_reshaped(self):
+        self.here.write("part.c", """static _Bool is_first = 1;
+static int mode;
+static struct { int count, step; } settings;
+static int table[2] = {1000, 2000}, *chosen;
+void change(int step) { is_first = 0, mode = 50, settings.count = 2, settings.step = step, chosen = table; }
+int look(int i) { return is_first + mode + settings.count * settings.step + chosen[i]; }
+""")
+        self.here.write("main.c", """#include <stdio.h>
+void change(int);
+int look(int);
+static int own;
+int main(int argc, char **argv) {
+  int sum = 0;
+  change(3), own = 7;
+#pragma teff parallel for reduction(+ : sum)
+  for (int i = 0; i < 2; i++) sum += own;
+  printf("%d ", sum), fflush(stdout);
+#pragma teff parallel for reduction(+ : sum)
+  for (int i = 0; i < 2; i++) sum += look(i);
+  printf("%d", sum);
+}
+""")
+        for compiler in "gcc", *filter(shutil.which, ["clang-14", "clang-19"]):
+            self.here.teffcc(f"--teff-cc={compiler} -O2 main.c part.c")
+            self.assertEqual(self.here.run("./a.out"), "14 3126")
+            for device in DEVICES:
+                with self.subTest(compiler, **device):
+                    if compiler != "clang-14":
+                        self.assertEqual(self.here.run("./a.out", **device), "14 3126")
+                    else:
+                        self.assertRegex(self.here.run("./a.out", fails=True, **device), "^14 .*a clang before 17")
+
     def test_a_loop_on_views_and_plain_memory_has_ended_when_it_returns(self):
         self.here.write("main.c", """#include <stdlib.h>
 #include <teff.h>

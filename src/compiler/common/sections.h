@@ -51,9 +51,10 @@ typedef struct {
   uint64_t tests_pass;  /* whether the user's own files name TEFF_DEVICE_PASS */
   uint64_t wants_gpu;   /* otherwise nothing about the file is refused */
   uint64_t
-      wants_plain_loops; /* it is not optimized, or has checks or counters that only the host's code has */
-  uint64_t may_fuse;     /* its dialect lets the host's compiler fuse multiplications and additions */
-  uint64_t wants_report; /* on its loops */
+      wants_plain_loops;  /* it is not optimized, or has checks or counters that only the host's code has */
+  uint64_t may_fuse;      /* its dialect lets the host's compiler fuse multiplications and additions */
+  uint64_t wants_report;  /* on its loops */
+  uint64_t hides_statics; /* the host's compiler may have split or narrowed its static variables */
   uint64_t source_size, notes_size, bitcode_size;
 } unit_header;
 

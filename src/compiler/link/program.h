@@ -9,7 +9,8 @@ typedef struct {
   const char *data_layout; /* of the host */
   byte_range member_notes, bitcode;
   digest contents;
-  bool wants_lines, tests_pass, wants_gpu, wants_plain_loops, may_fuse, wants_report, is_library;
+  bool wants_lines, tests_pass, wants_gpu, wants_plain_loops, may_fuse, wants_report, hides_statics,
+      is_library;
 } unit;
 
 typedef struct {

@@ -77,7 +77,9 @@ static void read_units(program *whole, byte_range section, bool for_gpu) {
     found.wants_plain_loops = header.wants_plain_loops;
     found.may_fuse = header.may_fuse;
     found.wants_report = header.wants_report;
-    const bool options[] = {found.tests_pass, found.wants_gpu, found.wants_plain_loops, found.may_fuse};
+    found.hides_statics = header.hides_statics;
+    const bool options[] = {found.tests_pass, found.wants_gpu, found.wants_plain_loops, found.may_fuse,
+                            found.hides_statics};
     found.contents = add_to_digest(add_to_digest(EMPTY_DIGEST, found.bitcode.data, found.bitcode.size),
                                    options, sizeof options);
     /* A kernel finds a static variable by the name of its file. */

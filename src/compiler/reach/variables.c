@@ -38,6 +38,7 @@ static word_list find_unwritten(const unit *source) {
 void name_static_variables(LLVMModuleRef module, const unit *source) {
   word_list unwritten = {0};
   bool is_known = false;
+  const char *file = source->hides_statics ? "/" : basename(source->source); /* no symbol has the first */
   for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global)) {
     if (!is_local(global) || LLVMIsGlobalConstant(global) || source->is_library) continue;
     if (!is_known) unwritten = find_unwritten(source);
@@ -45,7 +46,7 @@ void name_static_variables(LLVMModuleRef module, const unit *source) {
     if (has_word(unwritten, name_of(global)))
       LLVMSetGlobalConstant(global, true);
     else if (!strchr(name_of(global), '.'))
-      set_name(global, format("%s:%s:", basename(source->source), name_of(global)));
+      set_name(global, format("%s:%s:", file, name_of(global)));
     else
       set_name(global, format("%s" UNREACHABLE_SUFFIX, name_of(global)));
   }
