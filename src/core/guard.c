@@ -65,7 +65,8 @@ static guard plan_guard(allocation *record) {
   wanted.pages_end = pages_end;
   wanted.head = pages - begin;
   wanted.tail = end > pages_end ? end - pages_end : 0;
-  wanted.addresses = (interval){.begin = begin, .end = teff_max(end, pages_end)};
+  wanted.addresses.begin = begin;
+  wanted.addresses.end = teff_max(end, pages_end);
   return wanted;
 }
 

@@ -109,11 +109,11 @@ static teff_status add_block(walk *state, address_span memory, const char *name,
   }
   reached_block *added = *found = list_reserve(&state->plan->blocks, 1) ? malloc(sizeof *added) : NULL;
   if (!added) return out_of_memory();
-  *added = (reached_block){
-      .memory = memory,
-      .name = name,
-      .is_packed = memory.end - memory.begin < page_bytes() || end_of_own_stack(memory.begin) ||
-                   find_allocation((region){.start = (teff_index)memory.begin, .element_size = 1}, false)};
+  const region first_byte = {.start = (teff_index)memory.begin, .element_size = 1};
+  *added = (reached_block){.memory = memory,
+                           .name = name,
+                           .is_packed = memory.end - memory.begin < page_bytes() ||
+                                        end_of_own_stack(memory.begin) || find_allocation(first_byte, false)};
   list_put(&state->plan->blocks, added);
   if (!tsearch(added, &state->blocks, by_extent)) return out_of_memory();
   return find_record(state, added);

@@ -82,8 +82,9 @@ static bool has_sanitizer(symbol_list symbols) {
 
 word_list write_hooks(FILE *file, const command *user, symbol_list symbols) {
   word_list wrapped = split_words(allocators), options = {0};
-  if (!last_option(user, "-shared") && !has_sanitizer(symbols) &&
-      !option_is_on(user, "-fsanitize=*", "-fno-sanitize=all"))
+  if (last_option(user, "-shared"))
+    fputs("#define TEFF_IN_LIBRARY_\n", file);
+  else if (!has_sanitizer(symbols) && !option_is_on(user, "-fsanitize=*", "-fno-sanitize=all"))
     fputs("#define TEFF_INTERPOSES_\n", file);
   fputs(allocation_text, file);
   for (const elf_symbol *next = symbols.item; next < symbols.item + symbols.count; next++) {

@@ -158,9 +158,13 @@ int main(void) {
             self.assertRegex(output, r"(?s)9\s+x\[i\] \+= square;.*= 144\n.*12000003\n.*exited normally")
 
     @needs("mpicc")
-    def test_mpi_gets_the_right_values(self):
+    def test_mpi_gets_the_right_values_also_beside_a_library_that_calls_it(self):
         self.here.write("main.c", RING)
-        self.here.teffcc("--teff-cc=mpicc -O2 main.c")
+        self.here.write("solver.c", """#include <mpi.h>
+int total(int *x) { return MPI_Allreduce(MPI_IN_PLACE, x, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); }
+""")
+        self.here.run("mpicc", "-fPIC", "-shared", "solver.c", "-o", "libsolver.so")
+        self.here.teffcc("--teff-cc=mpicc -O2 main.c -L. -Wl,--no-as-needed,-rpath,. -lsolver")
         for device in DEVICES:
             self.assertIn("8 26 28\n", self.here.run(SOURCE / "tools" / "run-ranks", "2", "./a.out", **device))
 

@@ -280,7 +280,9 @@ DEFINE_TEST(refusals_change_nothing) {
   assert_error(TEFF_ERROR_ARGUMENT, add_at(teff_range(1, 0), 0, result), "reversed");
   assert_error(TEFF_ERROR_ARGUMENT, read_and_reduce(range, result, result), "overlap");
   if (backend_is("debug")) assert_error(TEFF_ERROR_ARGUMENT, add_at(range, 6, result), "r[6] is outside");
-  if (backend_is("debug")) assert_error(TEFF_ERROR_ARGUMENT, add_at(range, -1, result), "r[-1] is outside");
+  /* QEMU cannot start the child process in which debug looks for negative indices. */
+  if (backend_is("debug") && !getenv("TEFF_TEST_EMULATOR"))
+    assert_error(TEFF_ERROR_ARGUMENT, add_at(range, -1, result), "r[-1] is outside");
   for (int k = 0; k < 6; k++) assert_int_equal(teff_get(result, k), 9);
 }
 

@@ -21,7 +21,7 @@
 #define SYMBOL_TABLE "teff_symbol_table_"
 #define REACH_PREFIX "teff_reach_of_"
 
-#define UNIT_MAGIC "teffIR5"
+#define UNIT_MAGIC "teffIR6"
 
 /* The function that stands in for a body that clang cannot compile. It takes clang's complaint. */
 #define UNCOMPILED_MARKER "teff_gpu_uncompiled_"

@@ -6,7 +6,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* The linker takes a shared library's call for a use of the executable's wrapper, and would refuse a hidden
+ * one. */
+#ifdef TEFF_IN_LIBRARY_
 #define HOOK __attribute__((weak, visibility("hidden")))
+#else
+#define HOOK __attribute__((weak, visibility("default")))
+#endif
 
 /* From this size on, new zero pages cost less than writing zeros, and lie where they are first touched. */
 enum { LAZY_ZERO_BYTES = 128 << 10 };

@@ -266,7 +266,7 @@ class Ptx(TeffccTest):
             self.here.run(CLANG, "--target=aarch64-linux-gnu", "-ffreestanding", f"-I{PREFIX}/include", f"-DSCALE={scale}",
                           "-DTEFF_DEVICE_PASS", "-DTEFF_UNIT_=u", "-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "arm.c")
             bitcode = (self.here.path / "arm.bc").read_bytes()
-            header = struct.pack("8s24s9Q", b"teffIR5", b"u", 0, 0, 1, 1, 0, 0, 1, 1, len(bitcode))
+            header = struct.pack("8s24s10Q", b"teffIR6", b"u", 0, 0, 1, 1, 0, 0, 0, 1, 1, len(bitcode))
             (self.here.path / "unit").write_bytes(header + b"\0\0" + bitcode)
             self.here.run("objcopy", "--add-section", ".teff_units=unit", TEFFCC, "carrier")
             return self.here.run(PREFIX / "lib" / "teff" / "teff-compiler", "link", "carrier", "out", **options)
