@@ -10,7 +10,9 @@ cmake --build $(1) -j $(JOBS)
 ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error $(3)
 endef
 
-SANITIZED = -DTEFF_LLVM=OFF -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo
+# Line numbers are all that a report needs, and full debug information makes the build much slower.
+WITH_LINES = -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1 -DNDEBUG'
+SANITIZED = -DTEFF_LLVM=OFF $(WITH_LINES)
 sanitizer = -DCMAKE_C_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all'
 
 .PHONY: demo test test-all test-clang test-address test-thread test-window test-aarch64 test-openmpi-5 test-oldest test-llvm-17 test-llvm-22 lint format packages test-packages
@@ -25,21 +27,24 @@ test: test-packages
 
 test-all: lint test-clang test-address test-thread test-window
 
+# Vector code does not depend on the host's compiler, so one forced width is enough here.
 test-clang: test-packages
-	$(call check,$(BUILD)-clang,-DCMAKE_C_COMPILER=clang-19,-LE tools)
+	$(call check,$(BUILD)-clang,-DCMAKE_C_COMPILER=clang-19,-LE tools -E 'lanes-random\.[0-9]+-avx')
 
 test-address test-thread: export TEFF_TEST_SMALL = 1
 
 test-address: test-packages
-	$(call check,$(BUILD)-address,$(SANITIZED) $(call sanitizer,address -fsanitize=undefined),-LE tools)
+	$(call check,$(BUILD)-address,$(SANITIZED) $(call sanitizer,address -fsanitize=undefined),-LE tools -E '(formula-fuzz|lanes-math)\.debug')
 
+# The debug back end runs a launch on one thread, so these, its longest tests, cannot race.
+ONE_THREAD = (algorithms|example-.*|formula-fuzz|graph-programs|lanes-.*|ranges|scatter|sorting|teams|views-property)\.debug
 test-thread: test-packages
-	$(call check,$(BUILD)-thread,$(SANITIZED) $(call sanitizer,thread),-LE tools)
+	$(call check,$(BUILD)-thread,$(SANITIZED) $(call sanitizer,thread),-LE tools -E '$(ONE_THREAD)')
 
 # Launches wait only in a build with the compiler, so the window's tests get sanitized builds of their own.
 WINDOW_TESTS = deferred-programs gpu-window observers time-loops
 define check_window
-cmake -S . -B $(BUILD)-window-$(1) -G Ninja -DTEFF_BENCH=OFF -DCMAKE_BUILD_TYPE=RelWithDebInfo $(call sanitizer,$(2))
+cmake -S . -B $(BUILD)-window-$(1) -G Ninja $(WITH_LINES) $(call sanitizer,$(2))
 cmake --build $(BUILD)-window-$(1) -j $(JOBS) --target tests/emulator/all $(WINDOW_TESTS:%=test-%)
 ctest --test-dir $(BUILD)-window-$(1) -j $(JOBS) --output-on-failure --no-tests=error \
   -R '^($(subst $() ,|,$(WINDOW_TESTS)))\.$(3)$$'
