@@ -65,7 +65,9 @@ word word_at(const char *text) {
   return (word){text, length};
 }
 
-static word whole(const char *text) { return (word){text, (int)strnlen(text, TEFF_FORMULA_MAX_NAME + 1)}; }
+static word whole(const char *text) {
+  return (word){text, (int)teff_min(strlen(text), (size_t)TEFF_FORMULA_MAX_NAME + 1)};
+}
 
 static bool starts_with(const char *text, word start) {
   for (int k = 0; k < start.length; k++)
