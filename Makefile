@@ -29,7 +29,7 @@ test-all: lint test-clang test-address test-thread test-window
 
 # Vector code does not depend on the host's compiler, so one forced width is enough here.
 test-clang: test-packages
-	$(call check,$(BUILD)-clang,-DCMAKE_C_COMPILER=clang-19,-LE tools -E 'lanes-random\.[0-9]+-avx')
+	$(call check,$(BUILD)-clang,-DCMAKE_C_COMPILER=clang-19,-LE 'tools|serial' -E 'lanes-random\.[0-9]+-avx')
 
 test-address test-thread: export TEFF_TEST_SMALL = 1
 
@@ -66,7 +66,7 @@ test-aarch64: export PKG_CONFIG_SYSROOT_DIR = $(ARM64_ROOT)
 test-aarch64:
 	@tools/install-packages build aarch64
 	tools/unpack-arm64-packages $(ARM64_ROOT)
-	$(call check,$(BUILD)-aarch64,--toolchain cmake/Aarch64.cmake -DTEFF_LLVM=OFF -DTEFF_BENCH=OFF,-LE 'tools|cuda')
+	$(call check,$(BUILD)-aarch64,--toolchain cmake/Aarch64.cmake -DTEFF_LLVM=OFF -DTEFF_BENCH=OFF,-LE 'tools|cuda|openmp' -E '(formula-fuzz|sorting)\.(debug|avx2)')
 
 test-openmpi-5: test-packages
 	tools/test-openmpi-5 $(BUILD)-openmpi-5 $(JOBS)

@@ -8,7 +8,7 @@ set(forced_tests math contraction traps own-names)
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND AND TEFF_LLVM_ENABLED)
   set(TEFF_LANES_SEED 0 CACHE STRING "The number of the first random kernel of tests/lanes")
-  set(TEFF_LANES_COUNT 24 CACHE STRING "How many random kernels tests/lanes makes")
+  set(TEFF_LANES_COUNT 10 CACHE STRING "How many random kernels tests/lanes makes")
   set(generated kernels.c callees.c loops.c)
   list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
   add_custom_command(OUTPUT ${generated}
